@@ -1,0 +1,50 @@
+import os
+import tempfile
+from unittest import mock
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from tests.support.sandbox import CI, Sandbox
+
+settings.register_profile(
+    "quick",
+    max_examples=50,
+    derandomize=True,
+    deadline=None,
+    database=None,
+    suppress_health_check=[HealthCheck.too_slow],
+)
+# pytest --hypothesis-profile long
+settings.register_profile("long", settings.get_profile("quick"), max_examples=5000, derandomize=False)
+settings.load_profile("quick")
+
+
+@pytest.fixture(autouse=True)
+def sandbox(tmp_path_factory):
+    """Every test has a scratch home, and this process has its environment and no other."""
+    tmp_path_factory.getbasetemp()  # settled now, or it would be made inside the first sandbox
+    with (
+        Sandbox() as box,
+        mock.patch.dict(os.environ, box.env, clear=True),
+        mock.patch.object(tempfile, "tempdir", str(box.tmp)),
+    ):
+        yield box
+
+
+def _fail_skips_in_ci():
+    report = yield
+    if CI and report.skipped and not hasattr(report, "wasxfail"):
+        report.outcome = "failed"
+        report.longrepr = f"CI must run every test. {report.longrepr[2]}"
+    return report
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    return (yield from _fail_skips_in_ci())
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_make_collect_report():
+    return (yield from _fail_skips_in_ci())
