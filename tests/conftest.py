@@ -5,7 +5,8 @@ from unittest import mock
 import pytest
 from hypothesis import HealthCheck, settings
 
-from tests.support.sandbox import CI, Sandbox
+from tests.support.claude import Claude
+from tests.support.sandbox import CI, Sandbox, require
 
 settings.register_profile(
     "quick",
@@ -30,6 +31,17 @@ def sandbox(tmp_path_factory):
         mock.patch.object(tempfile, "tempdir", str(box.tmp)),
     ):
         yield box
+
+
+@pytest.fixture(params=["tmux", "CCSTATUS_TEST_NEW_TMUX"], ids=["system-tmux", "new-tmux"])
+def tmux_binary(request):
+    """Runs a test once for each tmux."""
+    return require(request.param)
+
+
+@pytest.fixture
+def claude(sandbox):
+    return Claude(sandbox)
 
 
 def _fail_skips_in_ci():

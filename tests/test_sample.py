@@ -131,3 +131,26 @@ def test_the_stand_in_ends_when_its_parent_is_killed(sandbox):
             return True
 
     wait_for(has_ended)
+
+
+@pytest.mark.parametrize("project", ["shop", "é🛒" + "x" * 200], ids=["plain", "long-name"])
+def test_the_real_client_resumes_a_transcript(sandbox, claude, project):
+    written = sandbox.client(cwd=str(sandbox.home / project))
+    write_one_of_everything(written.transcript)
+    written.exit()
+
+    pane = claude.start("--resume", written.session_id, project=project)
+    pane.wait_for_text("The site is built.")
+    claude.submit(pane, "What next?", "Nothing more.")
+    pane.wait_for_text("Nothing more.")
+
+    assert any("Get the shop ready" in json.dumps(request) for request in claude.api.requests)
+    wait_for(lambda: b"Nothing more." in written.transcript.path.read_bytes())
+    assert list(sandbox.claude_dir.glob("projects/*")) == [written.transcript.path.parent]
+
+
+def test_an_entry_names_its_process_as_the_real_client_does(sandbox, claude):
+    pane = claude.start()
+    script = f"import json, ccstatus.sample.client as c; print(json.dumps(c.process_identity({pane.pid})))"
+    identity = json.loads(sandbox.output(sys.executable, "-c", script))
+    assert identity.items() <= claude.entry(pane).items()

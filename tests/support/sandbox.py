@@ -33,12 +33,12 @@ def require(program):
     return os.path.abspath(found)
 
 
-def wait_for(condition, explain=lambda: "", timeout=DEADLINE):
+def wait_for(condition, explain=lambda: "", timeout=DEADLINE, interval=0.05):
     """Polls until `condition()` is true, and returns its value. A failure shows `explain()`."""
     deadline = time.monotonic() + timeout
     while not (value := condition()):
         assert time.monotonic() < deadline, f"still not true after {timeout} s\n{explain()}"
-        time.sleep(0.05)
+        time.sleep(interval)
     return value
 
 
@@ -85,6 +85,7 @@ class Sandbox(contextlib.ExitStack):
             "XDG_DATA_HOME": str(self.home / ".local/share"),
             "XDG_STATE_HOME": str(self.home / ".local/state"),
         }
+        self.launcher = ()  # put before every command
         self.state_dir = Path(self.env["XDG_STATE_HOME"], "ccstatus")
         self.config_file = Path(self.env["XDG_CONFIG_HOME"], "ccstatus", "config.toml")
 
@@ -106,7 +107,7 @@ class Sandbox(contextlib.ExitStack):
     def execute(self, *argv, stdin="", env=None):
         """Runs any program to its end. Returns the CompletedProcess, with text."""
         done = subprocess.run(
-            argv,
+            (*self.launcher, *argv),
             input=stdin if isinstance(stdin, bytes) else stdin.encode(),
             env=self.environ(env),
             cwd=self.home,
@@ -126,7 +127,8 @@ class Sandbox(contextlib.ExitStack):
     def start(self, *argv, env=None, **options):
         """Starts any program, to be ended with the sandbox. `options` and the result are Popen's."""
         options = {"stdin": subprocess.DEVNULL, "cwd": self.home} | options
-        process = self.enter_context(subprocess.Popen(argv, env=self.environ(env), **options))
+        process = subprocess.Popen((*self.launcher, *argv), env=self.environ(env), **options)
+        self.enter_context(process)
         self.callback(end_process_tree, process)
         return process
 
