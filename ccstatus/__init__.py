@@ -1,0 +1,18 @@
+"""Which coding agent needs you, and what runs in the background."""
+
+from __future__ import annotations
+
+# Importing `typing` would double the cost of a refresh; type checkers honour this spelling too.
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from ccstatus.model import Snapshot
+
+__all__ = ["snapshot"]
+__version__ = "0.1.0"
+
+
+def snapshot() -> Snapshot:
+    """The data of `ccstatus --format json`, for bars written in Python."""
+    from ccstatus.refresh import current_snapshot
+
+    return current_snapshot()

@@ -1,0 +1,81 @@
+"""The snapshot's types. Import this for type checking only: it is too slow for a refresh."""
+
+from typing import Any, Literal, TypedDict
+
+Json = dict[str, Any]
+SessionState = Literal["blocked", "error", "working", "idle", "unknown"]
+WaitKind = Literal["permission", "question", "plan", "elicitation", "other"]
+TaskKind = Literal["shell", "monitor", "subagent", "workflow", "task"]
+
+
+class Wait(TypedDict):
+    kind: WaitKind
+    label: str
+    since: int
+
+
+class Task(TypedDict):
+    id: str
+    kind: TaskKind
+    description: str
+    command: str | None
+    agent_type: str | None
+    started_at: int
+    output: str | None
+    transcript: str | None  # a subagent's file, or the folder of a workflow's agents
+
+
+class EndedTask(TypedDict):
+    id: str
+    kind: TaskKind
+    description: str
+    status: str
+    ended_at: int
+
+
+class Pane(TypedDict):
+    socket: str | None
+    id: str
+
+
+class Session(TypedDict):
+    id: str
+    agent: str
+    host: str | None
+    pid: int
+    name: str
+    title: str | None
+    cwd: str
+    state: SessionState
+    since: int
+    unseen: bool
+    waits: list[Wait]
+    tasks: list[Task]
+    ended_tasks: list[EndedTask]
+    error: str | None
+    snoozed_until: int | None
+    pane: Pane | None
+    transcript: str | None
+    version: str | None
+    job_id: str | None  # of a session that runs in Claude Code's background
+    desktop_id: str | None  # of a session in Claude's desktop app
+
+
+class Counts(TypedDict):
+    sessions: int
+    blocked: int
+    error: int
+    working: int
+    idle: int
+    unknown: int
+    unseen: int
+    tasks: int
+
+
+class Snapshot(TypedDict):
+    schema: int
+    catching_up: bool
+    degraded: bool
+    problems: list[str]
+    counts: Counts
+    sessions: list[Session]

@@ -1,0 +1,94 @@
+"""What the system says about one process. Nothing here scans the process table."""
+
+from __future__ import annotations
+
+import os
+import sys
+
+from ccstatus import inputs
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from ccstatus.model import Pane
+
+LARGEST_PID = (1 << 31) - 1
+_VARIABLES = ("TMUX", "TMUX_PANE", "TMPDIR", "CLAUDE_CODE_TMPDIR")
+_MONTHS = ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec")
+
+
+def pid_domain() -> str | None:
+    """Where our pids mean something, as Claude Code spells it. None if that cannot be told."""
+    if sys.platform != "linux":
+        return sys.platform
+    try:
+        machine = inputs.read_start("/etc/machine-id", 64).decode().strip()
+    except OSError:
+        machine = ""
+    try:
+        return f"linux:{machine}:{os.readlink('/proc/self/ns/pid')}"
+    except OSError:
+        return None
+
+
+def started_at_date(pid: int, date: str) -> bool:
+    """Whether a process is no zombie and began at a UTC date such as `Thu Jul  2 04:26:55 2026`."""
+    import calendar
+
+    import psutil
+
+    try:
+        found = psutil.Process(pid)
+        if found.status() == psutil.STATUS_ZOMBIE:
+            return False
+        _, month, day, clock, year = date.split()
+        hour, minute, second = map(int, clock.split(":"))
+        expected = calendar.timegm((int(year), _MONTHS.index(month) + 1, int(day), hour, minute, second))
+        return abs(found.create_time() - expected) < 2
+    except psutil.NoSuchProcess:
+        return False
+    except (psutil.AccessDenied, ValueError):
+        return True  # a check that cannot be made keeps the session
+
+
+def variables(pid: int) -> dict[str, str]:
+    """The few variables of a process that we need. The rest, which may hold secrets, are not kept."""
+    if sys.platform == "linux":
+        try:
+            with open(f"/proc/{pid}/environ", "rb") as file:
+                pairs = (entry.partition("=") for entry in os.fsdecode(file.read()).split("\0"))
+        except OSError:
+            return {}
+        return {name: value for name, _, value in pairs if name in _VARIABLES}
+    import psutil
+
+    try:
+        return {name: value for name, value in psutil.Process(pid).environ().items() if name in _VARIABLES}
+    except psutil.Error:
+        return {}
+
+
+def tmux_socket(tmux_variable: str) -> str | None:
+    """The socket in a value of $TMUX: `socket,server pid,session`."""
+    return tmux_variable.rsplit(",", 2)[0] or None
+
+
+def pane(environment: dict[str, str], pane_id: str = "") -> Pane | None:
+    """The tmux pane that an environment names, or `pane_id` on that environment's server."""
+    pane_id = pane_id or environment.get("TMUX_PANE", "")
+    if not is_pane_id(pane_id):
+        return None
+    return {"socket": tmux_socket(environment.get("TMUX", "")), "id": pane_id}
+
+
+def is_pane_id(text: str) -> bool:
+    return text.startswith("%") and text.isascii() and text[1:].isdigit()
+
+
+def ancestors(pid: int) -> list[int]:
+    """The process's parent, that one's parent, and so on. Imports psutil, so not for a refresh."""
+    import psutil
+
+    try:
+        return [parent.pid for parent in psutil.Process(pid).parents()]
+    except psutil.Error:
+        return []

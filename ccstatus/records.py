@@ -1,0 +1,107 @@
+"""JSON from other programs: whatever can be saved of damaged lines, and fields of the expected type."""
+
+from __future__ import annotations
+
+import os
+
+from ccstatus import limits
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+
+    from ccstatus.model import Json
+
+_LARGEST_NUMBER = 1 << 53
+_RECOVERY_ATTEMPTS = 200
+
+
+def parse(line: bytes) -> list[Json]:
+    """The records on a line. Usually one; a crash can leave two, or a cut one before a whole one."""
+    import orjson
+
+    try:
+        values = [orjson.loads(line)]
+    except orjson.JSONDecodeError:
+        values = _recover(line.decode(errors="replace").strip())
+    return [value for value in values if isinstance(value, dict)]
+
+
+def parse_file(content: bytes) -> Json:
+    """The object that a small file starts with. Raises ValueError if there is none."""
+    if found := parse(content):
+        return found[0]
+    raise ValueError("not a JSON object")
+
+
+def _recover(line: str) -> list[object]:
+    """The whole values at both ends of a line. Unlike orjson, `json` also takes lone surrogates."""
+    import json
+
+    def value_at(start: int) -> tuple[object, int]:
+        try:
+            return json.JSONDecoder().raw_decode(line, start)
+        except (ValueError, RecursionError):
+            return None, 0
+
+    first, first_end = value_at(0)
+    start = len(line)
+    for _ in range(_RECOVERY_ATTEMPTS if line.endswith("}") else 0):
+        start = line.rfind('{"', first_end, start)
+        if start <= 0:
+            break
+        last, end = value_at(start)
+        if end == len(line):
+            return [first, last]
+        if not end:
+            break  # every object inside a whole record is whole
+    return [first]
+
+
+def lines_backward(path: str, end: int) -> Iterator[bytes]:
+    """The whole lines before an offset, last first, as far as the look-back limit."""
+    floor, size = max(0, end - limits.LOOK_BACK_BYTES), 32 << 10
+    cut_line: bytes | None = None
+    with open(path, "rb", buffering=0) as file:
+        while end > floor:
+            start = max(floor, end - size)
+            lines = (os.pread(file.fileno(), end - start, start) + (cut_line or b"")).split(b"\n")
+            if cut_line is None:
+                lines.pop()  # still being written
+            if lines:
+                cut_line = lines.pop(0) if start else b""
+            yield from reversed(lines)
+            end, size = start, size * 2
+
+
+def text(record: Json, key: str) -> str:
+    value = record.get(key)
+    return value if isinstance(value, str) else ""
+
+
+def number(record: Json, key: str) -> int:
+    """A positive whole number, or 0."""
+    value = record.get(key)
+    if isinstance(value, bool) or not isinstance(value, int | float):
+        return 0
+    return int(value) if 0 < value < _LARGEST_NUMBER else 0
+
+
+def child(record: Json, key: str) -> Json:
+    value = record.get(key)
+    return value if isinstance(value, dict) else {}
+
+
+def children(record: Json, key: str) -> list[Json]:
+    value = record.get(key)
+    return [item for item in value if isinstance(item, dict)] if isinstance(value, list) else []
+
+
+def timestamp(record: Json) -> int:
+    """The record's time in epoch milliseconds, or 0."""
+    from datetime import datetime
+
+    try:
+        return max(0, round(datetime.fromisoformat(text(record, "timestamp")).timestamp() * 1000))
+    except (ValueError, OverflowError):
+        return 0
