@@ -1,0 +1,42 @@
+"""Faults of ccstatus itself: kept for `doctor`, and shown on the line so that broken never looks idle."""
+
+from __future__ import annotations
+
+import os
+import time
+import traceback
+
+from ccstatus import state as state_file
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from ccstatus.refresh import Options
+    from ccstatus.state import State
+
+FILE_NAME = "last-error.txt"
+
+
+def record(directory: str, error: Exception) -> str:
+    """Keeps where it happened and returns a summary. Leaves out its message, which may quote a prompt."""
+    summary = type(error).__name__
+    if isinstance(error, OSError) and error.strerror:
+        summary = f"{error.filename}: {error.strerror}" if error.filename else error.strerror
+    frames = "".join(traceback.format_tb(error.__traceback__))
+    try:
+        os.makedirs(directory, 0o700, exist_ok=True)
+        with open(f"{directory}/{FILE_NAME}", "wb", opener=state_file.private) as file:
+            file.write(os.fsencode(f"{time.strftime('%Y-%m-%d %H:%M:%S')} {summary}\n{frames}"))
+    except OSError:
+        pass  # the line still shows the marker
+    return summary
+
+
+def recover(error: Exception, options: Options, state: State) -> str:
+    """The line for a refresh that failed. Drops the state, which may be the cause."""
+    from ccstatus import collect, config, render
+
+    summary = record(state["directory"], error)
+    state.update(state_file.empty(state["directory"]))
+    state_file.save(state)
+    snapshot = collect.assemble([], {f"ccstatus failed: {summary}": True}, catching_up=False)
+    return render.render(snapshot, config.defaults(), {**options, "template": None}, 0)[0]

@@ -1,0 +1,22 @@
+"""Where sessions come from. To add an agent, write a module like these and name it in the table."""
+
+from __future__ import annotations
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any, Protocol
+
+    from ccstatus.model import Session
+    from ccstatus.scan import Scan
+
+    class Source(Protocol):
+        def collect(self, scan: Scan, memory: dict[Any, Any]) -> list[Session]:
+            """The live sessions. `memory` is plain data, saved with the cursors until the next scan."""
+
+
+SOURCES = ("claude",)
+
+
+def load(name: str) -> Source:
+    source: Source = __import__(f"{__name__}.{name}", fromlist=["collect"])
+    return source

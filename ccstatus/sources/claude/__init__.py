@@ -1,0 +1,59 @@
+"""Claude Code. The registry says who lives and who is blocked; transcripts add the rest."""
+
+from __future__ import annotations
+
+from ccstatus.sources.claude import client, hook_labels, registry
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from ccstatus.model import Session
+    from ccstatus.scan import Scan
+    from ccstatus.sources.claude.client import Client
+    from ccstatus.sources.claude.registry import Entry
+
+_HANDOVER_MS = 60_000  # how long the tasks of an ended process wait for one that takes them over
+
+
+def collect(scan: Scan, memory: dict[tuple[str, ...], Client]) -> list[Session]:
+    live: list[tuple[str, int, Entry]] = []
+    found: list[Session] = []
+    for root in registry.roots(scan):
+        try:
+            entries = list(registry.entries(scan, root))
+        except OSError as error:
+            scan.report(f"{root}/sessions: {error.strerror}")
+            continue
+        for pid, entry in entries:
+            if not entry or registry.why_left_out(scan, pid, entry):
+                continue
+            if registry.is_foreign(entry):
+                found.append(client.bare_session(entry, pid, "unknown"))
+            else:
+                live.append((root, pid, entry))
+
+    hooked = hook_labels.of_waits(scan, [entry for _, _, entry in live])
+    keys = set()
+    # The newest process first, so that it gets the tasks in a transcript that it shares.
+    for root, pid, entry in sorted(live, key=lambda item: -item[2]["started_at"]):
+        key: tuple[str, ...] = ("claude", root, str(pid), entry["process_start"])
+        keys.add(key)
+        if key not in memory:
+            memory[key] = client.new(scan, key, root, entry, memory.values())
+        found.append(client.session(scan, memory[key], root, pid, entry, hooked.get(entry["session_id"], [])))
+
+    for key in memory.keys() - keys:
+        gone = memory[key]
+        gone["left_at"] = gone["left_at"] or scan.now
+        if not gone["track"]["ledger"]["running"] or abs(scan.now - gone["left_at"]) > _HANDOVER_MS:
+            del memory[key]
+    _count_tasks_once(found)
+    return found
+
+
+def _count_tasks_once(found: list[Session]) -> None:
+    counted: set[tuple[str, int]] = set()
+    for session in found:
+        session["tasks"] = [
+            task for task in session["tasks"] if (task["id"], task["started_at"]) not in counted
+        ]
+        counted |= {(task["id"], task["started_at"]) for task in session["tasks"]}

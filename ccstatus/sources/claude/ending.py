@@ -1,0 +1,151 @@
+"""What the end of a transcript says: whether the turn is over, how, and which calls are unanswered."""
+
+from __future__ import annotations
+
+import itertools
+
+from ccstatus import inputs, records, text
+from ccstatus.sources.claude import events, labels
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable, Iterator
+    from typing import Literal, TypedDict
+
+    from ccstatus.follow import Markers
+    from ccstatus.model import Json, WaitKind
+    from ccstatus.scan import Scan
+
+    Turn = Literal["none", "open", "finished", "interrupted", "error"]
+
+    class Call(TypedDict):
+        tool: str
+        kind: WaitKind
+        label: str
+        allowed_at: int  # 0 while it may still be asking
+        answered_at: int  # 0 while it has no result
+
+    class Ending(TypedDict):
+        turn: Turn
+        at: int  # the time of the last message
+        error: str
+        calls: list[Call]  # of the last reply, in order
+        first_session_id: str
+
+
+# An open turn stays open until one of these is written.
+TURN_END_MARKERS: Markers = tuple(
+    (words, ())
+    for words in (b'"end_turn"', b'"turn_duration"', b'"isApiErrorMessage"', b"[Request interrupted")
+)
+_LOCAL_COMMANDS = ("<command-name>", "<local-command-")
+_CALL_RECORDS = ("user", "assistant", "call-started", "declined-call")
+_FINAL_STOPS = ("end_turn", "stop_sequence", "refusal")
+_RECORDS_BEFORE_REPLY = 40  # `call-started` can be written ahead of a whole batch of messages
+_CALLS = 50
+
+
+def none() -> Ending:
+    return {"turn": "none", "at": 0, "error": "", "calls": [], "first_session_id": ""}
+
+
+def read(scan: Scan, path: str, stamp: object, *, of_agent: bool = False) -> Ending:
+    """`stamp` is the file's, or says that there is no file."""
+    if not isinstance(stamp, tuple):
+        return none()
+
+    def from_file() -> Ending:
+        lines = records.lines_backward(path, stamp[inputs.SIZE])
+        found = (record for line in lines for record in reversed(records.parse(line)))
+        try:
+            return interpret(record for record in found if of_agent or not record.get("isSidechain"))
+        except FileNotFoundError:
+            return none()  # just moved; the next scan finds it
+
+    return scan.memo(("ending", path), stamp, from_file)
+
+
+def interpret(last_first: Iterable[Json]) -> Ending:
+    ending, closed_at = none(), None
+    remaining = iter(last_first)
+    passed: list[Json] = []
+    for record in remaining:
+        if record.get("subtype") == "turn_duration":
+            closed_at = closed_at or records.timestamp(record)
+        elif record.get("type") in _CALL_RECORDS:
+            passed.append(record)
+        if turn := _turn_after(record):
+            ending["turn"], ending["at"] = turn, records.timestamp(record)
+            ending["error"] = _error(record) if turn == "error" else ""
+            ending["first_session_id"] = text.label(records.text(record, "session_id"))
+            break
+    if closed_at is not None and ending["turn"] in ("open", "none"):
+        ending["turn"], ending["at"] = "finished", closed_at
+    if ending["turn"] == "open":
+        ending["calls"] = _calls(itertools.chain(passed, remaining))
+    return ending
+
+
+def _turn_after(record: Json) -> Turn | None:
+    """None for a record that neither starts, continues nor ends a turn."""
+    message = records.child(record, "message")
+    if record.get("type") == "assistant":
+        if record.get("isApiErrorMessage"):
+            return "error"
+        return "finished" if message.get("stop_reason") in _FINAL_STOPS else "open"
+    if record.get("type") != "user" or record.get("queueTranscriptOnly") or record.get("isCompactSummary"):
+        return None
+    said = next(iter(events.texts(message.get("content"))), "")
+    if said.startswith(_LOCAL_COMMANDS) or (record.get("isMeta") and "origin" not in record):
+        return None
+    return "interrupted" if said.startswith("[Request interrupted") else "open"
+
+
+def _error(record: Json) -> str:
+    if record.get("error") == "rate_limit":
+        return "usage limit"
+    return f"API error {records.number(record, 'apiErrorStatus') or ''}".rstrip()
+
+
+def _calls(last_first: Iterator[Json]) -> list[Call]:
+    """The calls of the last reply. One that has started may be known from `call-started` alone."""
+    asked: dict[str, Json] = {}
+    started: dict[str, Json] = {}
+    answered: dict[str, int] = {}
+    reply_ids, reply_start = set(), 0
+    for record in last_first:
+        kind, message = record.get("type"), records.child(record, "message")
+        blocks, at = records.children(message, "content"), records.timestamp(record) or 1
+        results = [records.text(b, "tool_use_id") for b in blocks if b.get("type") == "tool_result"]
+        answered |= dict.fromkeys(results, at)
+        if kind == "call-started":
+            started[records.text(record, "toolUseId")] = record
+        elif kind == "declined-call":
+            answered[records.text(records.child(record, "call"), "id")] = at
+        elif kind == "assistant":
+            reply_ids.add(records.text(message, "id"))
+            if len(reply_ids) > 1 or len(asked) > _CALLS or _turn_after(record) != "open":
+                reply_start = at
+                break
+            asked |= {records.text(b, "id"): b for b in reversed(blocks) if b.get("type") == "tool_use"}
+        elif not results and _turn_after(record):
+            reply_start = at
+            break
+    for record in itertools.islice(last_first, _RECORDS_BEFORE_REPLY):
+        if record.get("type") == "call-started" and records.timestamp(record) >= reply_start:
+            started[records.text(record, "toolUseId")] = record
+    calls: list[Call] = []
+    for id, use in reversed((asked | started).items()):
+        tool = text.label(records.text(use, "name"))
+        kind, label = labels.describe(tool, records.child(use, "input"))
+        allowed_at = (records.timestamp(started[id]) or 1) if id in started else 0
+        calls.append(
+            {
+                "tool": tool,
+                "kind": kind,
+                "label": label,
+                "allowed_at": allowed_at,
+                "answered_at": answered.get(id, 0),
+            }
+        )
+    return calls

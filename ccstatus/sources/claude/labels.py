@@ -1,0 +1,50 @@
+"""A tool call in a few words."""
+
+from __future__ import annotations
+
+from ccstatus import records, text
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from ccstatus.model import Json, WaitKind
+
+_SUBJECTS = (
+    "command",
+    "file_path",
+    "notebook_path",
+    "url",
+    "pattern",
+    "query",
+    "path",
+    "skill",
+    "description",
+)
+
+
+def describe(tool: str, arguments: Json) -> tuple[WaitKind, str]:
+    """What the person is asked when this call needs them."""
+    if tool == "AskUserQuestion":
+        questions = records.children(arguments, "questions")
+        return "question", text.label(records.text(questions[0], "question")) if questions else ""
+    if tool == "ExitPlanMode":
+        heading = records.text(arguments, "plan").lstrip("# \n").partition("\n")[0]
+        return "plan", text.label(_joined("approve plan", heading))
+    return "permission", text.label(f"approve {step(tool, arguments)}")
+
+
+def step(tool: str, arguments: Json) -> str:
+    """The tool and its command, file or URL."""
+    subject = next(filter(None, (records.text(arguments, key).strip() for key in _SUBJECTS)), "")
+    return _joined(tool.removeprefix("mcp__").replace("__", "/"), subject)
+
+
+def form(server: str, message: str = "") -> str:
+    return text.label(f"{server} asks: {message}" if message else f"fill in a form for {server}")
+
+
+def mcp_server(tool: str) -> str:
+    return tool.split("__")[1] if tool.startswith("mcp__") else ""
+
+
+def _joined(action: str, subject: str) -> str:
+    return f"{action}: {subject}" if subject else action

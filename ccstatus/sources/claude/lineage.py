@@ -1,0 +1,52 @@
+"""Keeps a process's tasks in sight when its session changes id, place or process."""
+
+from __future__ import annotations
+
+from ccstatus import inputs
+from ccstatus.sources.claude import ending, locate
+from ccstatus.sources.claude import track as tracks
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from ccstatus.scan import Scan
+    from ccstatus.sources.claude.registry import Entry
+    from ccstatus.sources.claude.track import Track
+
+
+def first_track(scan: Scan, key: tuple[str, ...], root: str, entry: Entry, others: list[Track]) -> Track:
+    """A session that was sent to the background brings its tasks, which are older than its process."""
+    earlier_id = locate.predecessor(root, entry) if entry["in_background"] else None
+    if not earlier_id:
+        clock_went_back = entry["started_at"] > scan.now + 60_000
+        return tracks.new(key, 0 if clock_went_back else entry["started_at"])
+    track = tracks.new(key, 0)
+    for other in others:
+        if list(other["transcripts"])[-1:] == [earlier_id]:
+            import copy
+
+            track = copy.deepcopy(other)
+            track["key"] = key
+    tracks.enter(track, earlier_id)
+    tracks.enter(track, entry["session_id"])
+    return track
+
+
+def follow_session(scan: Scan, track: Track, root: str, entry: Entry) -> None:
+    """Points the track at the session's transcript, and at those it left that are not read yet."""
+    transcripts = track["transcripts"]
+    # What a resumed session started before we switched to it belongs to some other process.
+    current = tracks.enter(track, entry["session_id"], entry["session_since"] if transcripts else 0)
+    for id, transcript in transcripts.items():
+        if not transcript["done"]:
+            transcript["path"] = locate.transcript(scan, root, entry, id, transcript["path"])
+    if entry["session_since"] and len(transcripts) == 1 and current["path"]:
+        # The id changed before we first looked. Replies name the process's first session.
+        first_id = ending.read(scan, current["path"], inputs.look("stamp", current["path"]))[
+            "first_session_id"
+        ]
+        if not first_id:
+            scan.stamp(current["path"])
+        elif first_id != entry["session_id"] and "/" not in first_id:
+            tracks.enter(track, first_id)
+            tracks.restart(scan, track)
+            follow_session(scan, track, root, entry)

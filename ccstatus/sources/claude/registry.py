@@ -1,0 +1,122 @@
+"""Claude Code's registry, `<root>/sessions/<pid>.json`: who lives, and what each says it is doing."""
+
+from __future__ import annotations
+
+import os
+
+from ccstatus import process, records, text
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+    from typing import TypedDict
+
+    from ccstatus.scan import Scan
+
+    class Entry(TypedDict):
+        session_id: str
+        cwd: str
+        started_at: int
+        process_start: str
+        pid_domain: str
+        status: str
+        status_since: int
+        waiting_for: str
+        prompted_at: int
+        session_since: int
+        name: str
+        title: str
+        pane_id: str
+        version: str
+        in_terminal: bool
+        in_background: bool
+        job_id: str
+        desktop_id: str
+        not_a_session: str  # why not, or empty
+
+
+def roots(scan: Scan) -> list[str]:
+    """Every profile's folder, once."""
+    home = os.path.expanduser("~")
+    try:
+        profiles = scan.names(home, ".claude-")
+    except PermissionError:
+        profiles = []
+    candidates = [
+        os.path.expanduser(os.environ.get("CLAUDE_CONFIG_DIR", "")),
+        *(os.path.join(home, name) for name in (".claude", *profiles)),
+        *scan.settings["roots"],
+    ]
+    by_real_path: dict[str, str] = {}
+    for root in filter(None, candidates):
+        by_real_path.setdefault(os.path.realpath(root), os.path.abspath(root))
+    return list(by_real_path.values())
+
+
+def entries(scan: Scan, root: str) -> Iterator[tuple[int, Entry | None]]:
+    """Each pid in the registry, with its entry if that can be read. Other files there hold secrets."""
+    for name in scan.names(f"{root}/sessions"):
+        digits = name.removesuffix(".json")
+        if digits != name and digits.isascii() and digits.isdigit():
+            try:
+                yield int(digits), scan.parsed(f"{root}/sessions/{name}", _parse)
+            except IsADirectoryError:
+                yield int(digits), None
+            except OSError as error:
+                scan.report(f"{root}/sessions/{name}: {error.strerror}")
+
+
+def is_foreign(entry: Entry) -> bool:
+    """Whether the pid is another machine's or container's, so that it says nothing here."""
+    return bool(entry["pid_domain"]) and process.pid_domain() not in (entry["pid_domain"], None)
+
+
+def why_left_out(scan: Scan, pid: int, entry: Entry) -> str:
+    """Empty for a session."""
+    if entry["not_a_session"] or is_foreign(entry):
+        return entry["not_a_session"]
+    return "" if scan.lives(pid, entry["process_start"]) else "its process has ended"
+
+
+def version_numbers(version: str) -> tuple[int, ...]:
+    return tuple(int(part) for part in version.partition("-")[0].split(".") if part.isdecimal())
+
+
+def _parse(content: bytes) -> Entry:
+    given = records.parse_file(content)
+
+    def word(key: str) -> str:
+        return text.label(records.text(given, key))
+
+    session_id, kind, name = word("sessionId"), word("kind"), word("name")
+    if not session_id or "/" in session_id:
+        raise ValueError("no session id")
+    not_a_session = ""
+    if given.get("spare"):
+        not_a_session = "it is a spare process"
+    elif given.get("parkedJobId"):
+        not_a_session = "its session went on in the background"
+    elif kind in ("daemon", "daemon-worker"):
+        not_a_session = "it is part of the daemon"
+    started_at = records.number(given, "startedAt")
+    return {
+        "session_id": session_id,
+        "cwd": records.text(given, "cwd"),
+        "started_at": started_at,
+        "process_start": word("procStart") or str(records.number(given, "procStart") or ""),
+        "pid_domain": word("pidDomain"),
+        "status": word("status") or ("unreadable" if given.get("status") else ""),
+        "status_since": records.number(given, "statusUpdatedAt") or records.number(given, "updatedAt"),
+        "waiting_for": word("waitingFor"),
+        "prompted_at": records.number(given, "promptedAt"),
+        "session_since": records.number(given, "sessionSince"),
+        "name": name if word("nameSource") in ("user", "") and name != word("jobId") else "",
+        "title": name if word("nameSource") == "auto" else "",
+        "pane_id": word("tmux").rpartition(".")[2],
+        "version": word("version"),
+        "in_terminal": word("entrypoint") in ("cli", ""),
+        "in_background": kind == "bg",
+        "job_id": word("jobId"),
+        "desktop_id": word("hostSessionId"),
+        "not_a_session": not_a_session,
+    }

@@ -1,0 +1,103 @@
+"""Turns a track's ledger into the snapshot's tasks, with what only other files can tell about them."""
+
+from __future__ import annotations
+
+import os
+
+from ccstatus import inputs, limits, records, sessions, text
+from ccstatus.sources.claude import ledger, side_files
+from ccstatus.sources.claude import track as tracks
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from ccstatus.model import Json, Session, Task
+    from ccstatus.scan import Scan
+    from ccstatus.sources.claude.ledger import Running
+    from ccstatus.sources.claude.track import Track
+
+_LAST_WORDS = (b"[exited with code ", b"[killed]", b"[process exited while detached")
+
+
+def add_to(scan: Scan, track: Track, session: Session, output_folder: str | None = None) -> None:
+    """`output_folder` is where output goes if the transcript names no file."""
+    book = track["ledger"]
+    for id, task in list(book["running"].items()):
+        if task["owner"] and (status := _exit_status(scan, task)):
+            ledger.close(book, id, status, scan.now)  # the end of an agent's shell may be written nowhere
+    for task in book["running"].values():
+        start = task["start"]
+        if start["timeout"]:
+            if start["at"] + start["timeout"] <= scan.now:
+                continue
+            scan.expire_at(start["at"] + start["timeout"])
+        session["tasks"].append(_shown(track, task, output_folder))
+    for finished in book["recent"]:
+        shown, end = _shown(track, finished["task"], None), finished["end"]
+        session["ended_tasks"].append(
+            {
+                "id": shown["id"],
+                "kind": shown["kind"],
+                "description": shown["description"] or shown["command"] or "",
+                "status": end["status"],
+                "ended_at": end["at"],
+            }
+        )
+    if book["overflowed"]:
+        scan.report(f"session {session['id']}: skipped tasks past the limit of {limits.TASKS_PER_SESSION}")
+
+
+def _shown(track: Track, task: Running, output_folder: str | None) -> Task:
+    start, current = task["start"], tracks.current_path(track)
+    own_files = side_files.path_of(current, task) if current else None
+    if task["call_before"]:
+        _describe(task, *task["call_before"], own_files)
+        task["call_before"] = None
+    shown = sessions.new_task(start["id"], start["kind"], start["at"], start["description"])
+    shown["command"], shown["agent_type"] = task["command"] or None, task["agent_type"] or None
+    shown["transcript"] = own_files
+    if start["output"]:
+        shown["output"] = start["output"]
+    elif output_folder and start["kind"] != "task" and "/" not in start["id"]:
+        shown["output"] = f"{output_folder}/{start['id']}.output"
+    return shown
+
+
+def _describe(task: Running, path: str, offset: int, own_files: str | None) -> None:
+    """Goes back for the call only now, since most tasks in a backlog end before anyone asks."""
+    start = task["start"]
+    try:
+        if start["resumed"] and own_files:  # its call is only a message to it
+            meta = inputs.read_start(f"{own_files.removesuffix('.jsonl')}.meta.json", limits.SMALL_FILE_BYTES)
+            about = records.parse_file(meta)
+        else:
+            about = _arguments(start["call_id"], path, offset)
+    except (OSError, ValueError):
+        return
+    start["description"] = start["description"] or text.label(records.text(about, "description"))
+    task["command"] = text.label(records.text(about, "command"))
+    task["agent_type"] = text.label(records.text(about, "subagent_type") or records.text(about, "agentType"))
+
+
+def _arguments(call_id: str, path: str, offset: int) -> Json:
+    marker = call_id.encode()
+    for line in records.lines_backward(path, offset) if call_id else ():
+        for record in records.parse(line) if marker in line else ():
+            for block in records.children(records.child(record, "message"), "content"):
+                if block.get("id") == call_id:
+                    return records.child(block, "input")
+    return {}
+
+
+def _exit_status(scan: Scan, task: Running) -> str:
+    """What the client has appended to a command's output, once that is over."""
+    path = task["start"]["output"]
+    if task["start"]["kind"] != "shell" or not os.path.isabs(path) or "\0" in path:
+        return ""
+    try:
+        stamp = scan.stamp(path)
+        last = next(records.lines_backward(path, stamp[inputs.SIZE]), b"") if stamp else b""
+    except OSError:
+        return ""
+    if not last.startswith(_LAST_WORDS):
+        return ""
+    return {b"[exited with code 0]": "completed", b"[killed]": "killed"}.get(last, "failed")
