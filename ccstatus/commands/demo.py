@@ -1,0 +1,22 @@
+"""Shows the line for made-up sessions, read by the real code from a temporary folder."""
+
+import argparse
+import os
+import tempfile
+from pathlib import Path
+
+from ccstatus import refresh, state
+from ccstatus.commands import line_options
+from ccstatus.sample import scene
+
+add_arguments = line_options.add_arguments
+
+
+def run(given: argparse.Namespace) -> int:
+    options = line_options.read(given)
+    with tempfile.TemporaryDirectory(prefix="ccstatus-demo-") as home:
+        os.environ.clear()  # hides the person's own sessions, settings and state
+        os.environ["HOME"] = home
+        with scene.busy_afternoon(Path(home, ".claude")):
+            refresh.write(refresh.line((), options, state.load()))
+    return 0

@@ -1,0 +1,49 @@
+"""Finds the session or task that the person means."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, TypeVar
+
+from ccstatus import sessions, text
+from ccstatus.commands import CommandError
+
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
+    from ccstatus.model import Session, Task
+
+T = TypeVar("T")
+
+
+def session(among: list[Session], wanted: str) -> Session:
+    """By its name, its id or the start of that, or its pid."""
+    exact = [s for s in among if wanted in (sessions.full_name(s), s["id"], str(s["pid"]))]
+    matches = exact or [s for s in among if s["id"].startswith(wanted) or s["name"] == wanted]
+    return _only(
+        matches, among, "session", wanted, lambda s: f"{s['id'][:8]}  {sessions.full_name(s)}  {s['state']}"
+    )
+
+
+def task(among: list[Session], wanted: str) -> tuple[Session, Task]:
+    """By its id or the start of that, which may be empty if only one task runs."""
+    running = [(s, t) for s in among for t in s["tasks"]]
+    exact = [pair for pair in running if pair[1]["id"] == wanted]
+    matches = exact or [pair for pair in running if pair[1]["id"].startswith(wanted)]
+    return _only(matches, running, "task", wanted, _task_row)
+
+
+def _task_row(pair: tuple[Session, Task]) -> str:
+    owner, found = pair
+    return f"{found['id']}  {sessions.full_name(owner)}  {found['kind']}: {found['description']}"
+
+
+def _only(matches: list[T], everything: list[T], noun: str, wanted: str, row: Callable[[T], str]) -> T:
+    if len(matches) == 1:
+        return matches[0]
+    if not everything:
+        raise CommandError(f"no {noun} is running")
+    if matches:
+        heading = f'"{text.label(wanted)}" fits several {noun}s:' if wanted else f"say which {noun}:"
+    else:
+        heading = f'no {noun} "{text.label(wanted)}"; these are running:'
+    raise CommandError("\n  ".join([heading, *map(row, matches or everything)]))

@@ -1,0 +1,24 @@
+"""polybar: text with `%{...}` tags."""
+
+from __future__ import annotations
+
+from ccstatus.render import line
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from ccstatus.render.view import View
+
+
+def draw(view: View) -> str:
+    drawn = ""
+    for content, (color, background) in line.styled(view, line.spans(view)):
+        content = escape(content)
+        if background:
+            content = f"%{{B{background}}}%{{O6}}{content}%{{O6}}%{{B-}}"
+        drawn += f"%{{F{color}}}{content}%{{F-}}" if color else content
+    return drawn
+
+
+def escape(text: str) -> str:
+    """polybar has no escape, so a tag of no width goes between the two characters."""
+    return text.replace("%{", "%%{O0}{")

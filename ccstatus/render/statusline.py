@@ -1,0 +1,27 @@
+"""Claude Code's own status line: the other session that needs you, and the tasks here and elsewhere."""
+
+from __future__ import annotations
+
+from ccstatus.render import line, plain, words
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from ccstatus.render.line import Count
+    from ccstatus.render.view import View
+
+
+def draw(view: View) -> str:
+    if view.options["template"] is not None:
+        return plain.with_ansi_colors(view, line.spans(view))
+    here = view.options["asking_session"]
+    others = [session for session in line.alerting(view) if session["id"] != here]
+    return plain.with_ansi_colors(view, line.fit(view, others, _task_counts(view, here)))
+
+
+def _task_counts(view: View, here: str | None) -> list[Count]:
+    busy = [session for session in view.snapshot["sessions"] if session["tasks"]]
+    total, own = view.snapshot["counts"]["tasks"], sum(len(s["tasks"]) for s in busy if s["id"] == here)
+    if not total:
+        return []
+    in_full = f"{words.plural(total, 'task')} in {words.plural(len(busy), 'session')}, {own} here"
+    return [(in_full, f"{view.icons['tasks']}{own}/{total}", "tasks")]

@@ -1,0 +1,61 @@
+"""Icons and colours, by role. A role is a session's standing, `tasks`, `snoozed` or `problem`."""
+
+from __future__ import annotations
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from ccstatus.config import Settings
+
+    Style = tuple[str, str]  # text colour and background, each `#rrggbb` or empty for the bar's own
+
+_DEFAULT_ICONS = {
+    "blocked": "⚠",
+    "error": "✗",
+    "working": "▶",
+    "done": "✓",
+    "idle": "○",
+    "unknown": "?",
+    "tasks": "⚙",
+    "snoozed": "z",
+    "problem": "!",
+    "separator": "·",
+    "ellipsis": "…",
+}
+ICONS = {
+    "default": _DEFAULT_ICONS,
+    "ascii": {
+        **_DEFAULT_ICONS,
+        "blocked": "!!",
+        "error": "x",
+        "working": ">",
+        "done": "v",
+        "idle": "o",
+        "tasks": "&",
+        "separator": "|",
+        "ellipsis": "...",
+    },
+    "nerd": {
+        **_DEFAULT_ICONS,
+        "blocked": "\uf071",
+        "error": "\uf057",
+        "working": "\uf04b",
+        "done": "\uf00c",
+        "idle": "\uf10c",
+        "unknown": "\uf128",
+        "tasks": "\uf013",
+        "snoozed": "\uf1f6",
+    },
+}
+
+# An alert brings its own background, so it reads on any theme. The rest takes the bar's colours.
+_BADGES = {"blocked": "#ffaf00", "error": "#d70000"}
+
+
+def style(role: str, settings: Settings) -> Style:
+    color = settings["colors"].get(role, "")
+    if role not in _BADGES:
+        return color, ""
+    background = color or _BADGES[role]
+    red, green, blue = bytes.fromhex(background[1:])
+    is_light = 0.299 * red + 0.587 * green + 0.114 * blue > 140
+    return "#000000" if is_light else "#ffffff", background

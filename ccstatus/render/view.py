@@ -1,0 +1,23 @@
+"""All that a format needs in order to draw."""
+
+from __future__ import annotations
+
+from ccstatus.render import theme, words
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from ccstatus.config import Settings
+    from ccstatus.model import Snapshot
+    from ccstatus.refresh import Options
+
+
+class View:
+    def __init__(self, snapshot: Snapshot, settings: Settings, options: Options, now: int) -> None:
+        self.snapshot, self.settings, self.options, self.now = snapshot, settings, options, now
+        self.icons = theme.ICONS[settings["icons"]]
+        self.until = now + words.DAY_MS
+
+    def age(self, since: int) -> str:
+        """Also notes when this text will change."""
+        self.until = min(self.until, self.now + words.MINUTE_MS - (self.now - since) % words.MINUTE_MS)
+        return words.age(self.now - since)

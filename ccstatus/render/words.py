@@ -1,0 +1,40 @@
+"""Wording shared by everything that shows sessions."""
+
+from __future__ import annotations
+
+from ccstatus import sessions
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from ccstatus.model import Task
+
+MINUTE_MS = 60_000
+DAY_MS = 24 * 60 * MINUTE_MS
+
+
+def age(milliseconds: int) -> str:
+    """Whole minutes or more, so that a bar does not flicker. Nothing under a minute."""
+    hours, minutes = divmod(max(0, milliseconds) // MINUTE_MS, 60)
+    if hours >= 24:
+        return f"{hours // 24}d"
+    if hours:
+        return f"{hours}h{minutes:02}m"
+    return f"{minutes}m" if minutes else ""
+
+
+def plural(count: int, noun: str) -> str:
+    return f"{count} {noun}{'' if count == 1 else 's'}"
+
+
+def task_counts(tasks: list[Task]) -> str:
+    """Such as `4 shells, 2 agents`."""
+    kinds = [task["kind"] for task in tasks]
+    return ", ".join(
+        plural(kinds.count(kind), "agent" if kind == "subagent" else kind)
+        for kind in sessions.TASK_KINDS
+        if kind in kinds
+    )
+
+
+def joined(*parts: str, by: str = " ") -> str:
+    return by.join(filter(None, parts))
