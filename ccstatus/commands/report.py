@@ -1,0 +1,47 @@
+"""Publishes one session of any agent or script, from JSON on stdin.
+
+  echo '{"id": "1", "agent": "deploy", "pid": '$$', "state": "blocked"}' | ccstatus report
+
+required  id, agent, pid, state (blocked, error, working, idle or unknown)
+optional  cwd, name, title, since, unseen, waits, tasks, ended_tasks, error, pane, transcript
+
+Fields have the shapes that `ccstatus --format json` prints. A later report of the same agent and id
+replaces this one, and it goes when the process does. Invalid input exits 2 and names the field.
+"""
+
+import argparse
+import sys
+
+from ccstatus import directories, limits, marks, refresh, validate
+from ccstatus.commands import CommandError
+from ccstatus.sources import reports
+from ccstatus.sources.reports import files, history
+
+_INPUT_BYTES = limits.MIB  # more than a file may hold, since long text is cut and unknown fields are dropped
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    """It takes none."""
+
+
+def run(given: argparse.Namespace) -> int:
+    if sys.stdin.isatty():
+        raise CommandError("expected JSON on stdin; see `ccstatus report --help`", 2)
+    directory = directories.state_directory()
+    try:
+        _publish(validate.document(sys.stdin.buffer.read(_INPUT_BYTES + 1), _INPUT_BYTES), directory)
+    except validate.Invalid as fault:
+        raise CommandError(str(fault), 2) from None
+    except OSError as error:
+        raise CommandError(f"{error.filename or directory}: {error.strerror}") from None
+    return 0
+
+
+def _publish(given: validate.Fields, directory: str) -> None:
+    now, folder = refresh.now_ms(), f"{directory}/{reports.FOLDER}"
+    report = files.report(given, now)
+    if not report:
+        raise given.fault("pid", "a process that is running")
+    # Completed here, since no refresh may have seen the report that this one replaces.
+    files.write(folder, history.complete(report, files.read(folder, report["session"])))
+    marks.first_run(directory, now)  # from now on, a finished turn is news

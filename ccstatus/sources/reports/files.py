@@ -1,0 +1,83 @@
+"""The report file, as docs/reports.md describes it."""
+
+from __future__ import annotations
+
+import os
+
+from ccstatus import inputs, limits, notes, validate
+from ccstatus.sources.reports import birth
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import TypedDict
+
+    from ccstatus.model import Session
+
+    class Report(TypedDict):
+        session: Session
+        says_unseen: bool
+        written_at: int
+        process_start: str
+        process_began_at: int
+
+
+_STORED = (
+    *("id", "agent", "pid", "state", "cwd", "name", "title", "since", "unseen"),
+    *("waits", "tasks", "ended_tasks", "error", "pane", "transcript"),
+)
+_COARSE_FILE_CLOCK_MS = 2000
+
+
+def report(given: validate.Fields, written_at: int) -> Report | None:
+    """None if its process has ended. Raises `validate.Invalid`."""
+    session = validate.session(given)
+    born = birth.of(session["pid"])
+    if not born:
+        return None
+    return {
+        "session": session,
+        "says_unseen": given.has("unseen"),
+        "written_at": written_at,
+        "process_start": born[0],
+        "process_began_at": born[1],
+    }
+
+
+def parse(content: bytes, written_at: int) -> Report | None:
+    """None if its process has ended, or another one has its pid. Raises `validate.Invalid`."""
+    given = validate.document(content, limits.SMALL_FILE_BYTES)
+    if not birth.of(validate.pid(given)):
+        return None  # first, so that even a faulty file goes with its process
+    given.whole_number("version", notes.VERSION, str(notes.VERSION))
+    found, started = report(given, written_at), given.label("process_start")
+    if found and started:
+        return found if started == found["process_start"] else None
+    return found if found and found["process_began_at"] <= written_at + _COARSE_FILE_CLOCK_MS else None
+
+
+def modified_at(path: str) -> int:
+    return os.stat(path).st_mtime_ns // 1_000_000
+
+
+def read(folder: str, session: Session) -> Report | None:
+    """What `write` last wrote for the session's agent and id, if that still holds."""
+    path = f"{folder}/{_name(session)}.json"
+    try:
+        return parse(inputs.read_start(path, limits.SMALL_FILE_BYTES), modified_at(path))
+    except (OSError, validate.Invalid):
+        return None
+
+
+def write(folder: str, complete: Report) -> None:
+    import orjson
+
+    note = {key: value for key, value in complete["session"].items() if key in _STORED}
+    note |= {"version": notes.VERSION, "process_start": complete["process_start"]}
+    if len(orjson.dumps(note)) > limits.SMALL_FILE_BYTES:
+        longest = max(note, key=lambda key: len(orjson.dumps(note[key])))
+        raise validate.Invalid(f"{longest}: makes the report larger than {limits.SMALL_FILE_BYTES >> 10} KiB")
+    notes.write(folder, _name(complete["session"]), note)
+
+
+def _name(session: Session) -> str:
+    return notes.name_for(session["agent"], session["id"])

@@ -1,0 +1,100 @@
+"""The reports whose processes run, as sessions."""
+
+from __future__ import annotations
+
+from ccstatus import inputs, notes, process
+from ccstatus.sources.claude import tasks
+from ccstatus.sources.claude import track as tracks
+from ccstatus.sources.reports import history
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import TypedDict
+
+    from ccstatus.model import Session
+    from ccstatus.scan import Scan
+    from ccstatus.sources.claude.track import Track
+    from ccstatus.sources.reports.files import Report
+
+    class Known(TypedDict):
+        report: Report
+        track: Track
+
+    Memory = dict[tuple[str, ...], Known]
+
+
+def sessions(scan: Scan, folder: str, memory: Memory) -> list[Session]:
+    rivals: dict[tuple[str, str], dict[str, Report]] = {}
+    for path in notes.paths(scan, folder):
+        if report := _read(scan, path):
+            rivals.setdefault((report["session"]["agent"], report["session"]["id"]), {})[path] = report
+
+    earlier = memory.copy()
+    memory.clear()
+    for identity, by_path in rivals.items():
+        report = _newest(scan, by_path)
+        key = ("reports", *identity, str(report["session"]["pid"]), report["process_start"])
+        known = earlier.get(key)
+        memory[key] = {
+            "report": history.complete(report, known["report"] if known else None),
+            "track": known["track"] if known else tracks.new(key, report["process_began_at"]),
+        }
+    return [_session(scan, known) for known in memory.values()]
+
+
+def _read(scan: Scan, path: str) -> Report | None:
+    """Names a faulty file in `problems`, and removes one whose process has ended."""
+
+    def parse(content: bytes) -> Report | str | None:
+        from ccstatus import validate
+        from ccstatus.sources.reports import files
+
+        try:
+            return files.parse(content, min(files.modified_at(path), scan.now))
+        except validate.Invalid as fault:
+            return str(fault)
+
+    try:
+        found = scan.parsed(path, parse)
+    except FileNotFoundError:
+        return None  # its writer has just taken it back
+    except OSError as error:
+        found = str(error.strerror)
+    if isinstance(found, str):
+        scan.report(f"{path}: {found}")
+    elif found and scan.lives(found["session"]["pid"], found["process_start"]):
+        return found
+    else:
+        notes.remove(path)
+    return None
+
+
+def _newest(scan: Scan, by_path: dict[str, Report]) -> Report:
+    if len(by_path) == 1:
+        return next(iter(by_path.values()))  # spares every quiet refresh a stat
+    return by_path[max(by_path, key=lambda path: (scan.stamp(path) or (0, 0))[inputs.MODIFIED_NS])]
+
+
+def _session(scan: Scan, known: Known) -> Session:
+    report = known["report"]
+    session = report["session"].copy()
+    variables = scan.variables(session["pid"], report["process_start"])
+    session["pane"] = session["pane"] or process.pane(variables)
+    if path := session["transcript"]:
+        try:
+            _add_transcript_tasks(scan, known["track"], path, session)
+        except OSError as error:
+            scan.report(f"{error.filename or path}: {error.strerror}")
+    return session
+
+
+def _add_transcript_tasks(scan: Scan, track: Track, path: str, session: Session) -> None:
+    tracks.enter(track, path)["path"] = path
+    tracks.advance(scan, track)
+    running, ended = session["tasks"], session["ended_tasks"]
+    session["tasks"], session["ended_tasks"] = [], []
+    tasks.add_to(scan, track, session)
+    # The transcript knows better about a task that the report lists too.
+    followed = {task["id"] for task in (*session["tasks"], *session["ended_tasks"])}
+    session["tasks"] += [task for task in running if task["id"] not in followed]
+    session["ended_tasks"] += [task for task in ended if task["id"] not in followed]
