@@ -1,0 +1,40 @@
+"""The last failure of each channel, kept for `doctor`."""
+
+from __future__ import annotations
+
+import os
+import time
+
+from ccstatus import inputs, limits, notes, records, text
+
+_KEPT_MS = 24 * 3600_000
+
+
+def record(directory: str, route: str, channel: str, error: Exception) -> None:
+    """`route` tells apart the places that one channel goes to, such as two tmux servers."""
+    until = time.time_ns() // 1_000_000 + _KEPT_MS
+    note = {"channel": channel, "error": text.label(str(error)), "until": until}
+    notes.write(_folder(directory), route, note)
+
+
+def clear(directory: str, route: str) -> None:
+    notes.remove(f"{_folder(directory)}/{route}.json")
+
+
+def failures(directory: str) -> dict[str, str]:
+    """By channel, why its last attempt failed. Forgets what is more than a day old."""
+    folder, found = _folder(directory), {}
+    for name in sorted(os.listdir(folder)) if os.access(folder, os.R_OK) else ():
+        try:
+            note = records.parse_file(inputs.read_start(f"{folder}/{name}", limits.SMALL_FILE_BYTES))
+        except (OSError, ValueError):
+            continue
+        if records.number(note, "until") > time.time_ns() // 1_000_000:
+            found[text.label(records.text(note, "channel"))] = text.label(records.text(note, "error"))
+        else:
+            notes.remove(f"{folder}/{name}")
+    return found
+
+
+def _folder(directory: str) -> str:
+    return f"{directory}/failures"
