@@ -1,0 +1,25 @@
+#!/bin/sh
+# Runs a refresh with the width that is left for it on a client's status line. All sizes are in cells.
+
+widest=$1 client=$2 windows=$3
+beside=$4 own_limit=$5 # the other text on the module's side, and that side's status-*-length
+opposite=$6 opposite_limit=$7
+shift 7
+
+complain() {
+    echo "! $1"
+    exit
+}
+
+[ -x "$1" ] || complain 'ccstatus is not installed'
+case $widest in 0* | *[!0-9]*) complain '@ccstatus-max-width: expected a number, 1 or more' ;; esac
+
+free=$((client - beside - (opposite < opposite_limit ? opposite : opposite_limit)))
+room=$((free - windows))
+# An alert matters more than the end of a long list of windows.
+[ "$room" -ge 16 ] || room=16
+for limit in "$free" $((own_limit - beside)) "$widest"; do
+    [ "$room" -le "$limit" ] || room=$limit
+done
+
+"$@" --max-width $((room > 0 ? room : 1)) || complain 'ccstatus failed: check the @ccstatus options'
