@@ -12,9 +12,10 @@ if TYPE_CHECKING:
     from collections.abc import Callable, Iterator
     from typing import TypedDict
 
-    # Each marker costs a pass over every byte. Its details, if it has any, are looked for only from a
-    # hit to the end of that line, and one of them must be there.
-    Markers = tuple[tuple[bytes, tuple[bytes, ...]], ...]
+    # A marker, which costs a pass over every byte, and optionally words of which one must follow it:
+    # those that may be anywhere in the rest of its line, then the cheaper ones that come close behind.
+    Marker = tuple[bytes, *tuple[tuple[bytes, ...], ...]]
+    Markers = tuple[Marker, ...]
 
     class Cursor(TypedDict):
         path: str
@@ -29,6 +30,7 @@ if TYPE_CHECKING:
 _CHUNK_BYTES = 256 << 10
 _FINGERPRINT_BYTES = 1024  # all records of a session end in the same few hundred bytes
 _QUICK_CHUNKS = 16
+_NEAR_BYTES = 384
 
 
 def new_cursor(path: str, markers: Markers) -> Cursor:
@@ -130,14 +132,22 @@ def _next_lines(file: int, cursor: Cursor) -> tuple[bytes, int]:
 
 def _marked_spans(chunk: bytes, end: int, markers: Markers) -> list[tuple[int, int]]:
     spans = set()
-    find = chunk.find
-    for marker, details in markers:
-        hit = find(marker, 0, end)
+    for marker, *details in markers:
+        hits = []  # each with the end of its line
+        hit = chunk.find(marker, 0, end)
         while hit >= 0:
-            line_end = find(b"\n", hit)
-            for detail in details or (marker,):
-                if find(detail, hit, line_end) >= 0:
-                    spans.add((chunk.rfind(b"\n", 0, hit) + 1, line_end))
-                    break
-            hit = find(marker, line_end, end)
+            line_end = chunk.find(b"\n", hit)
+            hits.append((hit, line_end))
+            hit = chunk.find(marker, line_end, end)
+        later, near, *_ = *details, (), ()
+        if later or near:
+            close_by = [(hit, min(line_end, hit + _NEAR_BYTES)) for hit, line_end in hits]
+            hits = _holding(chunk, hits, later) + _holding(chunk, close_by, near)
+        spans |= {(chunk.rfind(b"\n", 0, hit) + 1, chunk.find(b"\n", hit)) for hit, _ in hits}
     return sorted(spans)
+
+
+def _holding(chunk: bytes, spans: list[tuple[int, int]], words: tuple[bytes, ...]) -> list[tuple[int, int]]:
+    view = memoryview(chunk)
+    together = b"".join([view[start:end] for start, end in spans])  # one long search rules a word out fastest
+    return [span for word in words if word in together for span in spans if chunk.find(word, *span) >= 0]

@@ -22,6 +22,10 @@ def stamp(file: str | int) -> Stamp:
     return status.st_size, status.st_mtime_ns, status.st_ctime_ns, status.st_ino
 
 
+def modified_ms(of: tuple[int, ...]) -> int:
+    return of[MODIFIED_NS] // 1_000_000
+
+
 def names(folder: str, prefix: str) -> list[str]:
     return sorted([name for name in os.listdir(folder) if name.startswith(prefix)])
 

@@ -43,7 +43,7 @@ def paths(scan: Scan, folder: str) -> list[str]:
     found = [f"{folder}/{name}" for name in scan.names(folder)]
     for path in found:
         stamp = scan.stamp(path) if path.endswith(".tmp") else None
-        if stamp and stamp[inputs.MODIFIED_NS] // 1_000_000 < scan.now - _ABANDONED_DRAFT_MS:
+        if stamp and inputs.modified_ms(stamp) < scan.now - _ABANDONED_DRAFT_MS:
             remove(path)
     return [path for path in found if path.endswith(".json")]
 

@@ -15,16 +15,17 @@ if TYPE_CHECKING:
 _LARGEST_NUMBER = 1 << 53
 _RECOVERY_ATTEMPTS = 200
 
+# orjson parses faster than `json`, but its import costs more than a refresh's few lines could repay.
+ORJSON_PAYS_FROM_BYTES = 2 * limits.MIB
+_bytes_parsed = 0
+
 
 def parse(line: bytes) -> list[Json]:
     """The records on a line. Usually one; a crash can leave two, or a cut one before a whole one."""
-    import orjson
-
-    try:
-        values = [orjson.loads(line)]
-    except orjson.JSONDecodeError:
-        values = _recover(line.decode(errors="replace").strip())
-    return [value for value in values if isinstance(value, dict)]
+    global _bytes_parsed
+    _bytes_parsed += len(line)
+    values = _parse_fast(line) if _bytes_parsed > ORJSON_PAYS_FROM_BYTES else None
+    return [value for value in values or _parse_leniently(line) if isinstance(value, dict)]
 
 
 def parse_file(content: bytes) -> Json:
@@ -34,9 +35,20 @@ def parse_file(content: bytes) -> Json:
     raise ValueError("not a JSON object")
 
 
-def _recover(line: str) -> list[object]:
+def _parse_fast(line: bytes) -> list[object]:
+    import orjson
+
+    try:
+        return [orjson.loads(line)]
+    except orjson.JSONDecodeError:
+        return []
+
+
+def _parse_leniently(content: bytes) -> list[object]:
     """The whole values at both ends of a line. Unlike orjson, `json` also takes lone surrogates."""
     import json
+
+    line = content.decode(errors="replace").strip()
 
     def value_at(start: int) -> tuple[object, int]:
         try:
@@ -62,6 +74,8 @@ def lines_backward(path: str, end: int) -> Iterator[bytes]:
     """The whole lines before an offset, last first, as far as the look-back limit."""
     floor, size = max(0, end - limits.LOOK_BACK_BYTES), 32 << 10
     cut_line: bytes | None = None
+    if not end:
+        return  # without opening it, for it may be a pipe
     with open(path, "rb", buffering=0) as file:
         while end > floor:
             start = max(floor, end - size)

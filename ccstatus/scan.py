@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     Memos = dict[tuple[object, ...], tuple[object, Any]]
 
 FOREVER = 1 << 62
-BUDGET_SECONDS = 0.18
+BUDGET_SECONDS = 0.22
 _COARSE_FILE_CLOCK_MS = 2000
 _RECHECK_PROCESS_MS = 60_000
 
@@ -75,17 +75,23 @@ class Scan:
     def folder_stamp(self, folder: str) -> object:
         """Changes when the folder's entries do, at a cost that does not depend on their number."""
         stamp = self.stamp(folder)
-        settles = stamp[inputs.MODIFIED_NS] // 1_000_000 + _COARSE_FILE_CLOCK_MS if stamp else 0
+        settles = inputs.modified_ms(stamp) + _COARSE_FILE_CLOCK_MS if stamp else 0
         if self.now < settles <= self.now + 2 * _COARSE_FILE_CLOCK_MS:
             self.expire_at(settles)  # a second change in the same tick would not show
             return stamp, self.now
         return stamp
 
+    def remembers(self, key: tuple[object, ...], version: object) -> bool:
+        known = self.memos.get(key) or self._earlier_memos.get(key)
+        return known is not None and known[0] == version
+
     def memo(self, key: tuple[object, ...], version: object, compute: Callable[[], T]) -> T:
         """`compute()`, or what it gave last time if `version` is the same. Plain data only."""
-        known = self.memos.get(key) or self._earlier_memos.get(key)
-        self.memos[key] = known = known if known and known[0] == version else (version, compute())
-        value: T = known[1]
+        if not self.remembers(key, version):
+            self.memos[key] = version, compute()
+        elif key not in self.memos:
+            self.memos[key] = self._earlier_memos[key]
+        value: T = self.memos[key][1]
         return value
 
     def parsed(

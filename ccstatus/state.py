@@ -7,6 +7,8 @@ import os
 import sys
 import zlib
 
+from ccstatus import __version__
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any, TypedDict
@@ -33,6 +35,8 @@ if TYPE_CHECKING:
 
 PREFIX = "cache-"
 _PLACES = ("HOME", "XDG_CONFIG_HOME", "CLAUDE_CONFIG_DIR", "CODEX_HOME")
+# Part of the checksum, so that an upgrade of Python or of this code starts afresh.
+_VERSION = f"{sys.version} {__version__} {os.stat(__file__).st_mtime_ns}".encode()
 _ABANDONED_SECONDS = 7 * 24 * 3600
 
 
@@ -104,9 +108,7 @@ def private(path: str, flags: int) -> int:
 
 
 def _checksum(body: bytes) -> bytes:
-    """Also covers the versions of Python and of this code, so that an upgrade starts afresh."""
-    version = f"{sys.version} {os.stat(__file__).st_mtime_ns}".encode()
-    return zlib.crc32(body, zlib.crc32(version)).to_bytes(4)
+    return zlib.crc32(body, zlib.crc32(_VERSION)).to_bytes(4)
 
 
 def _read(directory: str) -> State | None:

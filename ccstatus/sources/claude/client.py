@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 
 from ccstatus import inputs, process, sessions
-from ccstatus.sources.claude import ending, ledger, lineage, locate, registry, tasks, waits
+from ccstatus.sources.claude import ending, events, ledger, lineage, locate, registry, tasks, waits
 from ccstatus.sources.claude import track as tracks
 
 TYPE_CHECKING = False
@@ -101,7 +101,7 @@ def _add_tasks(
         if (kind in over and at <= entry["status_since"]) or (inherited and kind == "task"):
             hidden.add(id)
             if caught_up and not inherited:  # a process says `idle` just before it takes tasks over
-                ledger.close(track["ledger"], id, "ended", entry["status_since"])
+                ledger.close(track["ledger"], id, events.UNEXPLAINED, entry["status_since"])
     tasks.add_to(scan, track, shown, _output_folder(client, variables))
     shown["tasks"] = [task for task in shown["tasks"] if task["id"] not in hidden]
 
@@ -161,6 +161,6 @@ def _endings(scan: Scan, track: Track, since: int) -> dict[str, Ending]:
         endings[""] = ending.read(scan, path, scan.stamp(path))
     for path, side in track["side_files"].items():
         stamp = scan.stamp(path) if side["agent"] else None
-        if stamp and stamp[inputs.MODIFIED_NS] // 1_000_000 >= since - waits.CALL_TO_PROMPT_MS:
+        if stamp and inputs.modified_ms(stamp) >= since - waits.CALL_TO_PROMPT_MS:
             endings[side["agent"]] = ending.read(scan, path, stamp, of_agent=True)
     return endings

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import itertools
 
-from ccstatus import inputs, records, text
+from ccstatus import inputs, limits, records, text
 from ccstatus.sources.claude import events, labels
 
 TYPE_CHECKING = False
@@ -58,9 +58,13 @@ def read(scan: Scan, path: str, stamp: object, *, of_agent: bool = False) -> End
         lines = records.lines_backward(path, stamp[inputs.SIZE])
         found = (record for line in lines for record in reversed(records.parse(line)))
         try:
-            return interpret(record for record in found if of_agent or not record.get("isSidechain"))
+            ending = interpret(record for record in found if of_agent or not record.get("isSidechain"))
         except FileNotFoundError:
             return none()  # just moved; the next scan finds it
+        if ending["turn"] == "none" and stamp[inputs.SIZE] > limits.LOOK_BACK_BYTES:
+            # So much without a message is a tool's huge result, or its progress.
+            ending["turn"], ending["at"] = "open", inputs.modified_ms(stamp)
+        return ending
 
     return scan.memo(("ending", path), stamp, from_file)
 

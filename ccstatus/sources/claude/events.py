@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import zlib
 
-from ccstatus import records, text
+from ccstatus import limits, records, text
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -25,6 +25,7 @@ if TYPE_CHECKING:
         output: str
         timeout: int
         run_id: str
+        run_folder: str
 
     # `queued` and `delivered` are two copies of one notification. `typed` is the person's quote of one.
     Carrier = Literal["result", "queued", "delivered", "typed"]
@@ -38,18 +39,25 @@ if TYPE_CHECKING:
         checksum: int  # of a notification's text
 
 
+UNEXPLAINED = "ended"  # the status of a task that is over, when nothing says how
 NOTICE = "<task-notification>"
 _MOVED_MCP_CALL = "moved to the background as task "
-_RESULT_DETAILS = (
-    b'askId"',  # backgroundTaskId, taskId
-    b'gentId"',  # agentId, resumedAgentId
+# Inside a JSON string a quote is escaped, so what a tool printed cannot pass for one of the quoted words.
+_IN_ANY_RESULT = (
+    b'"backgroundTaskId"',
+    b'"async_launched"',
+    b'"resumedAgentId"',
     b'"task_id"',
-    b'"shell',  # shell_id, shellId
+    b'"shell_id"',
+)
+_OPENING_A_RESULT = (
+    b'"timeoutMs"',
+    b'"shellId"',
     _MOVED_MCP_CALL.encode(),
     b" found with ID: ",
     b" is not running",
 )
-MARKERS: Markers = ((b'"toolUseResult"', _RESULT_DETAILS), (NOTICE.encode(), ()))
+MARKERS: Markers = ((b'"toolUseResult"', _IN_ANY_RESULT, _OPENING_A_RESULT), (NOTICE.encode(), ()))
 
 # The results of workflow agents have no `toolUseResult`: only these words tell of a start.
 _STARTS_IN_WORDS: dict[str, TaskKind] = {
@@ -130,6 +138,7 @@ def _in_result(result: object, block: Json, at: int) -> Iterator[Start | End]:
         "output": f"{output_stem}.output" if output_stem else "",
         "timeout": 0,
         "run_id": "",
+        "run_folder": "",
     }
     if isinstance(result, dict):
         _fill_start(start, result)
@@ -148,6 +157,7 @@ def _in_result(result: object, block: Json, at: int) -> Iterator[Start | End]:
                 start["id"], start["kind"] = id, kind
     if start["id"]:
         start["id"], start["description"] = text.label(start["id"]), text.label(start["description"])
+        start["output"] = text.label(start["output"], limits.PATH_CHARACTERS)
         yield start
 
 
@@ -162,6 +172,7 @@ def _fill_start(start: Start, result: Json) -> None:
         start["description"] = records.text(result, "description")
     elif launched and (id := records.text(result, "taskId")):
         start["run_id"] = text.label(records.text(result, "runId"))
+        start["run_folder"] = text.label(records.text(result, "transcriptDir"), limits.PATH_CHARACTERS)
         start["kind"] = "workflow" if result.get("taskType") in ("local_workflow", None) else "task"
         start["description"] = records.text(result, "summary") or records.text(result, "workflowName")
     elif "timeoutMs" in result and (id := records.text(result, "taskId")):  # to-do items have a taskId too
@@ -175,7 +186,6 @@ def _ends_in_object(result: Json, at: int) -> Iterator[End]:
     finished = (
         (records.text(polled, "task_id"), polled),
         (records.text(result, "shellId"), result),  # BashOutput
-        (records.text(result, "agentId"), result),  # a subagent that ran in the foreground
     )
     for id, about in finished:
         if id and (status := records.text(about, "status")) not in _UNFINISHED:
@@ -189,9 +199,9 @@ def _ends_in_refusal(error: str, at: int) -> Iterator[End]:
     """A failed attempt to stop a task says that it was over already."""
     error = error[:300].removeprefix("Error: ")
     if error.startswith(("No task found with ID: ", "No shell found with ID: ")):
-        yield _end(_id_after(error, "ID: "), "ended", at)
+        yield _end(_id_after(error, "ID: "), UNEXPLAINED, at)
     elif error.startswith(("Task ", "Shell ")) and error.split(" ", 2)[-1].startswith("is not running"):
-        yield _end(_id_after(error, " "), _between(error, "status: ", ")") or "ended", at)
+        yield _end(_id_after(error, " "), _between(error, "status: ", ")") or UNEXPLAINED, at)
 
 
 def _end(id: str, status: str, at: int, carrier: Carrier = "result", checksum: int = 0) -> End:

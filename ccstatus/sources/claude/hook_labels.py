@@ -18,11 +18,11 @@ _KEPT_MS = 7 * 24 * 3600_000
 def store(scan: Scan, payload: Json) -> None:
     """Keeps a hook's label, tied to the wait that the registry shows now."""
     kind: WaitKind
-    if payload.get("hook_event_name") == "PermissionRequest":
+    if payload.get("hook_event_name") == "PermissionRequest" and records.text(payload, "tool_name"):
         kind, label = labels.describe(
             records.text(payload, "tool_name"), records.child(payload, "tool_input")
         )
-    elif payload.get("hook_event_name") == "Elicitation":
+    elif payload.get("hook_event_name") == "Elicitation" and records.text(payload, "mcp_server_name"):
         server, message = records.text(payload, "mcp_server_name"), records.text(payload, "message")
         kind, label = "elicitation", labels.form(server, message)
     else:

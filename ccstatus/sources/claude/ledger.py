@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from ccstatus import limits
+from ccstatus.sources.claude import events
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -24,6 +25,7 @@ if TYPE_CHECKING:
 
     class Ledger(TypedDict):
         horizon: int  # anything older belongs to an earlier process, or ended too long ago to remember
+        forgotten_until: int  # becomes the horizon when all files have been read
         running: dict[str, Running]
         ended_at: dict[str, int]
         undelivered: set[str]  # ended by a notification whose second copy is still to come
@@ -38,6 +40,7 @@ _RECENT = 5
 def new(horizon: int) -> Ledger:
     return {
         "horizon": horizon,
+        "forgotten_until": 0,
         "running": {},
         "ended_at": {},
         "undelivered": set(),
@@ -86,6 +89,9 @@ def end(ledger: Ledger, event: End) -> None:
             ledger["recent"].append({"task": task, "end": event})
             del ledger["recent"][:-_RECENT]
             ledger["overflowed"] &= bool(ledger["running"])
+        for finished in ledger["recent"]:
+            if (finished["end"]["id"], finished["end"]["status"]) == (id, events.UNEXPLAINED):
+                finished["end"]["status"] = event["status"]  # the registry was quicker than the transcript
 
 
 def close(ledger: Ledger, id: str, status: str, at: int) -> None:
@@ -93,8 +99,10 @@ def close(ledger: Ledger, id: str, status: str, at: int) -> None:
     end(ledger, {"event": "end", "id": id, "status": status, "at": at, "carrier": "result", "checksum": 0})
 
 
-def close_orphans(ledger: Ledger) -> None:
-    """A workflow agent's tasks are killed when it answers, and no notification says so."""
+def settle(ledger: Ledger) -> None:
+    """Draws the conclusions that have to wait until every file is read to its end."""
+    ledger["horizon"] = max(ledger["horizon"], ledger["forgotten_until"])
+    # A workflow agent's tasks are killed when it answers, and no notification says so.
     for id, task in list(ledger["running"].items()):
         if task["workflow"]:
             ended_at = ledger["ended_at"].get(task["owner"]) or ledger["ended_at"].get(task["workflow"])
@@ -107,7 +115,7 @@ def _remember(ledger: Ledger, id: str, at: int) -> None:
     ended_at[id] = max(at, ended_at.pop(id, 0))
     if len(ended_at) > _REMEMBERED_ENDS:
         oldest = next(iter(ended_at))
-        ledger["horizon"] = max(ledger["horizon"], ended_at.pop(oldest))
+        ledger["forgotten_until"] = max(ledger["forgotten_until"], ended_at.pop(oldest))
         ledger["undelivered"].discard(oldest)
 
 

@@ -30,12 +30,14 @@ def transcript(scan: Scan, root: str, entry: Entry, session_id: str, known: str 
     candidates = dict.fromkeys(likely)
     if max(map(_size, candidates)) <= _STUB_BYTES:
         # A session that nobody has prompted has no file, and its entry will change when it gets one.
-        round = 0 if entry["status"] == "idle" else scan.now // _SEARCH_AGAIN_MS + 1
-        if round:
-            scan.expire_at(round * _SEARCH_AGAIN_MS)
-        occasion = (entry, known, round, scan.folder_stamp(projects))
-        found = scan.memo(("transcripts", root, session_id), occasion, lambda: _search(projects, file_name))
-        candidates |= dict.fromkeys(found)
+        again_at = 0 if entry["status"] == "idle" else (scan.now // _SEARCH_AGAIN_MS + 1) * _SEARCH_AGAIN_MS
+        if again_at:
+            scan.expire_at(again_at)
+        key, occasion = ("transcripts", root, session_id), (entry, again_at, scan.folder_stamp(projects))
+        if scan.has_time() or scan.remembers(key, occasion):
+            candidates |= dict.fromkeys(scan.memo(key, occasion, lambda: _search(projects, file_name)))
+        else:
+            scan.catching_up = True
     sizes = {path: _size(path) for path in candidates}
     best = max(sizes, key=sizes.__getitem__)
     for path, size in sizes.items():

@@ -35,6 +35,9 @@ if TYPE_CHECKING:
         not_a_session: str  # why not, or empty
 
 
+_PID_DIGITS = 10
+
+
 def roots(scan: Scan) -> list[str]:
     """Every profile's folder, once."""
     home = os.path.expanduser("~")
@@ -49,7 +52,7 @@ def roots(scan: Scan) -> list[str]:
     ]
     by_real_path: dict[str, str] = {}
     for root in filter(None, candidates):
-        by_real_path.setdefault(os.path.realpath(root), os.path.abspath(root))
+        by_real_path.setdefault(os.path.realpath(f"{root}/sessions"), os.path.abspath(root))
     return list(by_real_path.values())
 
 
@@ -57,7 +60,7 @@ def entries(scan: Scan, root: str) -> Iterator[tuple[int, Entry | None]]:
     """Each pid in the registry, with its entry if that can be read. Other files there hold secrets."""
     for name in scan.names(f"{root}/sessions"):
         digits = name.removesuffix(".json")
-        if digits != name and digits.isascii() and digits.isdigit():
+        if digits != name and digits.isascii() and digits.isdigit() and len(digits) <= _PID_DIGITS:
             try:
                 yield int(digits), scan.parsed(f"{root}/sessions/{name}", _parse)
             except IsADirectoryError:

@@ -30,6 +30,8 @@ def path_of(transcript: str, task: Running) -> str | None:
     start = task["start"]
     if start["kind"] == "subagent" and "/" not in start["id"]:
         return f"{_folder(transcript)}/agent-{start['id']}.jsonl"
+    if start["run_id"] and os.path.isabs(start["run_folder"]) and os.path.isdir(start["run_folder"]):
+        return start["run_folder"]
     if start["run_id"] and "/" not in start["run_id"]:
         return f"{_folder(transcript)}/workflows/{start['run_id']}"
     return None
@@ -85,7 +87,7 @@ def retire(scan: Scan, track: Track, agents_may_run: bool) -> None:
 def _mid_turn(scan: Scan, track: Track, path: str, agent: str, stamp: object) -> bool:
     """True of an agent that is no task but works: in the foreground, in a workflow, or woken by its shell."""
     ended_at = track["ledger"]["ended_at"].get(agent, 0)
-    if not isinstance(stamp, tuple) or _modified(stamp) <= ended_at:
+    if not isinstance(stamp, tuple) or inputs.modified_ms(stamp) <= ended_at:
         return False
     last = ending.read(scan, path, stamp, of_agent=True)
     return last["turn"] == "open" and last["at"] > ended_at
@@ -95,17 +97,13 @@ def _folder(transcript: str) -> str:
     return f"{transcript.removesuffix('.jsonl')}/subagents"
 
 
-def _modified(stamp: tuple[int, ...]) -> int:
-    return stamp[inputs.MODIFIED_NS] // 1_000_000
-
-
 def _add_changed(track: Track, folder: str, workflow: str, after: int) -> None:
     for name in sorted(os.listdir(folder)):
         if name.startswith("agent-") and name.endswith(".jsonl"):
             stamp = inputs.look("stamp", f"{folder}/{name}")
-            if isinstance(stamp, tuple) and _modified(stamp) >= after:
+            if isinstance(stamp, tuple) and inputs.modified_ms(stamp) >= after:
                 agent = name.removeprefix("agent-").removesuffix(".jsonl")
-                _add(track, f"{folder}/{name}", agent, workflow, _modified(stamp) + _GRACE_MS)
+                _add(track, f"{folder}/{name}", agent, workflow, inputs.modified_ms(stamp) + _GRACE_MS)
 
 
 def _add(track: Track, path: str, agent: str, workflow: str, kept_until: int | None) -> None:

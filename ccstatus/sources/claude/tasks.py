@@ -91,7 +91,7 @@ def _arguments(call_id: str, path: str, offset: int) -> Json:
 def _exit_status(scan: Scan, task: Running) -> str:
     """What the client has appended to a command's output, once that is over."""
     path = task["start"]["output"]
-    if task["start"]["kind"] != "shell" or not os.path.isabs(path) or "\0" in path:
+    if task["start"]["kind"] != "shell" or not os.path.isabs(path):
         return ""
     try:
         stamp = scan.stamp(path)

@@ -80,7 +80,7 @@ def advance(scan: Scan, track: Track, *, agents_may_run: bool = True) -> bool:
         restart(scan, track)
         caught_up = _read_all(scan, track)
     if caught_up:
-        ledger.close_orphans(track["ledger"])
+        ledger.settle(track["ledger"])
         for transcript in list(track["transcripts"].values())[:-1]:
             transcript["done"] = True
         side_files.retire(scan, track, agents_may_run)
