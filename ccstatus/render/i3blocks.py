@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from ccstatus.render import line
+from ccstatus.render import line, spans
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -10,4 +10,4 @@ if TYPE_CHECKING:
 
 
 def draw(view: View) -> str:
-    return line.plain_text(line.spans(view))
+    return spans.plain(line.build(view))

@@ -2,22 +2,22 @@
 
 from __future__ import annotations
 
-from ccstatus.render import line
+from ccstatus.render import line, spans
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from ccstatus.render.line import Span
+    from ccstatus.render.spans import Span
     from ccstatus.render.view import View
 
 
 def draw(view: View) -> str:
-    spans = line.spans(view)
-    return with_ansi_colors(view, spans) if view.options["at_terminal"] else line.plain_text(spans)
+    built = line.build(view)
+    return with_ansi_colors(view, built) if view.options["at_terminal"] else spans.plain(built)
 
 
-def with_ansi_colors(view: View, spans: list[Span]) -> str:
+def with_ansi_colors(view: View, built: list[Span]) -> str:
     drawn = ""
-    for content, style in line.styled(view, spans):
+    for content, style in spans.styled(view, built):
         codes = [_code(layer, color) for layer, color in zip((38, 48), style, strict=True) if color]
         drawn += f"\x1b[{';'.join(codes)}m{content}\x1b[0m" if codes else content
     return drawn

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from ccstatus.render import line
+from ccstatus.render import line, spans
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -11,10 +11,10 @@ if TYPE_CHECKING:
 
 def draw(view: View) -> str:
     drawn = ""
-    for content, (color, background) in line.styled(view, line.spans(view)):
+    for content, (color, background) in spans.styled(view, line.build(view)):
         content = escape(content)
         if background:
-            content = f"%{{B{background}}}%{{O6}}{content}%{{O6}}%{{B-}}"
+            content = f"%{{B{background}}}{content}%{{B-}}"
         drawn += f"%{{F{color}}}{content}%{{F-}}" if color else content
     return drawn
 

@@ -2,19 +2,19 @@
 
 from __future__ import annotations
 
-from ccstatus.render import line, plain, words
+from ccstatus.render import line, parts, plain, words
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from ccstatus.render.line import Count
+    from ccstatus.render.parts import Count
     from ccstatus.render.view import View
 
 
 def draw(view: View) -> str:
     if view.options["template"] is not None:
-        return plain.with_ansi_colors(view, line.spans(view))
+        return plain.with_ansi_colors(view, line.build(view))
     here = view.options["asking_session"]
-    others = [session for session in line.alerting(view) if session["id"] != here]
+    others = [session for session in parts.alerting(view) if session["id"] != here]
     return plain.with_ansi_colors(view, line.fit(view, others, _task_counts(view, here)))
 
 
@@ -23,5 +23,6 @@ def _task_counts(view: View, here: str | None) -> list[Count]:
     total, own = view.snapshot["counts"]["tasks"], sum(len(s["tasks"]) for s in busy if s["id"] == here)
     if not total:
         return []
-    in_full = f"{words.plural(total, 'task')} in {words.plural(len(busy), 'session')}, {own} here"
-    return [(in_full, f"{view.icons['tasks']}{own}/{total}", "tasks")]
+    tasks = words.plural(total, "task")
+    detailed = f"{tasks} in {words.plural(len(busy), 'session')}, {own} here"
+    return [("tasks", detailed, f"{tasks}, {own} here", parts.with_icon(view, "tasks", f"{own}/{total}"))]

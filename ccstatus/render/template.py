@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from ccstatus import sessions, text
-from ccstatus.render import line, words
+from ccstatus.render import parts, spans
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from ccstatus.render.line import Span
+    from ccstatus.render.spans import Span
     from ccstatus.render.view import View
 
     Piece = tuple[str, bool]  # text, and whether that is a field's name
@@ -47,32 +47,44 @@ def parse(template: str) -> list[Group]:
     return groups
 
 
-def fill(view: View) -> list[Span]:
+def build(view: View) -> list[Span]:
+    line = _fill(view)
+    if marker := parts.marker(view, brief=True):
+        line = [*marker, (" ", ""), *line] if line else marker
+    room = view.options["max_width"]
+    return spans.cut(line, room, view.icons["ellipsis"]) if room else line
+
+
+def _fill(view: View) -> list[Span]:
     values = _values(view)
-    filled: list[Span] = []
+    line: list[Span] = []
     for pieces, may_vanish in parse(view.options["template"] or ""):
         fields = [values[name] for name, is_field in pieces if is_field]
-        if not may_vanish or all(value for value, _ in fields):
-            role = fields[0][1] if may_vanish and fields else ""
-            filled += [values[piece] if is_field else (piece, role) for piece, is_field in pieces]
-    # The space that parted a group from one that vanished would keep an empty module in view.
-    filled = [span for span in filled if span[0]]
-    while filled and filled[0][0] == " ":
-        del filled[0]
-    while filled and filled[-1][0] == " ":
-        del filled[-1]
-    return filled
+        if may_vanish and not all(value for value, _ in fields):
+            continue
+        role = fields[0][1] if may_vanish and fields else ""
+        group = [values[piece] if is_field else (piece, role) for piece, is_field in pieces]
+        start, end = _within_spaces(group)  # those part it from its neighbours, and take no colour
+        line += [(" ", "")] * start + group[start:end] + [(" ", "")] * (len(group) - end)
+    line = [span for span in line if span[0]]
+    start, end = _within_spaces(line)  # a space left by a vanished group would keep an empty module in view
+    return line[start:end]
+
+
+def _within_spaces(line: list[Span]) -> tuple[int, int]:
+    filled = [index for index, (content, _) in enumerate(line) if content != " "]
+    return (filled[0], filled[-1] + 1) if filled else (0, 0)
 
 
 def _values(view: View) -> dict[str, Span]:
     values = dict.fromkeys(FIELDS, ("", ""))
-    values |= {role: (str(number or ""), role) for role, number in line.numbers(view).items()}
+    values |= {role: (str(number or ""), role) for role, number in parts.numbers(view).items()}
     all_sessions = view.snapshot["sessions"]
     values["sessions"] = str(sum(session["state"] != "unknown" for session in all_sessions) or ""), ""
-    values["kinds"] = words.task_counts([task for s in all_sessions for task in s["tasks"]]), "tasks"
-    if alerts := line.alerting(view):
+    values["kinds"] = parts.kinds(view), "tasks"
+    if alerts := parts.alerting(view):
         first, role = alerts[0], alerts[0]["state"]
-        values["alert"] = line.alert(view, alerts)
+        values["alert"] = parts.alert(view, alerts)
         values["name"], values["label"] = (sessions.full_name(first), role), (sessions.reason(first), role)
         values["age"] = view.age(first["since"]), role
     return values

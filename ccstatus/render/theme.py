@@ -48,14 +48,14 @@ ICONS = {
 }
 
 # An alert brings its own background, so it reads on any theme. The rest takes the bar's colours.
-_BADGES = {"blocked": "#ffaf00", "error": "#d70000"}
+BADGES = {"blocked": "#ffaf00", "error": "#d70000"}
 
 
 def style(role: str, settings: Settings) -> Style:
     color = settings["colors"].get(role, "")
-    if role not in _BADGES:
+    if role not in BADGES:
         return color, ""
-    background = color or _BADGES[role]
+    background = color or BADGES[role]
     red, green, blue = bytes.fromhex(background[1:])
     is_light = 0.299 * red + 0.587 * green + 0.114 * blue > 140
     return "#000000" if is_light else "#ffffff", background

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from ccstatus.render import line
+from ccstatus.render import line, spans
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -10,14 +10,14 @@ if TYPE_CHECKING:
 
 
 def draw(view: View) -> str:
-    runs = line.styled(view, line.spans(view))
+    runs = spans.styled(view, line.build(view))
     drawn = ""
     for content, (color, background) in runs:
         drawn_text = escape(content)
         if content.endswith("#"):
-            drawn_text += " "  # or it would merge with a style that follows
+            drawn_text += "#{l:}"  # draws nothing, and keeps the # apart from a style that follows
         if color:
-            style = f"fg={color},bg={background},bold" if background else f"fg={color}"
+            style = f"none,fg={color},bg={background},bold" if background else f"fg={color}"
             drawn_text = f"#[{style}]{drawn_text}#[default]"
         drawn += drawn_text
     # `default` then means the colours in force before us, not the status line's.

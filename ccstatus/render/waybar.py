@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from ccstatus import sessions, text
-from ccstatus.render import line, theme, words
+from ccstatus.render import line, parts, theme, words
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -17,7 +17,7 @@ _TOOLTIP_CELLS = 80
 def draw(view: View) -> str:
     classes = _classes(view)
     fields = {
-        "text": _string("".join(_span(view, *span) for span in line.spans(view))),
+        "text": _string("".join(_span(view, *span) for span in line.build(view))),
         "tooltip": _string("\n".join(_tooltip(view))),
         "class": f"[{','.join(map(_string, classes))}]",
         "alt": _string(classes[0]),
@@ -44,7 +44,7 @@ def _span(view: View, content: str, role: str) -> str:
 
 def _classes(view: View) -> list[str]:
     """The most urgent state, then whatever else is on the line."""
-    shown = line.numbers(view)
+    shown = parts.numbers(view)
     state = next((role for role in ("blocked", "error", "working") if shown[role]), "idle")
     others = [role for role in ("done", "tasks", "snoozed") if shown[role]]
     return [state, *others, *["degraded"] * view.snapshot["degraded"]]
