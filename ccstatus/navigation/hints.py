@@ -1,0 +1,59 @@
+"""Commands for the person to run, where ccstatus cannot go itself. They hold checked ids, never names."""
+
+from __future__ import annotations
+
+import re
+import shlex
+from typing import TYPE_CHECKING
+
+from ccstatus import config_file, directories, inputs, limits
+from ccstatus.navigation.errors import CannotJump
+
+if TYPE_CHECKING:
+    from ccstatus.config import Settings
+    from ccstatus.model import Session
+    from ccstatus.navigation.panes import Place
+
+_ID = re.compile(r"\w[\w.:-]*", re.ASCII)
+
+
+def attach_to_pane(place: Place) -> str:
+    return shlex.join(["tmux", "-S", place.socket, "attach", "-t", place.id])
+
+
+def attach_to_job(job_id: str) -> str:
+    return f"claude attach {_checked(job_id)}"
+
+
+def resume_codex(thread_id: str) -> str:
+    return f"codex resume {_checked(thread_id)}"
+
+
+def remote_jump(session: Session) -> str:
+    try:
+        content = inputs.read_start(directories.config_file(), limits.SMALL_FILE_BYTES + 1)
+    except OSError as error:
+        raise CannotJump(f"{error.filename}: {error.strerror}") from None
+    settings, _ = config_file.parse(content)
+    handle = session["id"] if _ID.fullmatch(session["id"]) else str(session["pid"])
+    return remote_command(session, settings, "jump", handle)
+
+
+def remote_command(session: Session, settings: Settings, *arguments: str) -> str:
+    """The quoted command that runs `ccstatus ARGUMENTS` on a remote session's machine."""
+    remote = next((remote for remote in settings["remote"] if remote["host"] == session["host"]), None)
+    if not remote:
+        raise CannotJump(f"the settings have no [[remote]] for {session['host']}")
+    words = [
+        "ccstatus",
+        *(word if re.fullmatch(r"--?[a-z]+", word) else _checked(word) for word in arguments),
+    ]
+    if remote["command"]:
+        return shlex.join([*remote["command"], *words])
+    return shlex.join(["ssh", "-t", remote["host"], f'PATH="$PATH:$HOME/.local/bin" {shlex.join(words)}'])
+
+
+def _checked(id: str) -> str:
+    if not _ID.fullmatch(id):
+        raise CannotJump("its id has characters that do not belong in a command")
+    return id
