@@ -1,0 +1,119 @@
+// Reports the sessions that one opencode 2 client shows. As a terminal plugin it has that client's pid.
+// The client's store says what is so now. Events add when it began and how a turn ended.
+import { atRest, permissionWait, reportOf, shellTask, wait } from "../shared/family.mjs"
+import { startReporter } from "../shared/reporter.mjs"
+
+const OUTCOMES = {
+  "session.execution.started": undefined,
+  "session.execution.succeeded": "finished",
+  "session.execution.failed": "failed",
+  "session.execution.interrupted": "interrupted",
+}
+
+const YEAR_MS = 365 * 24 * 3600_000
+
+export default {
+  id: "ccstatus",
+  setup(context) {
+    const client = new Client(context)
+    const reporter = startReporter("opencode", () => client.reports())
+    const unlisten = context.data.listen(reporter.listener(({ details }) => client.hear(details)))
+    return () => {
+      unlisten()
+      return reporter.stop()
+    }
+  },
+}
+
+class Client {
+  #turns = new Map() // by session id: the last start or end that we heard
+  #askedAt = new Map() // by permission or form id
+  #backgroundShells = new Set()
+  #visitedAt = new Map() // by session id: when it was last brought on screen
+  #onScreen
+
+  constructor({ data, ui }) {
+    this.data = data
+    this.ui = ui
+  }
+
+  hear({ type, created, data }) {
+    if (type in OUTCOMES) {
+      this.#turns.set(data.sessionID, { at: created, outcome: OUTCOMES[type], error: data.error?.message })
+    } else if (type === "permission.asked" || type === "form.created") {
+      this.#askedAt.set((data.form ?? data).id, created)
+    } else if (type === "session.tool.success" && data.metadata?.status === "running") {
+      this.#backgroundShells.add(data.metadata.shellID)
+    }
+  }
+
+  reports() {
+    this.#lookAtScreen()
+    const shown = new Set([this.#onScreen, ...this.ui.tabs.list().map((tab) => tab.sessionID)])
+    return [...shown].flatMap((id) => {
+      if (!id || !this.data.session.get(id)) return []
+      const family = this.#family(id)
+      const onlyRestored = !this.#visitedAt.has(id) && !this.#turns.has(id) && atRest(family)
+      return onlyRestored ? [] : { ...reportOf(family), date: this.#date(id) }
+    })
+  }
+
+  #lookAtScreen() {
+    const route = this.ui.router.current()
+    const id = route.type === "session" ? this.data.session.root(route.sessionID) : undefined
+    if (id !== this.#onScreen) this.#visitedAt.set(id, Date.now())
+    this.#onScreen = id
+  }
+
+  // Clients in one directory share their tabs, so all report the same sessions, and the newest file wins.
+  // Dating it ahead favours the client that has the session on screen, then the last one that had.
+  #date(id) {
+    if (!this.#visitedAt.has(id)) return undefined
+    return this.#visitedAt.get(id) + (id === this.#onScreen ? 2 * YEAR_MS : YEAR_MS)
+  }
+
+  #family(rootId) {
+    const ids = new Set([rootId, ...this.data.session.family(rootId)])
+    const known = [...ids].map((id) => this.data.session.get(id)).filter(Boolean)
+    return known.map((info) => this.#session(info))
+  }
+
+  #session(info) {
+    const { id, title, agent, location, time } = info
+    const running = this.data.session.status(id) === "running"
+    const storedAt = Math.max(time.created, time.busy ?? 0, time.idle ?? 0)
+    const heard = this.#turns.get(id)
+    const { at: since, outcome, error } = heard?.at >= storedAt ? heard : { at: storedAt }
+    const waits = this.#waits(id, since)
+    const tasks = this.#shells(info, running)
+    return { id, cwd: location.directory, title, agentType: agent, running, since, outcome, error, waits, tasks }
+  }
+
+  #waits(sessionId, turnStart) {
+    const askedAt = ({ id }) => this.#askedAt.get(id) ?? this.#askedAt.set(id, turnStart).get(id)
+    const permissions = this.data.session.permission.list(sessionId) ?? []
+    const forms = this.data.session.form.list(sessionId) ?? []
+    const waits = [
+      ...permissions.map((asked) => permissionWait(asked.action, asked.resources?.join?.(", "), askedAt(asked))),
+      ...forms.map((form) => formWait(form, askedAt(form))),
+    ]
+    // The store keeps the prompts of a turn that was interrupted from elsewhere.
+    return waits.filter(({ since }) => since >= turnStart)
+  }
+
+  #shells({ id, location }, running) {
+    const shells = this.data.shell
+      .list(location)
+      .filter((shell) => shell.metadata?.sessionID === id && shell.status === "running")
+    // One that outlives a turn is in the background, even if it began before this client did.
+    if (!running) for (const shell of shells) this.#backgroundShells.add(shell.id)
+    return shells
+      .filter((shell) => this.#backgroundShells.has(shell.id))
+      .map((shell) => shellTask(shell.id, shell.command, shell.time.started, shell.file))
+  }
+}
+
+function formWait({ title, fields, metadata }, since) {
+  if (metadata?.kind === "question") return wait("question", fields?.[0]?.description, since)
+  return wait("elicitation", title, since)
+}

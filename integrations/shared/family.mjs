@@ -1,0 +1,58 @@
+// A family is a root session followed by the child sessions under it, and makes one report. A session is
+// {id, cwd, title, agentType, running, since, outcome, error, waits, tasks}. `since` is when its last turn
+// began or, once that is over, ended; `outcome` is then "finished", "failed" or "interrupted".
+
+export function reportOf(family) {
+  const [root] = family
+  // A prompt ends with its turn, though an interrupt may not say so.
+  const waits = family.flatMap((session) => (session.running ? [...session.waits.values()] : []))
+  waits.sort((a, b) => a.since - b.since)
+  const subagents = family.slice(1).filter((child) => child.running)
+  const state = stateOf(root, waits)
+  return {
+    id: root.id,
+    cwd: absolutePath(root.cwd),
+    title: text(root.title),
+    state,
+    since: waits[0]?.since ?? root.since,
+    unseen: state === "idle" && root.outcome === "finished",
+    error: state === "error" ? text(root.error) : undefined,
+    waits,
+    tasks: [...family.flatMap((session) => session.tasks), ...subagents.map(subagentTask)],
+  }
+}
+
+export function atRest(family) {
+  return family.every((session) => !session.running && session.tasks.length === 0)
+}
+
+export function wait(kind, label, since) {
+  return { kind, label: text(label) ?? "", since }
+}
+
+export function permissionWait(tool, subject, since) {
+  return wait("permission", text(tool) && `approve ${tool}${text(subject) ? `: ${subject}` : ""}`, since)
+}
+
+export function shellTask(id, command, startedAt, output) {
+  return { id, kind: "shell", command: text(command), started_at: startedAt, output: absolutePath(output) }
+}
+
+function subagentTask({ id, title, agentType, since }) {
+  return { id, kind: "subagent", description: text(title), agent_type: text(agentType), started_at: since }
+}
+
+function stateOf(root, waits) {
+  if (waits.length > 0) return "blocked"
+  if (root.running) return "working"
+  return root.outcome === "failed" ? "error" : "idle"
+}
+
+/** One value of the wrong type would have the whole report refused. */
+function text(value) {
+  return typeof value === "string" && value ? value : undefined
+}
+
+function absolutePath(value) {
+  return text(value)?.startsWith("/") ? value : undefined
+}

@@ -1,0 +1,120 @@
+// Keeps one report file for each session of a plugin. Nothing here throws at its host or makes it wait.
+import { randomUUID } from "node:crypto"
+import fs from "node:fs/promises"
+import os from "node:os"
+import path from "node:path"
+
+const SETTLE_MS = 100 // events come in bursts, and the states in between are not worth an alert
+const POLL_MS = 1000 // for changes that come with no event, and to try a failed write again
+const FILE_BYTES = 64 * 1024
+const LABEL_LENGTH = 256
+const PATH_LENGTH = 4096
+
+/**
+ * Publishes what `describe()` returns, until `stop()`.
+ * `listener(handler)` makes an event handler that cannot fail and is followed by an update.
+ */
+export function startReporter(agent, describe) {
+  const files = new ReportFiles(agent)
+  let published = Promise.resolve()
+  let pending = false
+  let stopped = false
+
+  function update() {
+    if (pending || stopped) return
+    pending = true
+    published = published.then(settle).then(() => {
+      pending = false
+      return files.replaceAll(attempt(describe) ?? [])
+    })
+  }
+
+  const poll = setInterval(update, POLL_MS)
+  poll.unref()
+  return {
+    listener: (handler) => (...values) => {
+      attempt(() => handler(...values))
+      update()
+    },
+    stop() {
+      stopped = true
+      clearInterval(poll)
+      return published.then(() => files.replaceAll([]))
+    },
+  }
+}
+
+class ReportFiles {
+  #directory = path.join(stateHome(), "ccstatus", "reports")
+  #processStart = processStart()
+  #files = new Map() // by session id
+
+  constructor(agent) {
+    this.agent = agent
+  }
+
+  async replaceAll(reports) {
+    for (const report of reports) await this.#write(report).catch(ignore)
+    const current = new Set(reports.map((report) => report.id))
+    for (const [id, file] of this.#files) {
+      if (current.has(id)) continue
+      this.#files.delete(id)
+      await fs.unlink(`${file.stem}.json`).catch(ignore)
+    }
+  }
+
+  /** Of several reports of one session the newest file wins, so a `date` decides which that is. */
+  async #write({ date, ...report }) {
+    const file = this.#files.get(report.id) ?? { stem: path.join(this.#directory, randomUUID()) }
+    this.#files.set(report.id, file)
+    const origin = { agent: this.agent, pid: process.pid, process_start: await this.#processStart }
+    const content = encode({ version: 1, ...origin, ...report })
+    if (content === file.content && date === file.date) return
+
+    const draft = `${file.stem}.${process.pid}.tmp`
+    await fs.mkdir(this.#directory, { recursive: true, mode: 0o700 })
+    await fs.writeFile(draft, content, { mode: 0o600 })
+    if (date !== undefined) await fs.utimes(draft, new Date(date), new Date(date))
+    await fs.rename(draft, `${file.stem}.json`)
+    Object.assign(file, { content, date })
+  }
+}
+
+/** JSON that fits in a report file, if need be with only the first waits and tasks. */
+function encode(report) {
+  const content = JSON.stringify(report, shorten)
+  if (Buffer.byteLength(content) <= FILE_BYTES) return content
+  const longer = report.tasks.length >= report.waits.length ? "tasks" : "waits"
+  return encode({ ...report, [longer]: report[longer].slice(0, report[longer].length >> 1) })
+}
+
+function shorten(key, value) {
+  if (typeof value !== "string") return value
+  return value.slice(0, key === "cwd" || key === "output" ? PATH_LENGTH : LABEL_LENGTH).toWellFormed()
+}
+
+function stateHome() {
+  const chosen = process.env.XDG_STATE_HOME ?? ""
+  if (path.isAbsolute(chosen)) return chosen
+  return path.join(os.homedir(), process.platform === "darwin" ? "Library/Application Support" : ".local/state")
+}
+
+/** Tells this process from a later one with its pid. Only Linux has it. */
+function processStart() {
+  const field22 = (stat) => stat.slice(stat.lastIndexOf(")") + 2).split(" ")[19]
+  return fs.readFile("/proc/self/stat", "utf8").then(field22, ignore)
+}
+
+function settle() {
+  return new Promise((resolve) => setTimeout(resolve, SETTLE_MS))
+}
+
+function attempt(action) {
+  try {
+    return action()
+  } catch {
+    return undefined // the host's screen and log are not ours to write on
+  }
+}
+
+function ignore() {}
