@@ -4,15 +4,27 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, TypeVar
 
-from ccstatus import sessions, text
+from ccstatus import refresh, sessions, text
 from ccstatus.commands import CommandError
 
 if TYPE_CHECKING:
     from collections.abc import Callable
 
-    from ccstatus.model import Session, Task
+    from ccstatus.collect import Result
+    from ccstatus.model import EndedTask, Session, Task
 
 T = TypeVar("T")
+
+_PATIENCE_MS = 10_000
+
+
+def caught_up_result() -> Result:
+    """Reads on through a backlog for a while, since until its end the tasks are those of an earlier hour."""
+    give_up_at = refresh.now_ms() + _PATIENCE_MS
+    while True:
+        result = refresh.current_result()
+        if not result["snapshot"]["catching_up"] or refresh.now_ms() >= give_up_at:
+            return result
 
 
 def session(among: list[Session], wanted: str) -> Session:
@@ -30,6 +42,14 @@ def task(among: list[Session], wanted: str) -> tuple[Session, Task]:
     exact = [pair for pair in running if pair[1]["id"] == wanted]
     matches = exact or [pair for pair in running if pair[1]["id"].startswith(wanted)]
     return _only(matches, running, "task", wanted, _task_row)
+
+
+def ended_task(among: list[Session], wanted: str) -> EndedTask | None:
+    """The task that has just ended, if an id or the start of one fits that and no other."""
+    if not wanted or any(t["id"].startswith(wanted) for s in among for t in s["tasks"]):
+        return None
+    matches = {t["id"]: t for s in among for t in s["ended_tasks"] if t["id"].startswith(wanted)}
+    return matches.popitem()[1] if len(matches) == 1 else matches.get(wanted)
 
 
 def _task_row(pair: tuple[Session, Task]) -> str:

@@ -1,0 +1,52 @@
+"""Lists the sessions, those that need you first, with what each waits for and runs in the background."""
+
+from __future__ import annotations
+
+import argparse
+import os
+import shutil
+import sys
+from typing import TYPE_CHECKING
+
+from ccstatus import overview, refresh
+from ccstatus.commands import lookup
+from ccstatus.render import theme, words
+
+if TYPE_CHECKING:
+    from ccstatus.config import Settings
+
+_EMPHASIS = {"name": "1", "faint": "2"}
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--all", action="store_true", help="also list the idle sessions")
+
+
+def run(given: argparse.Namespace) -> int:
+    result = lookup.caught_up_result()
+    snapshot, settings = result["snapshot"], result["settings"]
+    icons = theme.ICONS[settings["icons"]]
+    cells = shutil.get_terminal_size().columns if sys.stdout.isatty() else None
+    in_color = sys.stdout.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
+    table = overview.Table(snapshot, icons, refresh.now_ms(), with_idle=given.all)
+
+    print(overview.summary(snapshot))
+    for row in table.rows:
+        if row.is_heading:
+            print()
+        spans = table.spans(row, cells)
+        print("".join(_painted(*span, settings) if in_color else span[0] for span in spans).rstrip())
+    notes = [f"{icons['problem']} {warning}" for warning in overview.warnings(snapshot)]
+    if table.hidden:
+        notes.insert(0, f"--all adds {words.plural(table.hidden, 'idle session')}")
+    if notes:
+        print("", *notes, sep="\n")
+    return 0
+
+
+def _painted(content: str, role: str, settings: Settings) -> str:
+    codes = [_EMPHASIS[role]] if role in _EMPHASIS else []
+    for layer, color in zip(("38", "48"), theme.style(role, settings), strict=True):
+        if color:
+            codes += [layer, "2", *map(str, bytes.fromhex(color[1:]))]
+    return f"\x1b[{';'.join(codes)}m{content}\x1b[0m" if codes else content

@@ -1,0 +1,135 @@
+"""Prints the end of a background task's output. For a subagent or workflow, that is its recent steps.
+
+`ccstatus list` shows the ids.
+"""
+
+from __future__ import annotations
+
+import argparse
+import select
+import shutil
+import sys
+import time
+from typing import TYPE_CHECKING
+
+from ccstatus import navigation, output, overview, refresh, text
+from ccstatus.commands import CommandError, lookup
+from ccstatus.model import Session, Task
+from ccstatus.output.progress import Progress
+
+if TYPE_CHECKING:
+    from ccstatus.config import Settings
+
+_USUAL_LINES = 10
+_INTERVAL_SECONDS = 0.25
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "task", nargs="?", default="", metavar="TASK", help="its id or the start of it; needless if one runs"
+    )
+    parser.add_argument(
+        "-n",
+        "--lines",
+        type=_count,
+        default=_USUAL_LINES,
+        metavar="N",
+        help="how many (default: %(default)s)",
+    )
+    parser.add_argument("-f", "--follow", action="store_true", help="go on until it ends, and say how it did")
+
+
+def run(given: argparse.Namespace) -> int:
+    result = lookup.caught_up_result()
+    found = result["snapshot"]["sessions"]
+    if result["snapshot"]["catching_up"]:
+        _say(overview.CATCHING_UP)
+    if ended := lookup.ended_task(found, given.task):
+        ago = overview.duration(refresh.now_ms() - ended["ended_at"])
+        _say(f"{ended['kind']} {ended['id']} {ended['status']} {ago} ago")
+        return 0
+    session, task = lookup.task(found, given.task)
+    if session["host"]:
+        print(_remote_command(session, task, result["settings"], given))
+        return 0
+    reader, printer = output.reader(task), _Printer()
+    try:
+        printer.show(reader, task, given.lines)
+        if given.lines and not printer.has_printed:
+            _say(output.why_empty(task))
+        ending = _follow(Progress(session, task, refresh.now_ms()), reader, printer) if given.follow else ""
+    finally:
+        printer.end_line()
+    if ending:
+        _say(ending)
+    return 0
+
+
+def _follow(progress: Progress, reader: output.Reader, printer: _Printer) -> str:
+    """Returns how the task ended, or nothing if our reader left first."""
+    stdout = select.poll()
+    stdout.register(sys.stdout, select.POLLHUP)  # a closed pipe shows even while we have nothing to write
+    while not progress.ending:
+        time.sleep(_INTERVAL_SECONDS)
+        if any(event & (select.POLLERR | select.POLLHUP) for _, event in stdout.poll(0)):
+            return ""
+        progress.update(refresh.current_snapshot(), refresh.now_ms())
+        printer.show(reader, progress.task)  # after the update, so that the last words are not missed
+    task = progress.task
+    lasted = overview.duration(progress.alive_at - task["started_at"])
+    return f"{task['kind']} {task['id']} {progress.ending} after {lasted}"
+
+
+class _Printer:
+    """Prints lines, and keeps an unfinished one up to date."""
+
+    def __init__(self) -> None:
+        self.has_printed = False
+        self._open_line = ""
+
+    def show(self, reader: output.Reader, task: Task, last: int | None = None) -> None:
+        try:
+            for line in reader.read(task, last):
+                self._write(line, "\n")
+        except BrokenPipeError:
+            raise
+        except OSError as error:
+            raise CommandError(output.why_unreadable(error)) from None
+        if reader.unfinished:
+            self._write(reader.unfinished, "")
+        sys.stdout.flush()
+
+    def end_line(self) -> None:
+        if self._open_line:
+            print(flush=True)
+
+    def _write(self, line: str, end: str) -> None:
+        if line.startswith(self._open_line):
+            print(line.removeprefix(self._open_line), end=end)
+        else:
+            print(self._fresh_start() + line, end=end)
+        self.has_printed, self._open_line = True, "" if end else line
+
+    def _fresh_start(self) -> str:
+        """A terminal has a progress bar redrawn in place. A pipe gets a line for each state."""
+        cells = text.width(self._open_line.expandtabs())
+        fits = sys.stdout.isatty() and cells <= shutil.get_terminal_size().columns
+        return f"\r{' ' * cells}\r" if fits else "\n"
+
+
+def _remote_command(session: Session, task: Task, settings: Settings, given: argparse.Namespace) -> str:
+    options = ["-n", str(given.lines)] * (given.lines != _USUAL_LINES) + ["-f"] * given.follow
+    try:
+        return navigation.remote_command(session, settings, "tail", *options, task["id"])
+    except navigation.CannotJump as reason:
+        raise CommandError(f"the task runs on {session['host']}, and {reason}") from None
+
+
+def _count(typed: str) -> int:
+    if not typed.isdecimal():
+        raise argparse.ArgumentTypeError(f"{typed!r} is not a number of lines")
+    return min(int(typed), sys.maxsize - 1)
+
+
+def _say(message: str) -> None:
+    print(f"ccstatus tail: {message}", file=sys.stderr)

@@ -1,0 +1,1 @@
+"""The live list, on Textual. Nothing outside this package imports Textual."""

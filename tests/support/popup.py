@@ -1,0 +1,40 @@
+"""The panel in a popup, seen and driven through the terminal of a real tmux client."""
+
+from tests.support.sandbox import wait_for
+from tests.support.tmux import Pane
+
+_WHEEL_UP = 64
+_REVERSED = "\x1b[7m"
+
+
+class Popup(Pane):
+    """The terminal of a new client of `server`, in which a key has opened the popup."""
+
+    def __init__(self, server, command="ccstatus panel", *, width="90%", height="80%"):
+        server("set-option", "-g", "mouse", "on")
+        server("bind-key", "-n", "F5", "display-popup", "-EE", "-w", width, "-h", height, command)
+        terminal = server.attach()
+        super().__init__(terminal.server, terminal.id)
+        self.wait_for_text("[main]")
+        self.keys("F5")
+        self.wait_for_text("┌")
+
+    def wait_until_closed(self):
+        self.wait_until_gone("┌")
+
+    def selected_row(self):
+        return next((row for row in self.screen(colours=True).splitlines() if _REVERSED in row), "")
+
+    def click_on(self, text):
+        self.click(*self._find(text))
+
+    def wheel_up_on(self, text):
+        column, row = self._find(text)
+        self.type(f"\x1b[<{_WHEEL_UP};{column + 1};{row + 1}M")
+
+    def _find(self, text):
+        def place():
+            rows = enumerate(self.screen().splitlines())
+            return next(((row.index(text), number) for number, row in rows if text in row), None)
+
+        return wait_for(place, lambda: f"no {text!r} in:\n{self.screen()}")
