@@ -1,0 +1,56 @@
+"""In a detached child: claims one event for one route, and sends it."""
+
+from __future__ import annotations
+
+import time
+from typing import TYPE_CHECKING
+
+from ccstatus import programs, refresh, tmux
+from ccstatus.alerts import channels, claims, events, health, leases
+
+if TYPE_CHECKING:
+    from ccstatus.alerts.events import Event
+    from ccstatus.alerts.routes import Route
+    from ccstatus.model import Session
+
+_ATTENTIVE_SECONDS = 30
+_LOOK_AGAIN_SECONDS = 5  # the person may leave the pane before that time is up
+
+
+def run(directory: str, event: Event, route: Route) -> None:
+    claim = f"{claims.folder(directory)}/{claims.name(event, route)}"
+    while (attentive := _seconds_attentive(event["session"])) > 0 and _as_it_stands(event):
+        leases.renew(claim)
+        time.sleep(min(attentive, _LOOK_AGAIN_SECONDS))
+    current = _as_it_stands(event)
+    if not current or not claims.take(claim, current["session"]):
+        return
+    health.clear(directory, route["name"])
+    try:
+        channels.load(route["channel"]).send(current, route["target"], lambda: bool(_as_it_stands(event)))
+    except programs.Failed as error:
+        if isinstance(error, channels.Unreachable):
+            claims.hand_back(claim)
+        health.record(directory, route["name"], route["channel"], error)
+
+
+def _as_it_stands(event: Event) -> Event | None:
+    """The event in its latest words, or None once it is answered, seen or snoozed."""
+    result = refresh.current_result()
+    for standing in events.standing(result["snapshot"]["sessions"]):
+        if standing["key"] == event["key"] and events.is_news(standing, result, refresh.now_ms()):
+            return standing
+    return None
+
+
+def _seconds_attentive(session: Session) -> float:
+    """For how much longer the last key of a tmux client that shows the session's pane counts."""
+    pane = session["pane"]
+    if session["host"] or not pane or not pane["socket"]:
+        return 0
+    try:
+        clients = tmux.rows(pane["socket"], ["list-clients"], "pane_id", "client_activity")
+    except programs.Failed:
+        return 0
+    last_keys = [int(client["client_activity"]) for client in clients if client["pane_id"] == pane["id"]]
+    return max(last_keys, default=0) + _ATTENTIVE_SECONDS - time.time()

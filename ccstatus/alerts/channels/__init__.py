@@ -1,0 +1,19 @@
+"""One module for each channel, named after it.
+
+One that announces has `send(event, target, is_current)`, and raises `programs.Failed`.
+One that mirrors has `locate(wanted)`, which adds what a refresh has no time to find out, and
+`change(place, before, after)`, where an empty mark stands for none.
+"""
+
+import importlib
+from types import ModuleType
+
+from ccstatus import programs
+
+
+class Unreachable(programs.Failed):
+    """Nothing was sent, so a bar with another PATH or another bus may still try."""
+
+
+def load(channel: str) -> ModuleType:
+    return importlib.import_module(f"{__name__}.{channel}")

@@ -1,0 +1,33 @@
+"""A message on the status line of every client of a tmux server."""
+
+from __future__ import annotations
+
+import contextlib
+from typing import TYPE_CHECKING
+
+from ccstatus import programs, tmux
+from ccstatus.alerts import events
+from ccstatus.alerts.channels import Unreachable
+from ccstatus.render.tmux import escape
+
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
+    from ccstatus.alerts.events import Event
+
+_SHOWN_MS = 15_000
+
+
+def send(event: Event, sockets: list[str], is_current: Callable[[], bool]) -> None:
+    (socket,) = sockets
+    try:
+        clients = tmux.rows(socket, ["list-clients"], "client_name")
+        usage = tmux.run(socket, ["list-commands", "-F", "#{command_list_usage}", "display-message"])
+    except programs.Failed as error:
+        raise Unreachable(error) from None
+    # Without -C, which is new in 3.6, panes are not redrawn until the message goes.
+    options = ["-d", str(_SHOWN_MS), *["-C"] * ("C" in usage.partition("]")[0])]
+    message = escape(events.message(event)).replace("%", "%%")  # it also goes through strftime
+    for client in clients:
+        with contextlib.suppress(programs.Failed):  # it has just detached
+            tmux.run(socket, ["display-message", *options, "-c", client["client_name"], "--", message])
