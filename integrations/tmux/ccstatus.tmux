@@ -6,10 +6,19 @@
 # templates out of formats, where a # or a % would be expanded.
 
 here=$(CDPATH='' cd -- "$(dirname "$0")" && pwd)
+version=$(tmux display-message -p '#{version}')
+
+# What a tmux command prints. 3.4 puts a backslash before whatever looks like a variable.
+ask() {
+    case $version in
+    3.4) tmux -u "$@" | sed 's/\\\(\$[A-Za-z_{]\)/\1/g' ;;
+    *) tmux -u "$@" ;;
+    esac
+}
 
 # The value of a global option, or else $2.
 option() {
-    value=$(tmux -u show-options -gqv "$1")
+    value=$(ask show-options -gqv "$1")
     printf %s "${value:-${2-}}"
 }
 
@@ -28,9 +37,13 @@ find_command() {
     command -v "$wanted" || printf %s "$HOME/.local/bin/$wanted"
 }
 
-# replace PLACEHOLDER OWN_OPTION OPTION. The substitution is tmux's, so the rest stays byte for byte.
+# Turns #{$1} into #{E:$2} in option $3. tmux does it itself, so the rest stays byte for byte.
 replace() {
-    tmux set-option -gF "$3" "#{s/##[{]$1[#}]/##{E#:$2#}/:$3}"
+    tmux set-option -g @ccstatus_from "(#[{])$1([}])" \; \
+        set-option -g @ccstatus_to "\\1E:$2\\2" \; \
+        set-option -gF "$3" "#{s/#{@ccstatus_from}/#{@ccstatus_to}/:$3}" \; \
+        set-option -gu @ccstatus_from \; \
+        set-option -gu @ccstatus_to
 }
 
 # tmux cannot measure what other jobs print while it starts ours, so each gets an allowance.
@@ -82,7 +95,7 @@ add_window_mark() {
 
 # The commands that key $2 runs in table $1, in the form that if-shell takes.
 binding() {
-    tmux -u list-keys -T "$1" "$2" 2>/dev/null | sed -E 's/^bind-key +(-r +)?-T +[^ ]+ +[^ ]+ +//; s/ \\; / ; /g'
+    ask list-keys -T "$1" "$2" 2>/dev/null | sed -E 's/^bind-key +(-r +)?-T +[^ ]+ +[^ ]+ +//; s/ \\; / ; /g'
 }
 
 # bind_key OPTION DEFAULT_KEY NOTE COMMAND... The default key is taken only if it is free, or ours.
@@ -98,7 +111,7 @@ bind_key() {
 }
 
 has_click_ranges() {
-    case $(tmux display-message -p '#{version}') in 3.[23] | 3.[23][a-z]) return 1 ;; esac
+    case $version in 3.[23] | 3.[23][a-z]) return 1 ;; esac
 }
 
 # bind_click KEY CONDITION ON_MODULE. Any other click does what it did before.
