@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import os
+import re
 
 from ccstatus import limits, process, sessions, text
 
@@ -19,6 +20,7 @@ if TYPE_CHECKING:
 _EPOCH_SECONDS = 10**9, 10**10  # as milliseconds, these would all be in 1970
 _LATEST_MS = 10**14
 _QUOTED_CHARACTERS = 40
+_COLOR_CODE = re.compile(r"\x1b\[[0-9;]*m")  # scripts pass on what other programs printed
 _CONTAINERS: dict[type, str] = {dict: "an object", list: "a list"}
 
 
@@ -45,7 +47,11 @@ class Fields:
         )
 
     def label(self, key: str) -> str:
-        return text.label(self._typed(key, str, "text", ""))
+        return text.label(_COLOR_CODE.sub("", self._typed(key, str, "text", "")))
+
+    def labels(self, key: str) -> list[str]:
+        items = self._numbered(key, "a list of texts", limits.TASKS_PER_SESSION)
+        return [items.label(name) for name in items._given]
 
     def identifier(self, key: str) -> str:
         """Refused rather than cleaned, which could make two of them equal."""
@@ -61,6 +67,9 @@ class Fields:
         if value not in choices:
             raise self.fault(key, expected)
         return value
+
+    def long_text(self, key: str) -> str:
+        return text.clean(self._typed(key, str, "text", "")[: limits.PATH_CHARACTERS])
 
     def path(self, key: str) -> str | None:
         value: str = self._typed(key, str, "an absolute path", "")
@@ -89,11 +98,14 @@ class Fields:
         return Fields(self._typed(key, dict, "an object", {}), f"{self._place}{key}.")
 
     def children(self, key: str, most: int = limits.TASKS_PER_SESSION) -> list[Fields]:
-        items = self._typed(key, list, "a list of objects", [])
+        items = self._numbered(key, "a list of objects", most)
+        return [items.child(name) for name in items._given]
+
+    def _numbered(self, key: str, expected: str, most: int) -> Fields:
+        items = self._typed(key, list, expected, [])
         if len(items) > most:
             raise Invalid(f"{self._place}{key}: more than {most} entries")
-        numbered = Fields({f"{key}[{index}]": item for index, item in enumerate(items)}, self._place)
-        return [numbered.child(name) for name in numbered._given]
+        return Fields({f"{key}[{index}]": item for index, item in enumerate(items)}, self._place)
 
     def _typed(self, key: str, kind: type, expected: str, default: object) -> Any:
         if not self.has(key):
@@ -107,6 +119,8 @@ def document(content: bytes, limit: int) -> Fields:
     """The JSON object in `content`. Not by orjson, which refuses a BOM and lone surrogates."""
     if len(content) > limit:
         raise Invalid(f"larger than {limit >> 10} KiB")
+    if not content.strip():
+        raise Invalid("empty; expected one JSON object")
     try:
         given = json.loads(content)
     except (ValueError, RecursionError) as error:
@@ -123,7 +137,7 @@ def session(given: Fields) -> Session:
         agent=given.identifier("agent"),
         pid=pid(given),
         state=given.choice("state", sessions.STATES),
-        cwd=given.path("cwd") or "",
+        cwd=given.long_text("cwd"),
         since=given.time("since"),
     )
     found["name"] = given.label("name")

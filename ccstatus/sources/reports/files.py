@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import os
-
 from ccstatus import inputs, limits, notes, validate
 from ccstatus.sources.reports import birth
 
@@ -56,7 +54,7 @@ def parse(content: bytes, written_at: int) -> Report | None:
 
 
 def modified_at(path: str) -> int:
-    return os.stat(path).st_mtime_ns // 1_000_000
+    return inputs.modified_ms(inputs.stamp(path))
 
 
 def read(folder: str, session: Session) -> Report | None:

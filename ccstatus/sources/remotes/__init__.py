@@ -1,0 +1,18 @@
+"""Other machines and containers. A refresh reads only what each host's fetcher has left in a file."""
+
+from __future__ import annotations
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from ccstatus.model import Session
+    from ccstatus.scan import Scan
+
+
+def collect(scan: Scan, memory: dict[str, int]) -> list[Session]:
+    """`memory` holds when a fetcher was last started for each host."""
+    remotes = scan.settings["remote"]
+    if not remotes:
+        return []
+    from ccstatus.sources.remotes import latest
+
+    return [session for remote in remotes for session in latest.sessions(scan, remote, memory)]

@@ -1,0 +1,160 @@
+"""Gets a remote's output: over one ssh connection that stays open, or from a command run each time."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import re
+import selectors
+import signal
+import subprocess
+import time
+from typing import IO, TYPE_CHECKING, NamedTuple, cast
+
+from ccstatus import limits, text
+from ccstatus.sources.remotes import result
+
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
+    from ccstatus.config import Remote
+
+OUTPUT_BYTES = 2 * limits.MIB
+_ANSWER_SECONDS = 10
+_FIRST_ANSWER_SECONDS = 20  # logging in takes time too
+_TICK_SECONDS = 0.5
+_COMPLAINT_BYTES = 1024
+
+_SSH_OPTIONS = (
+    "BatchMode=yes",
+    "ConnectTimeout=10",
+    "ServerAliveInterval=15",
+    "ControlPath=none",  # joining the person's own connection would keep them from logging out
+    "ClearAllForwardings=yes",
+    "ForwardAgent=no",
+    "ForwardX11=no",
+    "Tunnel=no",
+    "PermitLocalCommand=no",
+    "RemoteCommand=none",
+    "RequestTTY=no",
+)
+# Answers once, then again for each line that we send, and ends with the connection. The login shell
+# only sees it in single quotes, which fish and csh respect while it has no backslash, `!` or line break.
+_SCRIPT = (
+    f'export PATH="$PATH:$HOME/.local/bin" {result.FETCHING}=1; '
+    "while :; do ccstatus --format json </dev/null || exit; "
+    'echo "ccstatus-clock $(date +%s)"; read -r again || exit 0; done'
+)
+_CLOCK_LINE = re.compile(rb"ccstatus-clock (\d{1,12})\n\Z")
+_CLOCK_LINE_BYTES = 32
+_SSH_FAILED = 255
+_CANNOT_RUN = (126, 127)
+_LOGIN_REFUSED = re.compile("Permission denied|Host key verification failed|authentication failures")
+
+
+class NoAnswer(Exception):
+    """`is_fault` if it takes a person to mend it, unlike a sleeping host or a stopped container."""
+
+    def __init__(self, reason: str, *, is_fault: bool) -> None:
+        super().__init__(reason)
+        self.is_fault = is_fault
+
+
+class Answer(NamedTuple):
+    output: bytes
+    clock: int | None  # the remote's, in epoch seconds
+
+
+class Link:
+    """`tick` is called while we wait, and may raise to end the wait."""
+
+    def __init__(self, remote: Remote, tick: Callable[[], None]) -> None:
+        self._is_ssh = not remote["command"]
+        self._argv = remote["command"] or _ssh(remote["host"])
+        self._tick = tick
+        self._process: subprocess.Popen[bytes] | None = None
+        self._complaint = b""
+
+    def ask(self) -> Answer:
+        """Raises NoAnswer."""
+        seconds = _ANSWER_SECONDS if self._process else _FIRST_ANSWER_SECONDS
+        if self._process:
+            with contextlib.suppress(BrokenPipeError):  # then its exit status will say why
+                cast("IO[bytes]", self._process.stdin).write(b"\n")
+        else:
+            self._process = self._start()
+        stays_open = False
+        try:
+            answer = self._read(self._process, seconds)
+            stays_open = answer.clock is not None
+            return answer
+        finally:
+            if not stays_open:
+                self.close()
+
+    def close(self) -> None:
+        """Ends the program and what it has started, such as a ProxyCommand."""
+        if self._process:
+            with self._process, contextlib.suppress(ProcessLookupError, PermissionError):
+                os.killpg(self._process.pid, signal.SIGKILL)
+        self._process, self._complaint = None, b""
+
+    def _start(self) -> subprocess.Popen[bytes]:
+        try:
+            return subprocess.Popen(
+                self._argv,
+                bufsize=0,
+                stdin=subprocess.PIPE if self._is_ssh else subprocess.DEVNULL,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.PIPE,
+                env=os.environ | {"SSH_ASKPASS_REQUIRE": "never"},  # batch mode does not reach a ProxyJump
+                start_new_session=True,
+            )
+        except OSError as error:
+            raise NoAnswer(f"{self._argv[0]}: {error.strerror}", is_fault=True) from None
+
+    def _read(self, process: subprocess.Popen[bytes], seconds: int) -> Answer:
+        """Up to the line with the clock, or else to the program's end."""
+        deadline, output, received = time.monotonic() + seconds, bytearray(), 0
+        with selectors.DefaultSelector() as pipes:
+            for pipe in (process.stdout, process.stderr):
+                pipes.register(cast("IO[bytes]", pipe), selectors.EVENT_READ)
+            while time.monotonic() < deadline:
+                has_ended = process.poll() is not None  # asked first, so that nothing is written unread
+                ready = pipes.select(0 if has_ended else _TICK_SECONDS if pipes.get_map() else 0.01)
+                if has_ended and not ready:
+                    if process.returncode:
+                        raise self._failure(process.returncode)
+                    return Answer(bytes(output), None)
+                for key, _ in ready:
+                    chunk = os.read(key.fd, 1 << 16)
+                    received += len(chunk)
+                    if not chunk:
+                        pipes.unregister(key.fd)
+                    elif key.fileobj is process.stdout:
+                        output += chunk
+                    else:
+                        self._complaint = (self._complaint + chunk)[-_COMPLAINT_BYTES:]
+                if received > OUTPUT_BYTES:
+                    raise NoAnswer(f"printed more than {OUTPUT_BYTES // limits.MIB} MiB", is_fault=True)
+                if self._is_ssh and (line := _CLOCK_LINE.search(output[-_CLOCK_LINE_BYTES:])):
+                    self._complaint = b""
+                    return Answer(bytes(output[: -len(line[0])]), int(line[1]))
+                if not ready:
+                    self._tick()
+        raise NoAnswer(f"no answer within {seconds} s", is_fault=False)
+
+    def _failure(self, status: int) -> NoAnswer:
+        complaint = self._complaint.decode(errors="replace").strip()
+        reason = text.label(complaint.rpartition("\n")[2]) or f"exit status {status}"
+        if not self._is_ssh:
+            return NoAnswer(reason, is_fault=status in _CANNOT_RUN)
+        if status in _CANNOT_RUN:
+            return NoAnswer(f"install ccstatus there, on PATH or in ~/.local/bin ({reason})", is_fault=True)
+        is_cut_off = status == _SSH_FAILED or status < 0
+        return NoAnswer(reason, is_fault=not is_cut_off or bool(_LOGIN_REFUSED.search(complaint)))
+
+
+def _ssh(host: str) -> list[str]:
+    options = [word for option in _SSH_OPTIONS for word in ("-o", option)]
+    return ["ssh", *options, host, f"exec sh -c '{_SCRIPT}'"]
