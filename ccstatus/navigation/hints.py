@@ -48,8 +48,14 @@ def remote_command(session: Session, settings: Settings, *arguments: str) -> str
         "ccstatus",
         *(word if re.fullmatch(r"--?[a-z]+", word) else _checked(word) for word in arguments),
     ]
-    if remote["command"]:
-        return shlex.join([*remote["command"], *words])
+    if command := remote["command"]:
+        # Such as `docker exec box ccstatus --format json`. What a script of the person's does, we cannot know.
+        ends = [end for end, word in enumerate(command, start=1) if word.rpartition("/")[2] == "ccstatus"]
+        return (
+            shlex.join([*command[: ends[-1]], *words[1:]])
+            if ends
+            else f"{shlex.join(words)}  # on {remote['host']}"
+        )
     return shlex.join(["ssh", "-t", remote["host"], f'PATH="$PATH:$HOME/.local/bin" {shlex.join(words)}'])
 
 

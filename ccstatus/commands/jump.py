@@ -1,0 +1,79 @@
+"""Goes to a session: selects its tmux pane and focuses its terminal.
+
+Without SESSION, goes to the one that has been blocked longest, then to failed ones, then to finished ones.
+Repeat it to go to the next."""
+
+from __future__ import annotations
+
+import argparse
+import contextlib
+import os
+from typing import TYPE_CHECKING
+
+from ccstatus import directories, navigation, programs, refresh, text, tmux
+from ccstatus.alerts import desktop
+from ccstatus.commands import CommandError, lookup
+from ccstatus.navigation import rounds
+from ccstatus.render.tmux import escape
+
+if TYPE_CHECKING:
+    from ccstatus.model import Session
+
+_MESSAGE_MS = 5000
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("session", nargs="?", metavar="SESSION", help="a name, a pid or the start of an id")
+
+
+def run(given: argparse.Namespace) -> int:
+    try:
+        advice = navigation.jump(_target(given.session))
+    except (CommandError, navigation.CannotJump) as error:
+        _show_without_terminal(str(error))
+        raise CommandError(str(error)) from None
+    if advice:
+        _show_without_terminal(advice)
+        print(advice)
+    return 0
+
+
+def _target(wanted: str | None) -> Session:
+    running = refresh.current_snapshot()["sessions"]
+    if wanted:
+        return lookup.session(running, wanted)
+    if session := rounds.next_stop(running, directories.state_directory(), refresh.now_ms()):
+        return session
+    raise CommandError("no session needs you")
+
+
+def _show_without_terminal(message: str) -> None:
+    """After a click or a tmux key, nobody reads what we print."""
+    if _is_in_foreground():
+        return
+    channels = [_show_on_desktop]
+    if os.environ.get("TMUX"):
+        # tmux gives its own jobs no pane, unlike a desktop bar that was started from one.
+        channels.insert(1 if os.environ.get("TMUX_PANE") else 0, _show_in_tmux)
+    for show in channels:
+        with contextlib.suppress(programs.Failed):
+            show(message)
+            return
+
+
+def _is_in_foreground() -> bool:
+    """A terminal alone is not enough: a bar inherits the one from which the desktop was started."""
+    for stream in (1, 2):
+        with contextlib.suppress(OSError):
+            if os.tcgetpgrp(stream) == os.getpgrp():
+                return True
+    return False
+
+
+def _show_on_desktop(message: str) -> None:
+    desktop.show("ccstatus", message)
+
+
+def _show_in_tmux(message: str) -> None:
+    shown = escape(text.clean(message)).replace("%", "%%")  # it also goes through strftime
+    tmux.run(None, ["display-message", "-d", str(_MESSAGE_MS), "--", shown])

@@ -1,0 +1,77 @@
+"""Quiets a session's alert for a while: it leaves the line, is not announced, and `jump` passes it by.
+
+Without SESSION, the one whose alert is on the line."""
+
+from __future__ import annotations
+
+import argparse
+import re
+from typing import TYPE_CHECKING
+
+from ccstatus import directories, marks, refresh, sessions
+from ccstatus.commands import CommandError, lookup
+from ccstatus.render import words
+
+if TYPE_CHECKING:
+    from ccstatus.model import Session
+
+_UNITS_MS = {
+    **dict.fromkeys(("s", "sec", "secs", "second", "seconds"), 1000),
+    **dict.fromkeys(("m", "min", "mins", "minute", "minutes"), words.MINUTE_MS),
+    **dict.fromkeys(("h", "hr", "hrs", "hour", "hours"), 60 * words.MINUTE_MS),
+    **dict.fromkeys(("d", "day", "days"), words.DAY_MS),
+}
+_PART = re.compile(r"\s*([0-9]+(?:\.[0-9]+)?|\.[0-9]+)\s*([a-z]*)\s*")
+_LONGEST_DAYS = 30
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("session", nargs="?", metavar="SESSION", help="a name, a pid or the start of an id")
+    parser.add_argument(
+        "--for",
+        dest="duration",
+        metavar="DURATION",
+        type=milliseconds,
+        default="15m",
+        help="such as 90s, 20m or 1h30m; a bare number is minutes, and 0 ends a snooze (default: %(default)s)",
+    )
+
+
+def run(given: argparse.Namespace) -> int:
+    for session in _targets(given.session, given.duration):
+        try:
+            marks.snooze(directories.state_directory(), session, refresh.now_ms() + given.duration)
+        except OSError as error:
+            raise CommandError(f"cannot write {error.filename}: {error.strerror}") from None
+        span = words.age(given.duration) or f"{given.duration / 1000:g}s"
+        print(sessions.full_name(session), f"is snoozed for {span}" if given.duration else "is not snoozed")
+    return 0
+
+
+def milliseconds(typed: str) -> int:
+    """Takes `90s`, `20 min`, `1.5h`, `1h 30m`, `1h30` and `20`."""
+    rest, total, bare_unit = typed.lower(), 0.0, "m"
+    while True:
+        part = _PART.match(rest)
+        if not part or (part[2] or bare_unit) not in _UNITS_MS or (not part[2] and rest[part.end() :]):
+            raise argparse.ArgumentTypeError(f"expected a duration such as 90s, 20m or 1h30m, not {typed!r}")
+        unit = part[2] or bare_unit
+        total += float(part[1]) * _UNITS_MS[unit]
+        rest, bare_unit = rest[part.end() :], {"d": "h", "h": "m", "m": "s"}.get(unit[0], "")
+        if total > _LONGEST_DAYS * words.DAY_MS:
+            raise argparse.ArgumentTypeError(f"the longest snooze is {_LONGEST_DAYS} days")
+        if not rest:
+            return round(total)
+
+
+def _targets(wanted: str | None, duration: int) -> list[Session]:
+    running = refresh.current_snapshot()["sessions"]
+    if wanted:
+        return [lookup.session(running, wanted)]
+    if duration:
+        found = [session for session in running if sessions.alerting(session)][:1]
+    else:
+        found = [session for session in running if session["snoozed_until"]]
+    if not found:
+        raise CommandError("no alert is on the line; name a session" if duration else "no session is snoozed")
+    return found
