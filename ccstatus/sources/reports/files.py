@@ -44,13 +44,19 @@ def report(given: validate.Fields, written_at: int) -> Report | None:
 def parse(content: bytes, written_at: int) -> Report | None:
     """None if its process has ended, or another one has its pid. Raises `validate.Invalid`."""
     given = validate.document(content, limits.SMALL_FILE_BYTES)
-    if not birth.of(validate.pid(given)):
-        return None  # first, so that even a faulty file goes with its process
     given.whole_number("version", notes.VERSION, str(notes.VERSION))
     found, started = report(given, written_at), given.label("process_start")
     if found and started:
         return found if started == found["process_start"] else None
     return found if found and found["process_began_at"] <= written_at + _COARSE_FILE_CLOCK_MS else None
+
+
+def owner(content: bytes) -> int:
+    """The pid in a file that may be faulty otherwise, or 0."""
+    try:
+        return validate.pid(validate.document(content, limits.SMALL_FILE_BYTES))
+    except validate.Invalid:
+        return 0
 
 
 def modified_at(path: str) -> int:

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
         report: Report
         track: Track
 
+    Fault = tuple[str, int]  # what is wrong with a file, and the pid that it names, or 0
     Memory = dict[tuple[str, ...], Known]
 
 
@@ -45,25 +46,25 @@ def sessions(scan: Scan, folder: str, memory: Memory) -> list[Session]:
 def _read(scan: Scan, path: str) -> Report | None:
     """Names a faulty file in `problems`, and removes one whose process has ended."""
 
-    def parse(content: bytes) -> Report | str | None:
+    def parse(content: bytes) -> Report | Fault | None:
         from ccstatus import validate
         from ccstatus.sources.reports import files
 
         try:
             return files.parse(content, min(files.modified_at(path), scan.now))
         except validate.Invalid as fault:
-            return str(fault)
+            return str(fault), files.owner(content)
 
     try:
         found = scan.parsed(path, parse)
     except FileNotFoundError:
         return None  # its writer has just taken it back
     except OSError as error:
-        found = str(error.strerror)
-    if isinstance(found, str):
-        scan.report(f"{path}: {found}")
-    elif found and scan.lives(found["session"]["pid"], found["process_start"]):
+        found = str(error.strerror), 0
+    if isinstance(found, dict) and scan.lives(found["session"]["pid"], found["process_start"]):
         return found
+    if isinstance(found, tuple) and (not found[1] or scan.lives(found[1])):
+        scan.report(f"{path}: {found[0]}")
     else:
         notes.remove(path)
     return None

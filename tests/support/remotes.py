@@ -1,0 +1,59 @@
+"""Configures remotes in a sandbox, and looks after the fetchers that they start."""
+
+import contextlib
+import json
+
+import psutil
+
+from tests.support.sandbox import wait_for
+
+
+def configure(sandbox, **commands):
+    """One `[[remote]]` for each host, with a command or None for ssh. Its fetcher ends with the sandbox."""
+    tables = (
+        f'[[remote]]\nhost = "{host}"\ncommand = {json.dumps([str(word) for word in command or ()])}\n'
+        for host, command in commands.items()
+    )
+    sandbox.configure("".join(tables))
+    sandbox.callback(stop_fetchers, sandbox)
+
+
+def files(sandbox, suffix):
+    return list(sandbox.state_dir.glob(f"remotes/*{suffix}"))
+
+
+def runs(process):
+    with contextlib.suppress(psutil.NoSuchProcess):
+        return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
+    return False
+
+
+def fetchers(sandbox):
+    found = []
+    for path in files(sandbox, ".json"):
+        with contextlib.suppress(psutil.NoSuchProcess):
+            found.append(psutil.Process(json.loads(path.read_text())["pid"]))
+    return list(filter(runs, found))
+
+
+def stop_fetchers(sandbox):
+    sandbox.configure("")
+    wait_for(lambda: not fetchers(sandbox))
+
+
+def snapshot_when(sandbox, condition):
+    """The first snapshot for which `condition(snapshot)` holds."""
+
+    def fitting():
+        snapshot = sandbox.snapshot()
+        return condition(snapshot) and snapshot
+
+    return wait_for(fitting, sandbox.snapshot)
+
+
+def sessions(sandbox, count=1):
+    return snapshot_when(sandbox, lambda snapshot: len(snapshot["sessions"]) == count)["sessions"]
+
+
+def with_problem(sandbox, words):
+    return snapshot_when(sandbox, lambda snapshot: words in "\n".join(snapshot["problems"]))
