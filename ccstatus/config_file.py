@@ -6,6 +6,7 @@ import difflib
 import os
 import re
 import tomllib
+import unicodedata
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, cast
 
@@ -17,7 +18,7 @@ if TYPE_CHECKING:
 
 _EXPECTED = {
     bool: "true or false, without quotes",
-    float: "a number",
+    float: "a number, without quotes",
     str: "text in quotes",
     list: 'a list of texts, such as ["one", "two"]',
     dict: "a [table]",
@@ -29,14 +30,36 @@ def parse(content: bytes) -> tuple[Settings, list[str]]:
     if len(content) > limits.SMALL_FILE_BYTES:
         return settings, [f"larger than {limits.SMALL_FILE_BYTES >> 10} KiB"]
     try:
-        given = tomllib.loads(content.decode("utf-8-sig"))
+        document = content.decode("utf-8-sig")
+        given = tomllib.loads(document)
     except UnicodeDecodeError:
         return settings, ["not UTF-8 text; save it as UTF-8"]
     except (ValueError, RecursionError) as error:
-        return settings, [f"not valid TOML: {error}"]
+        return settings, [_syntax_mistake(document, str(error))]
     remotes = given.pop("remote", [])
     mistakes = _merge(cast("Json", settings), given, "")
     return settings, mistakes + _add_remotes(settings, remotes)
+
+
+def _syntax_mistake(document: str, message: str) -> str:
+    """Adds the key and the likely cause to the parser's message. Never the value, which may be a secret."""
+    place = re.search(r"at line (\d+), column (\d+)", message)
+    if not place:
+        return f"not valid TOML: {message}"
+    line = document.split("\n")[int(place[1]) - 1]
+    key = re.match(r"\s*([\w.-]+)\s*[=:]", line)
+    cause = _cause(line[int(place[2]) - 1 :], message)
+    return f"{f'{key[1]}: ' if key else ''}not valid TOML: {message}{f'; {cause}' if cause else ''}"
+
+
+def _cause(rest_of_line: str, message: str) -> str:
+    if rest_of_line.startswith("```"):
+        return "remove the ``` lines"
+    if not rest_of_line[:1].isascii() and not rest_of_line[0].isalnum():
+        return f"found a {unicodedata.name(rest_of_line[0], 'stray character').lower()}; type it in ASCII"
+    if message.startswith("Invalid value"):
+        return "text needs quotes, and true and false are in lower case"
+    return ""
 
 
 def _merge(table: Json, given: Json, prefix: str) -> list[str]:
@@ -45,8 +68,7 @@ def _merge(table: Json, given: Json, prefix: str) -> list[str]:
     for key, value in given.items():
         name = prefix + key
         if key not in table:
-            close = difflib.get_close_matches(key, table, n=1)
-            mistakes.append(f"{name}: unknown setting" + (f"; did you mean {close[0]}?" if close else ""))
+            mistakes.append(f"{name}: unknown setting{_what_was_meant(key, table)}")
         elif not _same_type(value, table[key]):
             mistakes.append(f"{name}: expected {_EXPECTED[type(table[key])]}")
         elif isinstance(value, dict):
@@ -60,6 +82,16 @@ def _merge(table: Json, given: Json, prefix: str) -> list[str]:
     return mistakes
 
 
+def _what_was_meant(key: str, table: Json) -> str:
+    defaults = cast("Json", config.defaults())
+    if close := difflib.get_close_matches(key.lower(), table, n=1, cutoff=0.7):
+        return f"; did you mean {close[0]}?"
+    if key in defaults:
+        return "; it belongs above the first [table]"
+    homes = [f"[{name}]" for name, inner in defaults.items() if isinstance(inner, dict) and key in inner]
+    return f"; it belongs under {' or '.join(homes)}" if homes else ""
+
+
 def _same_type(value: object, default: object) -> bool:
     if isinstance(value, list):
         return isinstance(default, list) and all(isinstance(item, str) for item in value)
@@ -70,7 +102,7 @@ def _add_remotes(settings: Settings, given: object) -> list[str]:
     if not isinstance(given, list) or not all(isinstance(table, dict) for table in given):
         return ["remote: expected [[remote]] tables, with two brackets"]
     mistakes = []
-    for table in given:
+    for number, table in enumerate(given, 1):
         remote: Json = {"host": "", "command": []}
         found = _merge(remote, table, "remote.")
         if "host" not in table:
@@ -79,12 +111,22 @@ def _add_remotes(settings: Settings, given: object) -> list[str]:
             found.append(f"remote.host: {remote['host']} is listed twice")
         if not found:  # never reach for a machine in a way that was not meant
             settings["remote"].append({"host": remote["host"], "command": remote["command"]})
-        mistakes += found
+        mistakes += [f"{mistake} (in [[remote]] number {number})" for mistake in found]
     return mistakes
 
 
+def _expanded(path: str) -> str:
+    return os.path.expanduser(os.path.expandvars(path))
+
+
+def _pattern(pattern: str) -> str:
+    if not pattern:
+        raise ValueError("an empty pattern would fit every session")
+    return _expanded(pattern)
+
+
 def _folder(path: str) -> str:
-    path = os.path.expanduser(os.path.expandvars(path))
+    path = _expanded(path)
     if not os.path.isabs(path) or "\0" in path:
         raise ValueError("expected a path that starts with / or ~")
     return path
@@ -122,7 +164,7 @@ def _host(value: str) -> str:
 
 _CHECKS: dict[str, Callable[[Any], object]] = {
     "roots": lambda paths: [_folder(path) for path in paths],
-    "ignore": lambda patterns: [os.path.expanduser(pattern) for pattern in patterns],
+    "ignore": lambda patterns: [_pattern(pattern) for pattern in patterns],
     "icons": _icons,
     "notify.delay": _delay,
     "notify.command": _command,
