@@ -1,0 +1,46 @@
+"""How far the transcripts have been read, and what a source could not read."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from ccstatus import inputs, limits
+from ccstatus.commands.doctor import privacy
+from ccstatus.commands.doctor.examination import Examination
+from ccstatus.commands.doctor.findings import REPORT_IT, Finding, fault, note, ok
+from ccstatus.render import words
+from ccstatus.sources.remotes.result import PROBLEM_PREFIX
+
+if TYPE_CHECKING:
+    from ccstatus.follow import Cursor
+
+
+def check(examination: Examination) -> Iterator[Finding]:
+    snapshot, cursors = examination.result["snapshot"], examination.outcome.state["cursors"].values()
+    read = sum(cursor["offset"] for cursor in cursors)
+    fact = f"{words.plural(len(cursors), 'transcript')} followed, {_size(read)} read"
+    if snapshot["catching_up"]:
+        advice = "Wait: each refresh reads some more. Alerts are on time meanwhile, but tasks may be missing."
+        yield note(f"{fact}, {_size(sum(map(_backlog, cursors)))} to go", advice)
+    else:
+        yield ok(f"{fact}, no backlog")
+    in_other_sections = (f"{examination.result['config_file']}: ", PROBLEM_PREFIX)
+    for problem in map(privacy.without_value, snapshot["problems"]):
+        if problem.startswith(in_other_sections):
+            continue
+        if snapshot["degraded"]:
+            yield fault(
+                problem, f"If a file is named, make it readable or correct what writes it. {REPORT_IT}"
+            )
+        else:
+            yield note(problem, "Nothing, unless a session looks wrong.")
+
+
+def _backlog(cursor: Cursor) -> int:
+    stamp = inputs.look("stamp", cursor["path"])
+    return max(0, stamp[inputs.SIZE] - cursor["offset"]) if isinstance(stamp, tuple) else 0
+
+
+def _size(count: int) -> str:
+    return f"{count / limits.MIB:.1f} MiB"
