@@ -1,0 +1,78 @@
+"""ccstatus beside the real Claude Code client, with no hooks. A change in its formats shows here first."""
+
+from tests.support.mock_api import tool_call
+from tests.support.sandbox import CCSTATUS, wait_for
+
+STATUS_LINE = {
+    "status-interval": "1",
+    "status-right-length": "80",
+    "status-right": f"<#({CCSTATUS} --format tmux)>",
+}
+
+
+def until_gate_opens(sandbox, name, **options):
+    """A Bash call that needs permission, and runs until the returned function is called."""
+    gate = sandbox.home / "shop" / name
+    gate.parent.mkdir(exist_ok=True)
+    gate.with_suffix(".sh").write_text(f"until [ -e {name} ]; do sleep 0.1; done")
+    return tool_call("Bash", command=f"sh {name}.sh", description=f"Run the {name}", **options), gate.touch
+
+
+def wait_for_line(terminal, expected):
+    def words():
+        return terminal.status_line().rpartition("<")[2].partition(">")[0].split()
+
+    wait_for(lambda: words() == expected.split(), lambda: f"not {expected!r}: {terminal.status_line()}")
+
+
+def test_prompt_approval_and_background_task_in_a_tmux_status_line(sandbox, claude):
+    for option, value in STATUS_LINE.items():
+        claude.tmux("set-option", "-g", option, value)
+    terminal = claude.tmux.attach()
+    deploy, end_deploy = until_gate_opens(sandbox, "deploy")
+    build, end_build = until_gate_opens(sandbox, "build", run_in_background=True)
+    shop = claude.start()
+    assert sandbox.snapshot()["counts"]["idle"] == 1
+    wait_for_line(terminal, "")
+
+    claude.submit(shop, "Ship it", deploy, build, "Shipped.")
+    wait_for_line(terminal, "⚠ shop: approve Bash: sh deploy.sh")
+    (session,) = sandbox.snapshot()["sessions"]
+    assert (session["pid"], session["waits"][0]["kind"]) == (shop.pid, "permission")
+    assert session["pane"] == {"socket": str(claude.tmux.socket), "id": shop.id}
+
+    claude.approve(shop)
+    wait_for_line(terminal, "1 working")  # though the approved command still runs
+
+    end_deploy()
+    wait_for_line(terminal, "⚠ shop: approve Bash: sh build.sh")
+    claude.approve(shop)
+    wait_for_line(terminal, "1 done · 1 shell")
+    (task,) = sandbox.snapshot()["sessions"][0]["tasks"]
+    assert (task["description"], task["command"]) == ("Run the build", "sh build.sh")
+    assert sandbox.execute("test", "-f", task["output"]).returncode == 0
+
+    end_build()
+    wait_for_line(terminal, "1 done")
+    (ended,) = sandbox.snapshot()["sessions"][0]["ended_tasks"]
+    assert (ended["id"], ended["status"]) == (task["id"], "completed")
+
+    claude.submit(shop, "/exit")
+    wait_for_line(terminal, "")
+    assert sandbox.snapshot()["sessions"] == []
+
+
+def test_the_clients_own_status_line_shows_the_other_session(sandbox, claude):
+    command = f"{CCSTATUS} --format statusline"
+    claude.settings["statusLine"] = {"type": "command", "command": command, "refreshInterval": 1}
+    build, _ = until_gate_opens(sandbox, "build", run_in_background=True)
+    shop, blog = claude.start(), claude.start(project="blog")
+    claude.submit(shop, "Build it", build, "Building.")
+    claude.approve(shop)
+    shop.wait_for_text("1 task in 1 session, 1 here")
+    blog.wait_for_text("1 task in 1 session, 0 here")
+
+    claude.submit(blog, "Publish it", tool_call("Bash", command="touch published"), "Published.")
+    shop.wait_for_text("⚠ blog: approve Bash: touch published")
+    claude.approve(blog)
+    shop.wait_until_gone("⚠ blog")
