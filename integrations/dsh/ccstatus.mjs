@@ -1,5 +1,5 @@
 // Reports the sessions of dsh. Jobs have no `output`: reading it would take it away from the model.
-import { permissionWait, shellTask, wait } from "../shared/family.mjs"
+import { newTask, permissionWait, shellTask, wait } from "../shared/family.mjs"
 import { startReporter } from "../shared/reporter.mjs"
 import { Tracker } from "../shared/tracker.mjs"
 
@@ -27,7 +27,13 @@ export function apply(context) {
   }
 
   function statusChanged({ agent, status }) {
-    tracker.setRunning(tracked(agent.session), status === "running")
+    const session = tracked(agent.session)
+    tracker.setRunning(session, status === "running")
+    session.title ??= loggedTitle(agent.session.events)
+  }
+
+  function recorded(session, { type, data }) {
+    HANDLERS[type]?.(tracked(session), data)
   }
 
   function jobsChanged(owner) {
@@ -35,20 +41,20 @@ export function apply(context) {
     // A subagent's job is counted as the child session that it is.
     tracked(owner.session).tasks = context.jobs
       .list(owner)
-      .filter((job) => job.ownerSession === owner.id && job.kind !== "subagent" && !job.finishedAt)
+      .filter((job) => job.ownerSession === owner.id && job.kind !== "subagent")
       .map(jobTask)
   }
 
   context.effect(() => stop)
   context.on("agent/status", listener(statusChanged))
-  context.on("session/event", listener((session, record) => HANDLERS[record.type]?.(tracked(session), record.data)))
+  context.on("session/event", listener(recorded))
   context.on("session/disposed", listener((session) => tracker.forget(session.id)))
   context.jobs.onJobsChanged(listener(jobsChanged))
 }
 
 const HANDLERS = {
   "session/title"(session, { title }) {
-    session.title = title
+    if (session.rootId === session.id) session.title = title // a subagent keeps its label
   },
   "turn/end"(session, { reason }) {
     session.outcome = OUTCOMES[reason.kind] ?? "interrupted"
@@ -77,9 +83,16 @@ const HANDLERS = {
   },
 }
 
-function jobTask({ id, kind, label, startedAt }) {
-  const task = shellTask(id, label, startedAt)
-  return kind === "bash" ? task : { id, kind: "task", description: task.command, started_at: startedAt }
+/** A subagent's label and a resumed session's title are in the log, but come in no event. */
+function loggedTitle(records) {
+  const last = (type) => records.findLast((record) => record.type === type)?.data
+  return last("subagent/descriptor")?.label ?? last("session/title")?.title
+}
+
+function jobTask({ id, kind, label, status, detail, startedAt, finishedAt }) {
+  const task = kind === "bash" ? shellTask(id, label, startedAt) : newTask(id, "task", label, startedAt)
+  // dsh calls a command "completed" whatever its exit code.
+  return { ...task, status: /^exit code: [^0]/.test(detail) ? "failed" : status, ended_at: finishedAt }
 }
 
 /** Arguments are the model's own text, which need not be JSON. */

@@ -28,7 +28,7 @@ export default {
 class Client {
   #turns = new Map() // by session id: the last start or end that we heard
   #askedAt = new Map() // by permission or form id
-  #backgroundShells = new Set()
+  #backgroundShells = new Map() // by shell id: {sessionId, task}
   #visitedAt = new Map() // by session id: when it was last brought on screen
   #onScreen
 
@@ -42,8 +42,10 @@ class Client {
       this.#turns.set(data.sessionID, { at: created, outcome: OUTCOMES[type], error: data.error?.message })
     } else if (type === "permission.asked" || type === "form.created") {
       this.#askedAt.set((data.form ?? data).id, created)
-    } else if (type === "session.tool.success" && data.metadata?.status === "running") {
-      this.#backgroundShells.add(data.metadata.shellID)
+    } else if (type === "session.tool.success" && data.metadata?.shellID) {
+      this.#noteBackground(this.data.shell.get(data.metadata.shellID)) // it has outlived its tool call
+    } else if (type === "shell.exited" && this.#backgroundShells.has(data.id)) {
+      Object.assign(this.#backgroundShells.get(data.id).task, { status: exitStatus(data), ended_at: created })
     }
   }
 
@@ -78,39 +80,51 @@ class Client {
     return known.map((info) => this.#session(info))
   }
 
-  #session(info) {
-    const { id, title, agent, location, time } = info
+  #session({ id, title, agent: agentType, location, time }) {
     const running = this.data.session.status(id) === "running"
     const storedAt = Math.max(time.created, time.busy ?? 0, time.idle ?? 0)
     const heard = this.#turns.get(id)
     const { at: since, outcome, error } = heard?.at >= storedAt ? heard : { at: storedAt }
     const waits = this.#waits(id, since)
-    const tasks = this.#shells(info, running)
-    return { id, cwd: location.directory, title, agentType: agent, running, since, outcome, error, waits, tasks }
+    const tasks = this.#shells(id, location, running)
+    return { id, cwd: location.directory, title, agentType, running, since, outcome, error, waits, tasks }
   }
 
   #waits(sessionId, turnStart) {
-    const askedAt = ({ id }) => this.#askedAt.get(id) ?? this.#askedAt.set(id, turnStart).get(id)
     const permissions = this.data.session.permission.list(sessionId) ?? []
     const forms = this.data.session.form.list(sessionId) ?? []
+    for (const { id } of [...permissions, ...forms]) {
+      if (!this.#askedAt.has(id)) this.#askedAt.set(id, turnStart) // asked before this client began
+    }
     const waits = [
-      ...permissions.map((asked) => permissionWait(asked.action, asked.resources?.join?.(", "), askedAt(asked))),
-      ...forms.map((form) => formWait(form, askedAt(form))),
+      ...permissions.map(({ id, action, resources }) =>
+        permissionWait(action, resources?.join?.(", "), this.#askedAt.get(id)),
+      ),
+      ...forms.map((form) => formWait(form, this.#askedAt.get(form.id))),
     ]
     // The store keeps the prompts of a turn that was interrupted from elsewhere.
     return waits.filter(({ since }) => since >= turnStart)
   }
 
-  #shells({ id, location }, running) {
-    const shells = this.data.shell
-      .list(location)
-      .filter((shell) => shell.metadata?.sessionID === id && shell.status === "running")
+  #shells(id, location, running) {
+    const shells = this.data.shell.list(location).filter((shell) => shell.metadata?.sessionID === id)
     // One that outlives a turn is in the background, even if it began before this client did.
-    if (!running) for (const shell of shells) this.#backgroundShells.add(shell.id)
-    return shells
-      .filter((shell) => this.#backgroundShells.has(shell.id))
-      .map((shell) => shellTask(shell.id, shell.command, shell.time.started, shell.file))
+    if (!running) for (const shell of shells) this.#noteBackground(shell)
+    const tasks = [...this.#backgroundShells.values()].flatMap((it) => (it.sessionId === id ? it.task : []))
+    // A shell that goes with its server sends no event.
+    return tasks.filter((task) => task.ended_at || shells.some((shell) => shell.id === task.id))
   }
+
+  #noteBackground(shell) {
+    if (shell?.status !== "running" || this.#backgroundShells.has(shell.id)) return
+    const task = shellTask(shell.id, shell.command, shell.time.started, shell.file)
+    this.#backgroundShells.set(shell.id, { sessionId: shell.metadata.sessionID, task })
+  }
+}
+
+function exitStatus({ status, exit }) {
+  if (status === "killed") return "killed"
+  return exit === 0 ? "completed" : "failed"
 }
 
 function formWait({ title, fields, metadata }, since) {

@@ -1,6 +1,9 @@
 // A family is a root session followed by the child sessions under it, and makes one report. A session is
 // {id, cwd, title, agentType, running, since, outcome, error, waits, tasks}. `since` is when its last turn
 // began or, once that is over, ended; `outcome` is then "finished", "failed" or "interrupted".
+// A task that is over also has `status` and `ended_at`.
+
+const ENDED_TASKS_KEPT = 10
 
 export function reportOf(family) {
   const [root] = family
@@ -8,6 +11,8 @@ export function reportOf(family) {
   const waits = family.flatMap((session) => (session.running ? [...session.waits.values()] : []))
   waits.sort((a, b) => a.since - b.since)
   const subagents = family.slice(1).filter((child) => child.running)
+  const tasks = family.flatMap((session) => session.tasks)
+  const ended = tasks.filter((task) => task.ended_at).sort((a, b) => a.ended_at - b.ended_at)
   const state = stateOf(root, waits)
   return {
     id: root.id,
@@ -18,12 +23,13 @@ export function reportOf(family) {
     unseen: state === "idle" && root.outcome === "finished",
     error: state === "error" ? text(root.error) : undefined,
     waits,
-    tasks: [...family.flatMap((session) => session.tasks), ...subagents.map(subagentTask)],
+    tasks: [...tasks.filter((task) => !task.ended_at), ...subagents.map(subagentTask)],
+    ended_tasks: ended.slice(-ENDED_TASKS_KEPT),
   }
 }
 
 export function atRest(family) {
-  return family.every((session) => !session.running && session.tasks.length === 0)
+  return family.every((session) => !session.running && session.tasks.every((task) => task.ended_at))
 }
 
 export function wait(kind, label, since) {
@@ -34,12 +40,16 @@ export function permissionWait(tool, subject, since) {
   return wait("permission", text(tool) && `approve ${tool}${text(subject) ? `: ${subject}` : ""}`, since)
 }
 
+export function newTask(id, kind, description, startedAt) {
+  return { id, kind, description: text(description), started_at: startedAt }
+}
+
 export function shellTask(id, command, startedAt, output) {
-  return { id, kind: "shell", command: text(command), started_at: startedAt, output: absolutePath(output) }
+  return { ...newTask(id, "shell", command, startedAt), command: text(command), output: absolutePath(output) }
 }
 
 function subagentTask({ id, title, agentType, since }) {
-  return { id, kind: "subagent", description: text(title), agent_type: text(agentType), started_at: since }
+  return { ...newTask(id, "subagent", title, since), agent_type: text(agentType) }
 }
 
 function stateOf(root, waits) {

@@ -7,7 +7,7 @@ import path from "node:path"
 const SETTLE_MS = 100 // events come in bursts, and the states in between are not worth an alert
 const POLL_MS = 1000 // for changes that come with no event, and to try a failed write again
 const FILE_BYTES = 64 * 1024
-const LABEL_LENGTH = 256
+const LABEL_LENGTH = 512 // more than ccstatus keeps, even in emoji, so that it marks the cut
 const PATH_LENGTH = 4096
 
 /**
@@ -84,8 +84,9 @@ class ReportFiles {
 function encode(report) {
   const content = JSON.stringify(report, shorten)
   if (Buffer.byteLength(content) <= FILE_BYTES) return content
-  const longer = report.tasks.length >= report.waits.length ? "tasks" : "waits"
-  return encode({ ...report, [longer]: report[longer].slice(0, report[longer].length >> 1) })
+  const [longest] = ["ended_tasks", "tasks", "waits"].sort((a, b) => report[b].length - report[a].length)
+  const kept = Math.floor(report[longest].length * 0.9)
+  return encode({ ...report, [longest]: report[longest].slice(0, kept) })
 }
 
 function shorten(key, value) {
@@ -96,7 +97,8 @@ function shorten(key, value) {
 function stateHome() {
   const chosen = process.env.XDG_STATE_HOME ?? ""
   if (path.isAbsolute(chosen)) return chosen
-  return path.join(os.homedir(), process.platform === "darwin" ? "Library/Application Support" : ".local/state")
+  const inHome = process.platform === "darwin" ? "Library/Application Support" : ".local/state"
+  return path.join(os.homedir(), inHome)
 }
 
 /** Tells this process from a later one with its pid. Only Linux has it. */
