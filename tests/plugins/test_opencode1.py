@@ -1,0 +1,112 @@
+import pytest
+
+from tests.support.plugins import CWD, Opencode1, shown
+
+PERMISSION = {"id": "p", "permission": "bash", "patterns": ["make"], "metadata": {"command": "make -j"}}
+QUESTION = {"id": "q", "questions": [{"question": "Which size?"}]}
+
+
+@pytest.fixture
+def opencode(sandbox):
+    client = Opencode1(sandbox)
+    client.begin(title="Fix the cart")
+    return client
+
+
+def test_a_turn_works_and_is_done(sandbox, opencode):
+    shown(sandbox, {"agent": "opencode", "cwd": CWD, "title": "Fix the cart", "state": "working"})
+    opencode.status("idle")
+    shown(sandbox, {"state": "idle", "unseen": True})
+
+
+@pytest.mark.parametrize(
+    ("kind", "prompt", "label"),
+    [
+        ("permission", PERMISSION, "approve bash: make -j"),
+        ("permission", {"id": "p", "permission": "edit", "patterns": ["cart.py"]}, "approve edit: cart.py"),
+        ("question", QUESTION, "Which size?"),
+    ],
+)
+def test_a_prompt_blocks_until_it_is_answered(sandbox, opencode, kind, prompt, label):
+    opencode.emit(f"{kind}.asked", **prompt)
+    shown(sandbox, {"state": "blocked", "waits": [{"kind": kind, "label": label}]})
+    opencode.emit(f"{kind}.replied", requestID=prompt["id"], reply="once")
+    shown(sandbox, {"state": "working"})
+
+
+@pytest.mark.parametrize(
+    ("event", "properties"),
+    [
+        ("session.error", {"error": {"name": "MessageAbortedError"}}),
+        ("session.status", {"status": {"type": "retry"}}),
+        ("permission.replied", {"requestID": "p", "reply": "reject"}),
+        ("question.rejected", {"requestID": "q"}),
+    ],
+)
+def test_an_interrupt_is_idle_but_not_done_and_leaves_no_prompt(sandbox, opencode, event, properties):
+    opencode.emit("permission.asked", **PERMISSION)
+    shown(sandbox, {"state": "blocked"})
+    opencode.emit(event, **properties)
+    opencode.status("idle")
+    opencode.status("idle")
+    shown(sandbox, {"state": "idle", "unseen": False})
+    opencode.status("busy")
+    shown(sandbox, {"state": "working"})
+
+
+def test_a_retry_that_succeeds_is_done(sandbox, opencode):
+    for status in ("retry", "busy", "idle"):
+        opencode.status(status)
+    shown(sandbox, {"state": "idle", "unseen": True})
+
+
+def test_a_failure_stands_until_the_next_turn(sandbox, opencode):
+    opencode.emit("session.error", error={"name": "APIError", "data": {"message": "Overloaded"}})
+    opencode.status("idle")
+    opencode.status("idle")
+    shown(sandbox, {"state": "error", "error": "Overloaded"})
+    opencode.status("busy")
+    shown(sandbox, {"state": "working", "error": None})
+
+
+def test_children_count_under_their_root(sandbox, opencode):
+    opencode.begin("b", parentID="a", title="Find uses", agent="explore")
+    opencode.status("idle")
+    task = {"kind": "subagent", "description": "Find uses", "agent_type": "explore"}
+    shown(sandbox, {"id": "a", "state": "idle", "tasks": [task]})
+    opencode.begin("c", parentID="b")
+    opencode.emit("question.asked", "c", **QUESTION)
+    shown(sandbox, {"id": "a", "state": "blocked", "tasks": [{"id": "b"}, {"id": "c"}]})
+    opencode.emit("session.error", "c", error={"name": "APIError"})
+    opencode.status("idle", "c")
+    opencode.status("idle", "b")
+    shown(sandbox, {"id": "a", "state": "idle", "tasks": []})
+
+
+def test_sessions_at_rest_go_when_another_begins(sandbox, opencode):
+    opencode.begin("b")
+    opencode.begin("child", parentID="b")
+    opencode.status("idle", "b")
+    opencode.begin("c")
+    opencode.status("idle", "c")
+    shown(sandbox, {"id": "a"}, {"id": "b"}, {"id": "c"})
+    opencode.begin("d")
+    shown(sandbox, {"id": "a"}, {"id": "b"}, {"id": "d"})
+
+
+def test_a_deleted_session_goes_and_a_renamed_one_does_not_come(sandbox, opencode):
+    shown(sandbox, {"id": "a"})
+    opencode.emit("session.updated", "old", info={"id": "old", "title": "Renamed"})
+    opencode.emit("session.deleted", info={"id": "a"})
+    shown(sandbox)
+
+
+def test_odd_events_change_nothing_else(sandbox, opencode):
+    for event in (None, 7, {}, {"type": "constructor"}, {"type": "session.status", "properties": None}):
+        opencode.step("emit", event)
+    opencode.emit("session.error", None, error={"name": "UnknownError"})
+    opencode.status("dozing")
+    opencode.begin(7)
+    opencode.emit("session.updated", info={"id": "a", "directory": "shop", "title": ["x"]})
+    opencode.emit("permission.asked", id="p", permission={}, patterns=3)
+    shown(sandbox, {"id": "a", "cwd": "", "title": None, "waits": [{"label": "needs permission"}]})
