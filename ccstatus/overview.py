@@ -82,7 +82,7 @@ class Table:
             about = (_shorten_folder if row.is_heading else text.shorten_label)(about, max(0, room), ellipsis)
         spans.append((about, ""))
         if row.aside:
-            spans.append((f"{'  ' * bool(about)}{row.aside}", "faint"))
+            spans.append((f" {self.icons['separator']} " * bool(about) + row.aside, "faint"))
         return spans if cells is None else list(_clipped(spans, cells, ellipsis))
 
     def _rows(self, session: Session) -> Iterator[Row]:
@@ -102,7 +102,7 @@ class Table:
             yield Row(session, state=wait["kind"], age=self._age(wait["since"]), about=wait["label"])
         if session["state"] == "error":
             yield Row(session, about=sessions.reason(session))
-        if session["agent"] == "claude" and not session["transcript"] and not session["host"]:
+        if session["agent"] == "claude" and not session["transcript"]:
             yield Row(session, aside="no transcript found, so no tasks are known")
         for task in session["tasks"]:
             command = task["command"] if task["command"] != task["description"] else None

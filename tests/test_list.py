@@ -25,22 +25,22 @@ def test_sessions_come_in_order_of_need_with_their_waits_and_tasks(sandbox):
     lines = listed(sandbox)
     assert lines[:7] == [
         "6 running in 5 of 5 sessions",
-        "⚠ shop blocked 4m /home/dev/shop Fix the cart",
+        "⚠ shop blocked 4m /home/dev/shop · Fix the cart",
         "permission 4m approve Bash: deploy staging",
-        f"{shell} shell 12m Serve the shop npm run dev",
-        "▶ infra working 21m /home/dev/infra Audit the firewall rules",
+        f"{shell} shell 12m Serve the shop · npm run dev",
+        "▶ infra working 21m /home/dev/infra · Audit the firewall rules",
         f"{workflow} workflow 21m Check every region",
-        "▶ api working 7m /home/dev/api Speed up the search",
+        "▶ api working 7m /home/dev/api · Speed up the search",
     ]
     assert set(lines[7:9]) == {
-        f"{load} shell 7m Run the load test make load-test",
+        f"{load} shell 7m Run the load test · make load-test",
         f"{agent} subagent 7m general-purpose: Review the query planner",
     }
     assert lines[9:] == [
-        "▶ blog working 2m /home/dev/blog Draft the release notes",
+        "▶ blog working 2m /home/dev/blog · Draft the release notes",
         f"{call} task 2m tickets/export",
-        "○ docs idle 9m /home/dev/docs Watch the link checker",
-        f"{monitor} monitor 9m Broken links tail -f links.log",
+        "○ docs idle 9m /home/dev/docs · Watch the link checker",
+        f"{monitor} monitor 9m Broken links · tail -f links.log",
     ]
 
 

@@ -162,7 +162,7 @@ def test_a_click_opens_and_closes_a_task_and_hide_labels_covers_it(sandbox, serv
     sandbox.configure("hide_labels = true")
     popup.wait_for_text("hide_labels is set")
     assert not re.search("ecret|line 1", popup.screen())
-    popup.click_on(TASK)
+    popup.click_on("shell")
     popup.wait_until_gone("running for")
 
 

@@ -1,12 +1,17 @@
 """`ccstatus tail`, and how it finds its task."""
 
+import json
 import os
 import signal
 import subprocess
 
 import pytest
 
+from ccstatus import cli, collect, refresh, scan, sessions
+from ccstatus.output.progress import Progress
+from tests.support import remotes
 from tests.support.mock_api import tool_call
+from tests.support.popup import Popup
 from tests.support.sandbox import CCSTATUS, DEADLINE, wait_for
 from tests.support.tmux import Tmux
 
@@ -165,6 +170,54 @@ def test_a_subagent_is_followed_across_clear(sandbox):
     *lines, ending = following.lines_at_exit()
     assert [line.partition(" ")[2] for line in lines] == ["Read: /shop/cart.py", "The cart is fine."]
     assert f"subagent {task} completed" in ending
+
+
+def test_a_backlog_is_read_before_the_task_is_chosen(shop, monkeypatch, capfd):
+    for _ in range(20):
+        shop.transcript.tool("Read", {}, "x" * 100_000)
+    shop.transcript.finish(TASK)
+    shop.transcript.output(shop.transcript.shell()).write_text("the later one\n")
+    monkeypatch.setattr(scan, "BUDGET_SECONDS", 0)
+    assert refresh.current_snapshot()["catching_up"]
+    assert cli.main(["tail"]) == 0
+    assert capfd.readouterr() == ("the later one\n", "")
+
+
+def test_a_task_that_another_process_takes_over_has_not_ended():
+    def snapshot_with(pid, started_at):
+        session = sessions.new_session("claude", "id", pid, "/shop", "idle", 0)
+        session["tasks"] = [sessions.new_task(TASK, "shell", started_at)]
+        return collect.assemble([session], {}, catching_up=False)
+
+    [first] = snapshot_with(pid=10, started_at=5)["sessions"]
+    progress = Progress(first, first["tasks"][0], now=1000)
+    progress.update(collect.assemble([], {}, catching_up=False), now=1500)
+    assert not progress.ending
+    progress.update(snapshot_with(pid=11, started_at=5), now=9000)
+    assert (progress.ending, progress.session["pid"]) == ("", 11)
+    progress.update(snapshot_with(pid=12, started_at=7), now=20_000)  # only a namesake
+    assert progress.ending == "lost its session"
+
+
+def test_for_a_remote_task_it_prints_the_command_and_opens_nothing(sandbox):
+    (sandbox.home / "out").write_text("a local file\n")
+    session = sessions.new_session("claude", "far", 10, "/shop", "working", refresh.now_ms())
+    session["tasks"] = [
+        sessions.new_task(id, "shell", refresh.now_ms()) | {"output": str(sandbox.home / "out")}
+        for id in (TASK, "x;reboot")
+    ]
+    (sandbox.home / "answer").write_text(json.dumps(collect.assemble([session], {}, catching_up=False)))
+    remotes.configure(sandbox, devbox=["sh", "-c", f"cat {sandbox.home}/answer"])
+    remotes.snapshot_when(sandbox, lambda snapshot: snapshot["counts"]["tasks"])
+    printed = sandbox.output(CCSTATUS, "tail", "-f", "-n", "3", "b1")
+    assert printed.startswith(f"ccstatus tail -n 3 -f {TASK} ")
+    refused = sandbox.run("tail", "x")
+    assert (refused.returncode, refused.stdout) == (1, "")
+
+    popup = Popup(Tmux(sandbox))
+    popup.click_on(TASK)
+    popup.wait_for_text(f"ccstatus tail -f {TASK}")
+    assert "a local file" not in popup.screen()
 
 
 def test_a_real_subagent(sandbox, claude):

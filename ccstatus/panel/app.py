@@ -158,13 +158,13 @@ class Panel(App[None]):
         snapshot, settings, now = self._result["snapshot"], self._result["settings"], refresh.now_ms()
         icons = theme.ICONS[settings["icons"]]
         table = overview.Table(snapshot, icons, now, with_idle=self._with_idle)
-        self._summary.update(Text(overview.summary(snapshot), "bold"), layout=False)
+        self._summary.update(Text(overview.summary(snapshot), "bold"))
         self._list.show(table, settings)
         notes = [*map(text.clean, self._message.splitlines())]
         notes += [f"{icons['problem']} {warning}" for warning in overview.warnings(snapshot)]
         self._notes.display = bool(notes)
         self._notes.update(Text("\n".join(notes)))
-        self._keys.update(self._key_hints(table.hidden), layout=False)
+        self._keys.update(self._key_hints(table.hidden))
         if self._opened:
             self._opened.update(self._result, now)
 

@@ -62,7 +62,8 @@ class SessionList(Lines):
 
     def on_click(self, event: events.Click) -> None:
         index = self.scroll_offset.y + event.y
-        if event.widget is self and index < len(self._rows):
+        # The second half of a double click would land on whatever the first has moved there.
+        if event.widget is self and event.chain == 1 and index < len(self._rows):
             self.selected = next(filter(_is_choice, reversed(self._rows[: index + 1])))
             self.refresh()
             self.post_message(self.Clicked())

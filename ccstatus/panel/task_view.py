@@ -102,7 +102,7 @@ class TaskView(Vertical):
         )
         what = f"$ {task['command']}" if task["command"] else task["agent_type"] or ""
         second = (what, "dim") if self.output.is_following else (" paused: End follows ", "reverse")
-        self._details.update(Text.assemble((status or "running", "bold"), facts, "\n", second), layout=False)
+        self._details.update(Text.assemble((status or "running", "bold"), facts, "\n", second))
 
     async def _follow(self) -> None:
         reader = output.reader(self.progress.task)

@@ -11,7 +11,6 @@ class Popup(Pane):
     """The terminal of a new client of `server`, in which a key has opened the popup."""
 
     def __init__(self, server, command="ccstatus panel", *, width="90%", height="80%"):
-        server("set-option", "-g", "mouse", "on")
         server("bind-key", "-n", "F5", "display-popup", "-EE", "-w", width, "-h", height, command)
         terminal = server.attach()
         super().__init__(terminal.server, terminal.id)
