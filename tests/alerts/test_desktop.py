@@ -7,7 +7,8 @@ from unittest import mock
 import pytest
 
 from ccstatus import programs
-from ccstatus.alerts import desktop
+from ccstatus.alerts import desktop, events
+from ccstatus.alerts.channels import desktop as channel
 from ccstatus.scan import FOREVER
 from tests.support.alerts import blocked
 from tests.support.desktop import Xvfb
@@ -38,7 +39,7 @@ class Dunst(Xvfb):
         )
 
     def wait_for_count(self, count):
-        wait_for(lambda: int(self.output("dunstctl", "count", "displayed")) == count, self.log)
+        return wait_for(lambda: int(self.output("dunstctl", "count", "displayed")) == count, self.log)
 
     def history(self):
         """The summary and body of each notification that is over."""
@@ -84,6 +85,16 @@ def test_a_dismissed_notification_neither_jumps_nor_comes_back(sandbox, alerts, 
     alerts.wait_for_children()
     assert pane.format("#{window_active}") == "0"
     assert alerts.decide(env=dunst.env) == (0, FOREVER)
+
+
+def test_an_unanswered_notification_is_withdrawn_when_its_time_is_up(sandbox, dunst):
+    blocked(sandbox)
+    (event,) = events.standing(sandbox.snapshot()["sessions"])
+    with mock.patch.dict("os.environ", dunst.env), mock.patch.object(channel, "time") as clock:
+        clock.monotonic.side_effect = [0, 14 * 60, 15 * 60]
+        channel.send(event, [], is_current=lambda: dunst.wait_for_count(1))
+    dunst.wait_for_count(0)
+    assert clock.monotonic.call_count == 3
 
 
 def test_bars_without_a_working_bus_leave_the_desktop_to_one_that_has_it(sandbox, alerts, dunst):

@@ -12,6 +12,7 @@ import pytest
 from ccstatus import marks, refresh, sessions
 from ccstatus.alerts import announce, claims, events, leases, routes
 from ccstatus.scan import FOREVER
+from tests.support import remotes
 from tests.support.alerts import blocked
 from tests.support.sandbox import CCSTATUS, wait_for
 
@@ -188,10 +189,24 @@ def test_a_remote_claim_outlasts_its_host_but_not_its_session(tmp_path, in_sight
     assert claim.exists() == kept
 
 
-def test_a_remote_session_is_named_with_its_host_even_if_its_clock_is_ahead():
-    (event,) = events.standing([remote_session(since=3600_000)])
-    assert events.message(event) == "opencode blocked in shop@devbox: needs you"
-    assert events.due(event, 3, now=1000) == 1000
+def test_a_host_that_drops_out_and_comes_back_repeats_nothing(sandbox, alerts):
+    answer, away = sandbox.root / "snapshot.json", sandbox.root / "away.json"
+    at_home = remote_session(since=refresh.now_ms()) | {"host": None}
+    answer.write_text(json.dumps({"schema": 1, "sessions": [at_home]}))
+    alerts.configure(f'[[remote]]\nhost = "devbox"\ncommand = ["cat", "{answer}"]')
+    sandbox.callback(remotes.stop_fetchers, sandbox)
+    wait_for(lambda: alerts.refresh() and alerts.messages())
+    answer.rename(away)
+    wait_for(lambda: "shop" not in alerts.refresh())
+    away.rename(answer)
+    wait_for(lambda: "shop" in alerts.refresh())
+    alerts.wait_for_children()
+    assert alerts.messages() == ["opencode blocked in shop@devbox: needs you"]
+
+
+def test_a_wait_from_the_future_does_not_wait_for_the_clock(sandbox, alerts):
+    sandbox.client("busy").set_status("waiting", age=-3600)
+    assert alerts.decide()[0] == 1
 
 
 def test_with_nothing_new_a_refresh_imports_nothing_slow(sandbox, alerts):

@@ -85,9 +85,9 @@ def test_a_pane_in_view_counts_for_thirty_seconds_after_the_last_key(sandbox, se
     server.attach()
     last_key = int(server("list-clients", "-F", "#{client_activity}"))
     session = {"host": None, "pane": {"socket": str(server.socket), "id": server.pane.id}}
-    with mock.patch.dict("os.environ", server.env), mock.patch.object(time, "time", lambda: last_key + 20):
-        assert announce._seconds_attentive(session) >= 10
-        assert announce._seconds_attentive(session) < 20
+    twenty_seconds_on = mock.patch.object(time, "time", return_value=last_key + 20)
+    with mock.patch.dict("os.environ", server.env), twenty_seconds_on:
+        assert 10 <= announce._seconds_attentive(session) < 20
         assert announce._seconds_attentive(session | {"host": "devbox"}) <= 0
 
 
