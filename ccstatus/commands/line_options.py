@@ -51,6 +51,7 @@ def _cells(value: str) -> int:
 
 
 def _template(value: str) -> str:
+    value = value.encode(errors="surrogateescape").decode(errors="replace")  # a bar may have no locale
     try:
         template.parse(value)
     except ValueError as error:

@@ -9,16 +9,18 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator
 
+    from ccstatus.model import Session
     from ccstatus.render.view import View
 
 _TOOLTIP_CELLS = 80
+_THIN_BLANK_LINE = "\n<span font='4'> \n</span>"
 
 
 def draw(view: View) -> str:
     classes = _classes(view)
     fields = {
         "text": _string("".join(_span(view, *span) for span in line.build(view))),
-        "tooltip": _string("\n".join(_tooltip(view))),
+        "tooltip": _string(_tooltip(view)),
         "class": f"[{','.join(map(_string, classes))}]",
         "alt": _string(classes[0]),
     }
@@ -50,26 +52,31 @@ def _classes(view: View) -> list[str]:
     return [state, *others, *["degraded"] * view.snapshot["degraded"]]
 
 
-def _tooltip(view: View) -> Iterator[str]:
+def _tooltip(view: View) -> str:
+    blocks = ["\n".join(_session_rows(view, session)) for session in view.snapshot["sessions"]]
+    for problem in view.snapshot["problems"]:
+        shown = text.shorten(problem, 2 * _TOOLTIP_CELLS, view.icons["ellipsis"])
+        blocks.append(escape(f"{view.icons['problem']} {shown}"))
+    return _THIN_BLANK_LINE.join(blocks)
+
+
+def _session_rows(view: View, session: Session) -> Iterator[str]:
     def row(content: str, since: int) -> str:
         content = text.shorten_label(content, _TOOLTIP_CELLS, view.icons["ellipsis"])
-        return f"    {escape(content)}{dimmed(view.age(since))}"
+        return f"    {escape(content)}{_dimmed(view.age(since))}"
 
-    def dimmed(content: str) -> str:
-        return f"  <span alpha='65%'>{escape(content)}</span>" if content else ""
+    standing = sessions.standing(session)
+    state = words.joined(standing, view.age(session["since"]), "(snoozed)" * bool(session["snoozed_until"]))
+    title = text.shorten(session["title"] or "", _TOOLTIP_CELLS // 2, view.icons["ellipsis"])
+    agent = "" if session["agent"] == "claude" else session["agent"]
+    about = words.joined(state, agent, title, by=f" {view.icons['separator']} ")
+    yield f"{escape(view.icons[standing])} <b>{escape(sessions.full_name(session))}</b>{_dimmed(about)}"
+    yield from (row(wait["label"], wait["since"]) for wait in session["waits"])
+    if session["state"] == "error":
+        yield row(sessions.reason(session), session["since"])
+    for task in session["tasks"]:
+        yield row(f"{view.icons['tasks']} {task['kind']}: {task['description']}", task["started_at"])
 
-    for session in view.snapshot["sessions"]:
-        standing = sessions.standing(session)
-        state = words.joined(
-            standing, view.age(session["since"]), "(snoozed)" * bool(session["snoozed_until"])
-        )
-        title = text.shorten(session["title"] or "", _TOOLTIP_CELLS // 2, view.icons["ellipsis"])
-        about = words.joined(state, session["agent"] * (session["agent"] != "claude"), title, by=" · ")
-        yield f"{escape(view.icons[standing])} <b>{escape(sessions.full_name(session))}</b>{dimmed(about)}"
-        yield from (row(wait["label"], wait["since"]) for wait in session["waits"])
-        if session["state"] == "error":
-            yield row(sessions.reason(session), session["since"])
-        for task in session["tasks"]:
-            yield row(f"{view.icons['tasks']} {task['kind']}: {task['description']}", task["started_at"])
-    for problem in view.snapshot["problems"]:
-        yield escape(f"{view.icons['problem']} {text.shorten(problem, 2 * _TOOLTIP_CELLS)}")
+
+def _dimmed(content: str) -> str:
+    return f"  <span alpha='70%'>{escape(content)}</span>" if content else ""

@@ -37,13 +37,10 @@ find_command() {
     command -v "$wanted" || printf %s "$HOME/.local/bin/$wanted"
 }
 
-# Turns #{$1} into #{E:$2} in option $3. tmux does it itself, so the rest stays byte for byte.
+# Turns #{$1} into #{E:$2} in option $3. tmux would take a final ; for the end of its command.
 replace() {
-    tmux set-option -g @ccstatus_from "(#[{])$1([}])" \; \
-        set-option -g @ccstatus_to "\\1E:$2\\2" \; \
-        set-option -gF "$3" "#{s/#{@ccstatus_from}/#{@ccstatus_to}/:$3}" \; \
-        set-option -gu @ccstatus_from \; \
-        set-option -gu @ccstatus_to
+    option "$3" | grep -qF "#{$1}" || return 0
+    tmux set-option -g "$3" "$(option "$3" | sed "s/#{$1}/#{E:$2}/g; s/;\$/\\\\;/")"
 }
 
 # tmux cannot measure what other jobs print while it starts ours, so each gets an allowance.
@@ -71,7 +68,7 @@ add_module() {
 }
 
 shows_module() {
-    option "status-$1" | grep -qF "@ccstatus-$1"
+    ask show-options -g | grep -qF "#{E:@ccstatus-$1}"
 }
 
 # improve_default OPTION DEFAULT BETTER
@@ -95,17 +92,22 @@ add_window_mark() {
 
 # The commands that key $2 runs in table $1, in the form that if-shell takes.
 binding() {
-    ask list-keys -T "$1" "$2" 2>/dev/null | sed -E 's/^bind-key +(-r +)?-T +[^ ]+ +[^ ]+ +//; s/ \\; / ; /g'
+    ask list-keys -T "$1" "$2" 2>/dev/null |
+        sed -E 's/^bind-key +(-r +)?-T +[^ ]+ +[^ ]+ +//; s/ \\; / ; /g'
 }
 
-# bind_key OPTION DEFAULT_KEY NOTE COMMAND... The default key is taken only if it is free, or ours.
+is_free_or_ours() {
+    [ -z "$(binding prefix "$1")" ] || ask list-keys -N -T prefix "$1" 2>/dev/null | grep -qF ' ccstatus: '
+}
+
+# bind_key OPTION DEFAULT_KEY NOTE COMMAND...
 bind_key() {
     key=$(option "$1")
     if [ -z "$key" ]; then
+        is_free_or_ours "$2" || return 0
         key=$2
-        case $(binding prefix "$key") in '' | *'#{@ccstatus_command}'* | display-popup*ccstatus*) ;; *) return ;; esac
     fi
-    note=$3
+    note="ccstatus: $3"
     shift 3
     [ "$key" = off ] || tmux bind-key -N "$note" "$key" "$@"
 }
@@ -148,6 +150,6 @@ add_window_mark
 
 # Output or a failure would put the pane into view mode. jump has its own way to tell the person.
 jump='#{@ccstatus_command} jump >/dev/null 2>&1 || true'
-bind_key @ccstatus-jump-key g 'Go to the agent that needs you' run-shell -b "$jump"
-bind_key @ccstatus-panel-key G 'Show agents and their tasks' display-popup -EE -w 90% -h 80% "$ccstatus panel"
+bind_key @ccstatus-jump-key g 'go to the agent that needs you' run-shell -b "$jump"
+bind_key @ccstatus-panel-key G 'show agents and their tasks' display-popup -EE -w 90% -h 80% "$ccstatus panel"
 [ "$(option @ccstatus-click)" = off ] || add_click

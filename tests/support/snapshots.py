@@ -1,0 +1,32 @@
+"""Snapshots made by hand, and drawn without any file or process."""
+
+from ccstatus import collect, config, render, sessions
+
+NOW = 1_800_000_000_000
+MINUTE = 60_000
+
+
+def session(state, name="shop", *, label="approve Bash: deploy staging", minutes=4, kinds=(), **fields):
+    """`state` may be `done`. `kinds` are those of its tasks."""
+    since = NOW - int(minutes * MINUTE)
+    made = sessions.new_session("claude", name, 1, "/", "idle" if state == "done" else state, since)
+    made |= {
+        "name": name,
+        "unseen": state == "done",
+        "waits": [{"kind": "permission", "label": label, "since": since}],
+        "error": label if state == "error" else None,
+        "tasks": [sessions.new_task(f"t{n}", kind, since, f"job {n}") for n, kind in enumerate(kinds)],
+    }
+    return sessions.tidy(made | fields, hide_labels=False)
+
+
+def rendered(found, format="plain", *, problems=None, catching_up=False, settings=None, **options):
+    """The line, and when it expires."""
+    snapshot = collect.assemble(sorted(found, key=sessions.need), problems or {}, catching_up)
+    usual = {"max_width": None, "template": None, "at_terminal": False, "color": True, "asking_session": None}
+    options = {"format": format, **usual, **options}
+    return render.render(snapshot, config.defaults() | (settings or {}), options, NOW)
+
+
+def draw(*arguments, **options):
+    return rendered(*arguments, **options)[0]
