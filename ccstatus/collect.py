@@ -117,7 +117,7 @@ def _ask(scan: Scan, name: str, memory: dict[str, dict[Any, Any]]) -> list[Sessi
         scan.report(f"{name}: {failure.record(scan.directory, error)}")
         scan.forget_cursors(name)
         scan.expire_at(scan.now + _RETRY_MS)
-        del memory[name]
+        memory.pop(name, None)
         return []
 
 

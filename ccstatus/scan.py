@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 FOREVER = 1 << 62
 BUDGET_SECONDS = 0.22
 _COARSE_FILE_CLOCK_MS = 2000
+_CLOCK_SLACK_MS = 5000
 _RECHECK_PROCESS_MS = 60_000
 
 
@@ -40,6 +41,7 @@ class Scan:
         self.catching_up = False
         self._earlier_memos, self._earlier_cursors = memos, cursors
         self._deadline = time.monotonic() + BUDGET_SECONDS
+        self._did_slow_work = False
 
     def expire_at(self, moment: int) -> None:
         """Asks for a new scan at that time, even if no input has changed."""
@@ -49,8 +51,18 @@ class Scan:
         """Adds to `problems`. What is no fault, such as a sleeping host, stays off the line."""
         self.problems[problem] = on_line
 
+    def is_ahead(self, moment: int) -> bool:
+        """Whether the clock has been set back since then, so that the time tells nothing about order."""
+        return moment > self.now + _CLOCK_SLACK_MS
+
     def has_time(self) -> bool:
         return time.monotonic() < self._deadline
+
+    def affords_slow_work(self) -> bool:
+        """True at least once in each scan, so that work put off to the next one does get done."""
+        afforded, self._did_slow_work = self.has_time() or not self._did_slow_work, True
+        self.catching_up |= not afforded
+        return afforded
 
     def look(self, probe: str, *arguments: object) -> Any:
         """The answer of a probe in `inputs`, or None if its subject does not exist."""

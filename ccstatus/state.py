@@ -71,9 +71,12 @@ def empty(directory: str) -> State:
 def load() -> State:
     if found := _read(usual_directory()):
         return found
-    from ccstatus.directories import state_directory
+    try:
+        from ccstatus.directories import state_directory
 
-    directory = state_directory()
+        directory = state_directory()
+    except (ImportError, RuntimeError):
+        directory = os.devnull  # a broken install, or no home: the refresh will meet that again, and say so
     return _read(directory) or empty(directory)
 
 

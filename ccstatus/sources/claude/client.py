@@ -56,6 +56,8 @@ def bare_session(entry: Entry, pid: int, state: SessionState) -> Session:
 
 
 def session(scan: Scan, client: Client, root: str, pid: int, entry: Entry, hooked: list[Json]) -> Session:
+    if scan.is_ahead(entry["started_at"]):
+        entry = {**entry, "started_at": 0}
     if client["status"][0] != entry["status"]:
         client["status"] = entry["status"], scan.now
     if entry["status"] != "waiting":

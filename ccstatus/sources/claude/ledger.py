@@ -77,6 +77,9 @@ def end(ledger: Ledger, event: End) -> None:
         _take_back(ledger, event)
     elif event["carrier"] == "delivered" and id in ledger["undelivered"]:
         ledger["undelivered"].remove(id)  # the agent may have been resumed since the first copy
+        for finished in ledger["recent"]:
+            if finished["end"]["id"] == id:
+                finished["end"]["carrier"] = "delivered"  # so it was no quote
     elif event["at"] >= ledger["horizon"] or id in ledger["running"]:
         task = ledger["running"].get(id)
         if task and task["start"]["resumed"] and event["at"] < task["start"]["at"]:
@@ -124,9 +127,9 @@ def _take_back(ledger: Ledger, typed: End) -> None:
     id = typed["id"]
     for finished in ledger["recent"]:
         ended_by = finished["end"]
-        if (ended_by["id"], ended_by["checksum"]) == (id, typed["checksum"]) and id in ledger["undelivered"]:
+        if (ended_by["id"], ended_by["checksum"], ended_by["carrier"]) == (id, typed["checksum"], "queued"):
             ledger["recent"].remove(finished)
-            ledger["undelivered"].remove(id)
-            del ledger["ended_at"][id]
+            ledger["undelivered"].discard(id)
+            ledger["ended_at"].pop(id, None)
             ledger["running"][id] = finished["task"]
             return

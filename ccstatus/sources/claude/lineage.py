@@ -17,8 +17,7 @@ def first_track(scan: Scan, key: tuple[str, ...], root: str, entry: Entry, other
     """A session that was sent to the background brings its tasks, which are older than its process."""
     earlier_id = locate.predecessor(root, entry) if entry["in_background"] else None
     if not earlier_id:
-        clock_went_back = entry["started_at"] > scan.now + 60_000
-        return tracks.new(key, 0 if clock_went_back else entry["started_at"])
+        return tracks.new(key, entry["started_at"])
     track = tracks.new(key, 0)
     for other in others:
         if list(other["transcripts"])[-1:] == [earlier_id]:

@@ -34,10 +34,8 @@ def transcript(scan: Scan, root: str, entry: Entry, session_id: str, known: str 
         if again_at:
             scan.expire_at(again_at)
         key, occasion = ("transcripts", root, session_id), (entry, again_at, scan.folder_stamp(projects))
-        if scan.has_time() or scan.remembers(key, occasion):
+        if scan.remembers(key, occasion) or scan.affords_slow_work():
             candidates |= dict.fromkeys(scan.memo(key, occasion, lambda: _search(projects, file_name)))
-        else:
-            scan.catching_up = True
     sizes = {path: _size(path) for path in candidates}
     best = max(sizes, key=sizes.__getitem__)
     for path, size in sizes.items():

@@ -74,6 +74,8 @@ def restart(scan: Scan, track: Track) -> None:
 
 def advance(scan: Scan, track: Track, *, agents_may_run: bool = True) -> bool:
     """Reads what is new into the ledger. False if time ran out first."""
+    if scan.is_ahead(track["ledger"]["horizon"]):
+        track["ledger"]["horizon"] = track["ledger"]["forgotten_until"] = track["since"] = 0
     try:
         caught_up = _read_all(scan, track)
     except follow.Rewritten:

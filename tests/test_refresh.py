@@ -1,0 +1,189 @@
+"""What a refresh does, and above all what it leaves undone."""
+
+import json
+import os
+import sys
+import time
+
+import platformdirs
+import pytest
+
+import ccstatus
+from ccstatus import collect, refresh, scan, sources, state
+from tests.support.in_process import set_clock, snapshot, summary
+from tests.support.sandbox import CCSTATUS
+
+QUIET = {
+    "__future__",
+    "zlib",
+    "ccstatus",
+    *(f"ccstatus.{name}" for name in ("__main__", "refresh", "state", "inputs")),
+}
+TOO_SLOW_FOR_AN_EVENT = {
+    "argparse",
+    "dataclasses",
+    "orjson",
+    "pathlib",
+    "platformdirs",
+    "psutil",
+    "subprocess",
+    "typing",
+}
+
+
+def imports(sandbox, *arguments):
+    """The modules that a refresh imports beyond those of a bare interpreter."""
+
+    def modules(*argv):
+        report = sandbox.execute(sys.executable, "-X", "importtime", *argv).stderr
+        return {row.rpartition("|")[2].strip() for row in report.splitlines()}
+
+    return modules(CCSTATUS, *arguments) - modules("-c", "pass")
+
+
+def state_file(sandbox):
+    (path,) = sandbox.state_dir.glob(f"{state.PREFIX}*")
+    return path
+
+
+@pytest.fixture
+def working(sandbox):
+    """A working session beside a blocked one, with settings."""
+    sandbox.configure("show_idle = true\n")
+    sandbox.client("busy", "/home/dev/blog").ask("Bash", {"command": "deploy"})
+    client = sandbox.client("busy")
+    client.transcript.shell()
+    for path in sandbox.claude_dir.rglob("*"):
+        os.utime(path, (time.time() - 60,) * 2)  # older than any doubt about the file clock
+    return client
+
+
+@pytest.mark.parametrize("bar", ["tmux", "waybar", "polybar", "statusline", "json"])
+def test_a_quiet_refresh_imports_next_to_nothing_and_writes_nothing(sandbox, working, bar):
+    sandbox.line("--format", bar)
+    before = state_file(sandbox).stat().st_mtime_ns
+    assert imports(sandbox, "--format", bar) <= QUIET
+    assert state_file(sandbox).stat().st_mtime_ns == before
+
+
+def test_ordinary_work_only_moves_the_cursor(sandbox, working):
+    sandbox.line()
+    working.transcript.tool("Bash", {"command": "ls"}, {"stdout": '"backgroundTaskId"'})
+    assert imports(sandbox) - QUIET == {"ccstatus.follow", "ccstatus.limits"}
+    assert imports(sandbox) <= QUIET
+
+
+def test_an_event_imports_no_heavy_module(sandbox, working):
+    sandbox.line("--format", "waybar")
+    working.transcript.subagent()
+    imported = imports(sandbox, "--format", "waybar")
+    assert "ccstatus.collect" in imported
+    assert not imported & TOO_SLOW_FOR_AN_EVENT
+
+
+def test_bytes_that_were_read_are_not_read_again(sandbox, working):
+    log = working.transcript
+    log.shell(task="early")
+    log.say("padding " * 500)
+    snapshot()
+    with log.path.open("r+b") as file:
+        content = file.read()
+        file.seek(0)
+        file.write(content.replace(b"early", b"later"))
+    log.shell(task="fresh")
+    assert {"early", "fresh"} < set(summary()[1].split())
+
+
+def test_finished_subagents_leave_nothing_to_check(sandbox, working, monkeypatch):
+    def checks():
+        snapshot()
+        saved = state.load()
+        return len(saved["inputs"]) + len(saved["cursors"])
+
+    before, log = checks(), working.transcript
+    for _ in range(600):
+        log.agent(agent := log.subagent()).reply()
+        log.finish(agent)
+    snapshot()
+    set_clock(monkeypatch, 60)
+    assert checks() == before
+    assert state_file(sandbox).stat().st_size < 60_000
+
+
+def test_the_alert_does_not_wait_for_a_backlog(sandbox, monkeypatch):
+    client = sandbox.client("busy")
+    for _ in range(5):
+        client.transcript.say("x" * 200_000)
+    client.transcript.shell(task="b1")
+    client.ask("Bash", {"command": "deploy"})
+    monkeypatch.setattr(scan, "BUDGET_SECONDS", 0)
+    first = ccstatus.snapshot()
+    assert (first["catching_up"], first["sessions"][0]["waits"][0]["label"]) == (True, "approve Bash: deploy")
+    assert summary() == ["blocked b1"]
+
+
+def test_an_age_changes_though_no_file_did(sandbox, working, monkeypatch):
+    options = {"format": "plain", "max_width": None, "template": "{age}", "notify": False, "viewing": None}
+    options |= {"at_terminal": False, "color": False, "asking_session": None}
+    saved = state.load()
+    for seconds, age in [(0, ""), (70, "1m"), (7300, "2h01m"), (130, "2m"), (-7200, "")]:
+        set_clock(monkeypatch, seconds)
+        assert refresh.line((), options, saved) == age
+
+
+def test_the_function_returns_what_the_command_prints(sandbox, working):
+    assert snapshot() == sandbox.snapshot()
+
+
+@pytest.mark.parametrize("variable", [None, "", "relative", "/elsewhere"])
+def test_the_shortcut_agrees_with_platformdirs(monkeypatch, variable):
+    monkeypatch.delenv("XDG_STATE_HOME")
+    if variable is not None:
+        monkeypatch.setenv("XDG_STATE_HOME", variable)
+    assert state.usual_directory() == platformdirs.user_state_dir("ccstatus")
+
+
+def test_own_files_are_private_and_the_clients_are_untouched(sandbox, working):
+    before = {path: path.stat().st_mtime_ns for path in sandbox.claude_dir.rglob("*")}
+    sandbox.line()
+    assert {path: path.stat().st_mtime_ns for path in sandbox.claude_dir.rglob("*")} == before
+    assert {path.stat().st_mode & 0o77 for path in (sandbox.state_dir, *sandbox.state_dir.rglob("*"))} == {0}
+
+
+def test_a_failing_source_is_a_marker_and_leaves_the_others(sandbox, working, monkeypatch):
+    monkeypatch.setattr(sources, "SOURCES", ("missing", *sources.SOURCES))
+    found = snapshot()
+    assert (found["counts"]["blocked"], found["degraded"]) == (1, True)
+    assert found["problems"] == ["missing: ModuleNotFoundError"]
+
+
+def test_a_fault_of_our_own_is_a_marker_once(sandbox, working):
+    sandbox.line("--format", "json")
+    saved = state.load()
+    saved["result"], saved["until"] = state.pack({**collect.unpack(saved), "memos": "SECRET"}), 0
+    saved["cursors"] = None
+    del saved["lines"]
+    state.save(saved)
+    assert json.loads(sandbox.line("--format", "json"))["degraded"]
+    assert "SECRET" not in (sandbox.state_dir / "last-error.txt").read_text()
+    assert not sandbox.snapshot()["degraded"]
+
+
+@pytest.mark.parametrize(
+    "arguments", [["--format", "xml"], ["--max-width", "0"], ["lst"], ["--form", "tmux"]]
+)
+def test_wrong_arguments_exit_2(sandbox, arguments):
+    done = sandbox.run(*arguments)
+    assert (done.returncode, done.stdout) == (2, "")
+    assert "ccstatus: error:" in done.stderr
+
+
+def test_the_demo_shows_every_kind_and_leaves_nothing(sandbox):
+    sandbox.client("waiting", "/home/dev/private")
+    before = set(sandbox.root.rglob("*"))
+    found = json.loads(sandbox.line("demo", "--format", "json"))
+    assert (found["counts"]["blocked"], found["counts"]["working"], found["problems"]) == (1, 3, [])
+    kinds = {task["kind"] for session in found["sessions"] for task in session["tasks"]}
+    assert kinds == {"shell", "monitor", "subagent", "workflow", "task"}
+    assert sandbox.line("demo").startswith("⚠ shop: approve Bash: deploy staging 4m")
+    assert set(sandbox.root.rglob("*")) == before
