@@ -1,0 +1,1 @@
+"""The figures of docs/performance.md. Run with `python -m benchmarks`."""
