@@ -65,7 +65,7 @@ def test_setup_shows_alert_and_counts_and_then_nothing(sandbox, tmux_binary):
     sandbox.configure("[notify]\ntmux = false")
     shop, api = block(sandbox), sandbox.client("busy", "/home/dev/api")
     api.transcript.shell("Serve", "make serve")
-    config = "set -g status-right '| mine'\n" + sandbox.run("setup", "tmux").stdout
+    config = "set -g status-right '| mine'" + sandbox.run("setup", "tmux").stdout
     server = Tmux(sandbox, tmux_binary, config=config, env=bare_path(sandbox))
     server("source-file", server.config_file)
     terminal = server.attach()

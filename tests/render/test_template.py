@@ -1,7 +1,7 @@
 import pytest
 
 from ccstatus.render import template
-from tests.render.test_line import BROKEN, BUSY
+from tests.render.examples import BROKEN, BUSY
 from tests.support.snapshots import draw, session
 
 

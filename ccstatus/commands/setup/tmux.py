@@ -10,6 +10,7 @@ def text() -> str:
     plugin = installation.integrations() / "tmux" / "ccstatus.tmux"
     load = shlex.quote(str(plugin)).replace("#", "##")  # run-shell expands formats, then starts a shell
     return (
+        "\n"  # in case it is appended to a file whose last line has no end
         f"{shipped.read('tmux/ccstatus.conf')}"
         f"set -g @ccstatus-command {_word(installation.command())}\n"
         f"run-shell {_word(load)}\n"
