@@ -33,7 +33,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="DURATION",
         type=milliseconds,
         default="15m",
-        help="such as 90s, 20m or 1h30m; a bare number is minutes, and 0 ends a snooze (default: %(default)s)",
+        help="such as 90s, 20m or 1h30m; a bare number is minutes; 0 ends a snooze (default: %(default)s)",
     )
 
 

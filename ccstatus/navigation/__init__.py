@@ -37,7 +37,7 @@ def _go(session: Session) -> str:
         return ""
     if session["job_id"]:
         return f"runs in the background. Run: {hints.attach_to_job(session['job_id'])}"
-    if session["state"] == "unknown" and not session["pane"]:
+    if session["state"] == "unknown" and not (session["pane"] or session["transcript"]):
         raise CannotJump("its process may be in a container or on another machine")
     if panes.is_served_by_daemon(session):
         if place := panes.claimed(session):

@@ -49,7 +49,7 @@ def remote_command(session: Session, settings: Settings, *arguments: str) -> str
         *(word if re.fullmatch(r"--?[a-z]+", word) else _checked(word) for word in arguments),
     ]
     if command := remote["command"]:
-        # Such as `docker exec box ccstatus --format json`. What a script of the person's does, we cannot know.
+        # Such as `docker exec box ccstatus --format json`. A script of the person's is opaque.
         ends = [end for end, word in enumerate(command, start=1) if word.rpartition("/")[2] == "ccstatus"]
         return (
             shlex.join([*command[: ends[-1]], *words[1:]])

@@ -39,18 +39,22 @@ def is_served_by_daemon(session: Session) -> bool:
 
 
 def claimed(session: Session) -> Place | None:
-    """The pane that the session names, if it exists."""
-    pane = session["pane"]
-    return (
-        next((place for place in _places(pane["socket"]) if place.id == pane["id"]), None) if pane else None
-    )
+    """The pane that the session names, if it still exists."""
+    if not (pane := session["pane"]):
+        return None
+    try:
+        return next((place for place in _places(pane["socket"]) if place.id == pane["id"]), None)
+    except programs.Failed:
+        return None
 
 
 def around(session: Session, lineage: list[int]) -> Place | None:
-    """The pane that runs one of these processes, on the server that the session names."""
-    if not session["pane"]:
+    """The pane that runs one of these processes. The pane that the session names may be inherited."""
+    server = next(filter(_is_tmux, lineage), None)
+    if not server:
         return None
-    return next((place for place in _places(session["pane"]["socket"]) if place.pid in lineage), None)
+    named = session["pane"]["socket"] if session["pane"] else None
+    return next((place for place in _places(named or _socket_of(server)) if place.pid in lineage), None)
 
 
 def viewers(place: Place) -> list[Viewer]:
@@ -79,16 +83,25 @@ def select(place: Place) -> None:
     tmux.run(place.socket, ["select-window", "-t", place.id], ["select-pane", "-t", place.id])
 
 
+def _is_tmux(pid: int) -> bool:
+    try:
+        return psutil.Process(pid).name().startswith("tmux")
+    except psutil.Error:
+        return False
+
+
+def _socket_of(server: int) -> str | None:
+    try:
+        addresses = [str(connection.laddr) for connection in psutil.Process(server).net_connections("unix")]
+    except psutil.Error:
+        return None
+    return next(filter(os.path.isabs, addresses), None)
+
+
 def _places(socket: str | None) -> list[Place]:
     fields = ("pane_id", "pane_pid", "window_id", "session_id", "socket_path")
-    try:
-        rows = tmux.rows(socket, ["list-panes", "-a"], *fields)
-    except programs.Failed:
-        if socket and not os.path.exists(socket):
-            return []  # the server has gone
-        raise
     places: dict[str, Place] = {}
-    for row in rows:
+    for row in tmux.rows(socket, ["list-panes", "-a"], *fields):
         place = Place(
             socket or row["socket_path"], row["pane_id"], int(row["pane_pid"]), row["window_id"], []
         )
