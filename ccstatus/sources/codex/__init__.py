@@ -1,0 +1,37 @@
+"""Codex CLI, read passively: locks say which threads live, rollouts what they do, pane titles who asks.
+
+Never connect to its daemon: that changes what the person's later model requests send.
+"""
+
+from __future__ import annotations
+
+import os
+import sys
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+    from ccstatus.model import Session
+    from ccstatus.scan import Scan
+
+
+def collect(scan: Scan, memory: dict[Any, Any]) -> list[Session]:
+    if sys.platform != "linux":
+        return []
+    home = os.path.abspath(os.path.expanduser(os.environ.get("CODEX_HOME") or "~/.codex"))
+    folder = f"{home}/thread-writer-locks"
+    try:
+        names = [name for name in scan.names(folder) if name.endswith(".lock") and not name.startswith(".")]
+    except OSError as error:
+        scan.report(f"{folder}: {error.strerror}")
+        return []
+    if not names:
+        memory.clear()
+        return []
+    from ccstatus.sources.codex import families, threads
+
+    live = threads.live(
+        scan, memory, home, {name.removesuffix(".lock"): f"{folder}/{name}" for name in names}
+    )
+    return families.as_sessions(scan, home, live) if live else []

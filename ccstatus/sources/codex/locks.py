@@ -1,0 +1,55 @@
+"""Who holds a thread's writer lock. Trying the lock ourselves could make Codex fail to take it."""
+
+from __future__ import annotations
+
+import os
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from ccstatus.scan import Scan
+
+    Hold = tuple[int, str, int]  # a pid, its descriptor of the lock file, and the file's inode
+
+
+def find(lock: str) -> Hold | None:
+    """Slow: reading /proc/locks makes the kernel wait for every processor."""
+    try:
+        status = os.stat(lock)
+    except FileNotFoundError:
+        return None
+    with open("/proc/locks", "rb") as table:
+        pids = _holders(table.read(), status.st_ino)
+    for pid in pids:
+        # The table's device numbers are not stat's on btrfs or overlayfs, so ask the process.
+        if descriptor := _descriptor(pid, status):
+            return pid, descriptor, status.st_ino
+    return None
+
+
+def lasts(scan: Scan, hold: Hold) -> bool:
+    """Cheap, and blind to other locks: a descriptor's own entry lists those that it holds."""
+    pid, descriptor, inode = hold
+    try:
+        return bool(scan.parsed(f"/proc/{pid}/fdinfo/{descriptor}", lambda info: _holders(info, inode)))
+    except OSError:
+        return False
+
+
+def _holders(table: bytes, inode: int) -> list[int]:
+    """From lines such as `3: FLOCK  ADVISORY  WRITE 2698 fe:00:1745469 0 EOF`. Waiters have a `->`."""
+    rows = [line.removeprefix(b"lock:").split() for line in table.splitlines() if b":%d " % inode in line]
+    return [int(row[4]) for row in rows if row[1] == b"FLOCK" and row[3] == b"WRITE"]
+
+
+def _descriptor(pid: int, status: os.stat_result) -> str | None:
+    try:
+        descriptors = os.listdir(f"/proc/{pid}/fd")
+    except OSError:
+        return None  # it has ended, or is another user's
+    for descriptor in descriptors:
+        try:
+            if os.path.samestat(os.stat(f"/proc/{pid}/fd/{descriptor}"), status):
+                return descriptor
+        except OSError:
+            continue  # closed meanwhile
+    return None

@@ -1,0 +1,187 @@
+"""What pane titles last said about each thread. All bars share one record of it, and one call to tmux."""
+
+from __future__ import annotations
+
+import marshal
+import os
+import time
+import zlib
+
+from ccstatus import __version__, inputs, process, state
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from io import FileIO
+    from typing import TypedDict
+
+    from ccstatus.model import Pane, Wait
+    from ccstatus.scan import Scan
+    from ccstatus.sources.codex.rollout import Call
+    from ccstatus.sources.codex.threads import Thread
+    from ccstatus.sources.codex.titles import Subject
+
+    Family = dict[str, Thread]
+
+    class Sighting(TypedDict):
+        pane: Pane | None  # None once it has closed on an unanswered prompt
+        at: int
+        wait: Wait | None
+        calls: list[str]  # of which one was asking
+
+    class Record(TypedDict):
+        asked_at: int
+        due: dict[str, int]  # when to ask each tmux server next
+        sightings: dict[str, Sighting]
+
+
+INTERVAL_MS = 2000
+_SILENT_SERVER_MS = 10_000
+
+
+def current(scan: Scan, home: str, families: dict[str, Family]) -> dict[str, Sighting]:
+    """By the id of each family's root. tmux is asked only while a turn is open."""
+    path = f"{scan.directory}/codex-titles-{zlib.crc32(ascii((os.uname().nodename, home)).encode()):08x}"
+    try:
+        if any(map(_is_open, families.values())) and (sockets := _sockets(scan, families)):
+            scan.expire_at(_ask_if_due(scan, path, sockets, families))
+        record = scan.parsed(path, _unpack)
+    except OSError:
+        return {}  # without a shared record, the bars could not keep to one call between them
+    return record["sightings"] if record else {}
+
+
+def approval(sighting: Sighting, family: Family) -> Wait | None:
+    """What the title was asking, unless the rollouts have since shown it answered."""
+    if sighting["calls"]:
+        return sighting["wait"] if calls(family).keys() & sighting["calls"] else None
+    is_latest = all(thread["track"]["last_event"] < sighting["at"] for thread in family.values())
+    return sighting["wait"] if is_latest and _is_open(family) else None
+
+
+def calls(family: Family) -> dict[str, Call]:
+    return {id: call for thread in family.values() for id, call in thread["track"]["calls"].items()}
+
+
+def terminal(scan: Scan, pid: int) -> int:
+    """The device number of a process's terminal, or 0."""
+
+    def read() -> int:
+        try:
+            return int(inputs.read_start(f"/proc/{pid}/stat", 1024).rpartition(b")")[2].split()[4])
+        except OSError:
+            return 0
+
+    return scan.memo(("codex terminal", pid), None, read)
+
+
+def _is_open(family: Family) -> bool:
+    return any(thread["track"]["turn"] == "open" for thread in family.values())
+
+
+def _sockets(scan: Scan, families: dict[str, Family]) -> list[str]:
+    """The servers in which Codex started, the bar's own, and the default one."""
+    named = [scan.variables(family[id]["pid"]).get("TMUX", "") for id, family in families.items()]
+    default = f"{os.environ.get('TMUX_TMPDIR') or '/tmp'}/tmux-{os.getuid()}/default"
+    sockets = dict.fromkeys([*map(process.tmux_socket, [*named, os.environ.get("TMUX", "")]), default])
+    return [socket for socket in sockets if socket and scan.stamp(socket)]
+
+
+def _ask_if_due(scan: Scan, path: str, sockets: list[str], families: dict[str, Family]) -> int:
+    """Asks the server that has waited longest. Returns when to come back."""
+    os.makedirs(scan.directory, 0o700, exist_ok=True)
+    with open(os.open(path, os.O_RDWR | os.O_CREAT, 0o600), "r+b", buffering=0) as file:
+        try:
+            os.lockf(file.fileno(), os.F_TLOCK, 0)
+        except (BlockingIOError, PermissionError):
+            return scan.now + INTERVAL_MS  # another bar is asking
+        now, record = time.time_ns() // 1_000_000, _read(file.read())
+        if record["asked_at"] > now:  # the clock was set back
+            record["asked_at"], record["due"] = 0, {}
+        due = dict.fromkeys(sockets, 0) | {s: at for s, at in record["due"].items() if os.path.exists(s)}
+        socket = min(due, key=due.__getitem__)
+        if now < (earliest := max(due[socket], record["asked_at"] + INTERVAL_MS)):
+            return earliest
+        record["asked_at"], record["due"] = now, due | {socket: now}
+        _write(file, record)  # first, since tmux may kill us at any moment
+        _ask(scan, record, socket, families)
+        _write(file, record)
+    return now + INTERVAL_MS
+
+
+def _ask(scan: Scan, record: Record, socket: str, families: dict[str, Family]) -> None:
+    from ccstatus.sources.codex import titles
+
+    now, panes = record["asked_at"], titles.read(socket)
+    if not panes:
+        record["due"][socket] = now + _SILENT_SERVER_MS
+    everyone = [_subject(scan, id, family) for id, family in families.items()]
+    earlier, record["sightings"] = record["sightings"], {}
+    for subject in everyone:
+        id, before = subject["id"], earlier.get(subject["id"])
+        if pane := titles.match(subject, everyone, panes):
+            sighting: Sighting = {
+                "pane": {"socket": socket, "id": pane["id"]},
+                "at": now,
+                "wait": None,
+                "calls": [],
+            }
+            if pane["asks"]:
+                _add_wait(sighting, before, families[id])
+            record["sightings"][id] = sighting
+        elif not before:
+            continue
+        elif not before["pane"] or before["pane"]["socket"] != socket:
+            record["sightings"][id] = before
+        elif before["calls"] and before["pane"]["id"] not in [pane["id"] for pane in panes]:
+            record["sightings"][id] = {**before, "pane": None}  # the daemon goes on waiting
+
+
+def _subject(scan: Scan, id: str, family: Family) -> Subject:
+    root = family[id]
+    return {
+        "id": id,
+        "name": root["name"],
+        "cwd": root["track"]["cwd"],
+        "terminal": terminal(scan, root["pid"]),
+        "is_open": _is_open(family),
+    }
+
+
+def _add_wait(sighting: Sighting, before: Sighting | None, family: Family) -> None:
+    """The title does not say which call asks, so the wait is named only if no other could."""
+    pending = calls(family)
+    asking = {id: call for id, call in pending.items() if call["wait"]["kind"] == "question"} or pending
+    waits = [call["wait"] for call in asking.values()]
+    since = min((wait["since"] for wait in waits), default=sighting["at"])
+    if before:
+        continued = approval(before, family)
+        since = continued["since"] if continued else max(since, before["at"])
+    sighting["calls"] = list(asking)
+    sighting["wait"] = {
+        "kind": "permission",
+        "label": waits[0]["label"] if len(waits) == 1 else "",
+        "since": since,
+    }
+
+
+def _read(content: bytes) -> Record:
+    try:
+        return _unpack(content)
+    except ValueError:
+        return {"asked_at": 0, "due": {}, "sightings": {}}
+
+
+def _unpack(content: bytes) -> Record:
+    if content[:4] != _checksum(content[4:]):
+        raise ValueError("half written, or of another version")
+    record: Record = marshal.loads(content[4:])
+    return record
+
+
+def _write(file: FileIO, record: Record) -> None:
+    body = state.pack(record)
+    file.truncate(os.pwrite(file.fileno(), _checksum(body) + body, 0))
+
+
+def _checksum(body: bytes) -> bytes:
+    return zlib.crc32(body + __version__.encode()).to_bytes(4)

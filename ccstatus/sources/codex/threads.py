@@ -1,0 +1,120 @@
+"""The threads that some process has loaded, each with its rollout read up to date."""
+
+from __future__ import annotations
+
+from ccstatus import follow, inputs, records, text
+from ccstatus.sources.codex import locate, locks, rollout
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any, TypedDict
+
+    from ccstatus.scan import Scan
+    from ccstatus.sources.codex.locks import Hold
+    from ccstatus.sources.codex.rollout import Track
+
+    class Thread(TypedDict):
+        hold: Hold | None
+        pid: int
+        name: str
+        reading: tuple[str, int]  # the rollout and the hold's start, to which the track belongs
+        abandoned_at: int  # when the rollout was last written, as of the last time that nobody held it
+        track: Track
+
+
+_LOCK_SLACK_MS = 1000  # files and records are not timed by the same clock
+_FILE_TICK_MS = 10  # a file's time can lag behind the record that was just written to it
+
+
+def live(scan: Scan, memory: dict[Any, Any], home: str, lock_files: dict[str, str]) -> dict[str, Thread]:
+    """Those that have had a prompt. Until then, nothing on disk says where a thread is."""
+    known = {id: memory.get(id) or _new_thread() for id in lock_files}
+    memory.clear()
+    memory.update(known)
+    found = {}
+    for id, thread in known.items():
+        try:
+            if _update(scan, home, id, lock_files[id], thread):
+                found[id] = thread
+        except OSError as error:
+            scan.report(f"{error.filename or lock_files[id]}: {error.strerror}")
+    if found:
+        _read_names(scan, home, found)
+    return found
+
+
+def _new_thread() -> Thread:
+    return {
+        "hold": None,
+        "pid": 0,
+        "name": "",
+        "reading": ("", 0),
+        "abandoned_at": 0,
+        "track": rollout.new_track(),
+    }
+
+
+def _update(scan: Scan, home: str, id: str, lock: str, thread: Thread) -> bool:
+    stamp = scan.stamp(lock)
+    if not stamp:
+        return False
+    # A new lock file is looked at again once it has settled, since it is locked only after it is made.
+    version, locked_at = scan.folder_stamp(lock), inputs.modified_ms(stamp)
+    path = locate.rollout(scan, home, id, version, locked_at)
+    if not path or not _is_held(scan, lock, version, path, thread):
+        return False
+    # Codex makes the lock file when it loads the thread, unless a killed process has left one.
+    reading = path, max(locked_at - _LOCK_SLACK_MS, thread["abandoned_at"])
+    if thread["reading"] != reading:
+        scan.forget_cursors("codex", id)
+        thread["reading"] = reading
+    return _read_rollout(scan, id, thread)
+
+
+def _is_held(scan: Scan, lock: str, version: object, path: str, thread: Thread) -> bool:
+    if thread["hold"] and locks.lasts(scan, thread["hold"]):
+        return True
+    # Whoever takes over a leftover lock has nothing to show until it writes to the rollout.
+    stamp = inputs.look("stamp", path)
+    hold = scan.memo(("codex hold", lock), (version, stamp), lambda: locks.find(lock))
+    if hold and locks.lasts(scan, hold):
+        thread["hold"], thread["pid"] = hold, hold[0]
+        return True
+    scan.inputs.setdefault(("stamp", path), stamp)
+    if isinstance(stamp, tuple):
+        thread["abandoned_at"] = inputs.modified_ms(stamp) + _FILE_TICK_MS
+    thread["hold"] = None
+    return False
+
+
+def _read_rollout(scan: Scan, id: str, thread: Thread) -> bool:
+    """False while a backlog remains, in which every turn is history."""
+    path, loaded_at = thread["reading"]
+    cursor = scan.cursor(("codex", id), path, rollout.MARKERS)
+    if not cursor["offset"]:
+        thread["track"] = rollout.new_track()
+    try:
+        for _, line in scan.read(cursor):
+            for record in records.parse(line):
+                rollout.apply(thread["track"], record, loaded_at)
+    except follow.Rewritten:
+        scan.forget_cursors("codex", id)
+        return _read_rollout(scan, id, thread)
+    return isinstance(cursor["stamp"], tuple) and bool(thread["track"]["since"])
+
+
+def _read_names(scan: Scan, home: str, found: dict[str, Thread]) -> None:
+    """The index gains a line for each naming. It is read from its start for each new set of threads."""
+    key, path = ("codex", "names", *found), f"{home}/session_index.jsonl"
+    try:
+        for _, line in scan.read(
+            scan.cursor(key, path, tuple((id.encode(errors="replace"),) for id in found))
+        ):
+            for record in records.parse(line):
+                if thread := found.get(records.text(record, "id")):
+                    thread["name"] = text.label(records.text(record, "thread_name"))
+    except follow.Rewritten:
+        scan.forget_cursors(*key)
+        _read_names(scan, home, found)
+    except OSError as error:
+        scan.report(f"{path}: {error.strerror}")

@@ -1,0 +1,93 @@
+"""Which pane shows which thread, by titles such as `[ ! ] Action Required | Fix the cart | shop`."""
+
+from __future__ import annotations
+
+import os
+
+from ccstatus import programs, tmux
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import TypedDict
+
+    class Titled(TypedDict):
+        id: str
+        terminal: int
+        runs_shell: bool
+        asks: bool
+        text: str  # without the sign of activity
+
+    class Subject(TypedDict):
+        id: str
+        name: str
+        cwd: str
+        terminal: int  # of the process that has the thread; 0 for the daemon
+        is_open: bool
+
+
+_TIMEOUT_SECONDS = 0.5
+_ASKING = ("[ ! ] Action Required", "[ . ] Action Required")
+_SHELLS = ("sh", "bash", "dash", "zsh", "fish", "ksh", "tcsh", "nu")
+_NAME_CHARACTERS, _PROJECT_CHARACTERS, _ID_CHARACTERS = 48, 24, 29  # at which Codex cuts them
+
+
+def read(socket: str) -> list[Titled]:
+    """The server's panes, or none if it does not answer."""
+    fields = ("pane_id", "pane_tty", "pane_dead", "pane_current_command", "pane_title")
+    try:
+        rows = tmux.rows(socket, ["list-panes", "-a"], *fields, timeout=_TIMEOUT_SECONDS)
+    except programs.Failed:
+        return []
+    # A window that is linked to several tmux sessions is listed for each.
+    return list({row["pane_id"]: _titled(row) for row in rows if row["pane_dead"] != "1"}.values())
+
+
+def match(subject: Subject, everyone: list[Subject], panes: list[Titled]) -> Titled | None:
+    """The pane that shows this thread without doubt."""
+    fitting = [pane for pane in panes if _is_only_fit(subject, everyone, pane)]
+    # A killed client leaves its title to the shell, though a shell may also be a script that runs Codex.
+    fitting = [pane for pane in fitting if not pane["runs_shell"]] or fitting
+    # Two clients can show one thread, and then they agree.
+    return fitting[0] if len({pane["asks"] for pane in fitting}) == 1 else None
+
+
+def _is_only_fit(subject: Subject, everyone: list[Subject], pane: Titled) -> bool:
+    rivals = [other for other in everyone if other["terminal"] and other["terminal"] == pane["terminal"]]
+    rivals = rivals or [other for other in everyone if not other["terminal"] and _names(pane["text"], other)]
+    if len(rivals) > 1 and pane["asks"]:
+        rivals = [other for other in rivals if other["is_open"]]
+    return rivals == [subject]
+
+
+def _names(title: str, subject: Subject) -> bool:
+    if subject["id"][:_ID_CHARACTERS] in title:
+        return True
+    name = _cut(subject["name"], _NAME_CHARACTERS)
+    # The project is the repository's folder, which may be above the thread's.
+    projects = [_cut(folder, _PROJECT_CHARACTERS) for folder in subject["cwd"].split("/") if folder]
+    return any(title == (f"{name} | {project}" if name else project) for project in projects)
+
+
+def _cut(part: str, limit: int) -> str:
+    return " ".join((part if len(part) <= limit else f"{part[: limit - 3]}...").split())
+
+
+def _titled(row: dict[str, str]) -> Titled:
+    title = row["pane_title"]
+    asks = title.startswith(_ASKING)
+    if asks:
+        title = title.partition(" | ")[2]
+    elif "\u2800" <= title[:1] <= "\u28ff":  # a Braille spinner
+        title = title[1:]
+    try:
+        terminal = os.stat(row["pane_tty"]).st_rdev
+    except OSError:
+        terminal = 0
+    runs_shell = row["pane_current_command"] in _SHELLS
+    return {
+        "id": row["pane_id"],
+        "terminal": terminal,
+        "runs_shell": runs_shell,
+        "asks": asks,
+        "text": title.strip(),
+    }
