@@ -56,17 +56,9 @@ def _session(scan: Scan, id: str, family: Family, sighting: Sighting | None) -> 
 
 def _add_subagent(session: Session, id: str, thread: Thread) -> None:
     track = thread["track"]
+    task = sessions.new_task(id, "subagent", track["started_at"], track["nickname"])
+    task["agent_type"] = track["role"] or None
     if track["turn"] == "open":
-        task = sessions.new_task(id, "subagent", track["since"], track["nickname"])
-        task["agent_type"] = track["role"] or None
         session["tasks"].append(task)
     elif track["turn"] != "none":
-        session["ended_tasks"].append(
-            {
-                "id": id,
-                "kind": "subagent",
-                "description": track["nickname"],
-                "status": track["turn"],
-                "ended_at": track["since"],
-            }
-        )
+        session["ended_tasks"].append(sessions.ended(task, track["turn"], track["since"]))

@@ -24,6 +24,7 @@ if TYPE_CHECKING:
         nickname: str
         role: str
         turn: Turn
+        started_at: int  # of the last turn
         since: int
         error: str
         last_event: int
@@ -56,6 +57,7 @@ def new_track() -> Track:
         "nickname": "",
         "role": "",
         "turn": "none",
+        "started_at": 0,
         "since": 0,
         "error": "",
         "last_event": 0,
@@ -76,6 +78,7 @@ def apply(track: Track, record: Json, loaded_at: int) -> None:
     match payload.get("type"):
         case "task_started":
             _set_turn(track, "open", at)
+            track["started_at"] = at
         case "task_complete":
             _set_turn(track, "failed" if payload.get("error") else "completed", at)
             track["error"] = _error_message(records.child(payload, "error"))
@@ -148,13 +151,5 @@ def _end_shell(track: Track, item: Json, at: int) -> None:
     track["last_exit"] = id = records.text(item, "process_id")  # it can overtake the call's own output
     if shell := track["shells"].pop(id, None):
         status = "killed" if item.get("exit_code") in _STOPPED_EXITS else records.text(item, "status")
-        track["ended"].append(
-            {
-                "id": id,
-                "kind": "shell",
-                "description": shell["description"],
-                "status": text.label(status) or "ended",
-                "ended_at": at,
-            }
-        )
+        track["ended"].append(sessions.ended(shell, text.label(status) or "ended", at))
         del track["ended"][:-_ENDS_KEPT]
