@@ -2,8 +2,10 @@ import json
 
 import pytest
 
-from ccstatus import marks
+from ccstatus import installation, marks
+from ccstatus.commands.setup import dsh as setup
 from tests.support.plugins import CWD, Dsh, now, shown
+from tests.support.sandbox import require
 
 
 @pytest.fixture
@@ -101,3 +103,14 @@ def test_odd_events_change_nothing_else(sandbox, dsh):
     dsh.record("tool/result", None)
     dsh.record("approval/asked", {"id": "p", "toolName": "bash", "callId": "unheard", "reason": "May I?"})
     shown(sandbox, {"id": "a", "waits": [{"label": "approve bash: May I?"}]})
+
+
+@pytest.mark.parametrize("is_there", [True, False])
+def test_the_entry_is_disabled_only_when_the_plugin_has_gone(sandbox, monkeypatch, is_there):
+    plugin = sandbox.tmp / 'it\'s "#1" 50%/dsh/ccstatus.mjs'
+    plugin.parent.mkdir(parents=True)
+    if is_there:
+        plugin.touch()
+    monkeypatch.setattr(installation, "integrations", lambda: plugin.parents[1])
+    expression = json.loads(setup.text().partition("disabled: !!js ")[2])
+    assert json.loads(sandbox.output(require("node"), "--print", expression)) is not is_there

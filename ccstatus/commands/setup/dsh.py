@@ -4,10 +4,12 @@ from ccstatus import installation
 
 
 def text() -> str:
-    plugin = installation.integrations() / "dsh" / "ccstatus.mjs"
+    url = (installation.integrations() / "dsh" / "ccstatus.mjs").as_uri()  # has no quotes or spaces
     return (
         "# Add this to ~/.dsh/cordis.patch.yml (or the one in $DSH_HOME), then restart dsh.\n"
         "- insert:\n"
         "    - id: ccstatus\n"
-        f"      name: {plugin.as_uri()}\n"  # a URL needs no quoting, for YAML or for Node
+        f"      name: {url}\n"
+        "      # Without this, dsh would refuse to start once ccstatus is moved or removed.\n"
+        f"      disabled: !!js \"!process.getBuiltinModule('fs').existsSync(new URL('{url}'))\"\n"
     )
