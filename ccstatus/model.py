@@ -25,10 +25,7 @@ class Task(TypedDict):
     transcript: str | None  # a subagent's file, or the folder of a workflow's agents
 
 
-class EndedTask(TypedDict):
-    id: str
-    kind: TaskKind
-    description: str
+class EndedTask(Task):
     status: str
     ended_at: int
 

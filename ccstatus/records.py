@@ -70,9 +70,9 @@ def _parse_leniently(content: bytes) -> list[object]:
     return [first]
 
 
-def lines_backward(path: str, end: int) -> Iterator[bytes]:
-    """The whole lines before an offset, last first, as far as the look-back limit."""
-    floor, size = max(0, end - limits.LOOK_BACK_BYTES), 32 << 10
+def lines_backward(path: str, end: int, reach: int = limits.LOOK_BACK_BYTES) -> Iterator[bytes]:
+    """The whole lines before an offset, last first, within so many bytes of it."""
+    floor, size = max(0, end - reach), 32 << 10
     cut_line: bytes | None = None
     if not end:
         return  # without opening it, for it may be a pipe

@@ -8,7 +8,7 @@ from ccstatus import limits, text
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from ccstatus.model import Session, SessionState, Task, TaskKind, WaitKind
+    from ccstatus.model import EndedTask, Session, SessionState, Task, TaskKind, WaitKind
 
 STATES: tuple[SessionState, ...] = ("blocked", "error", "working", "idle", "unknown")  # most urgent first
 TASK_KINDS: tuple[TaskKind, ...] = ("shell", "monitor", "subagent", "workflow", "task")
@@ -60,6 +60,10 @@ def new_task(id: str, kind: TaskKind, started_at: int, description: str = "") ->
     }
 
 
+def ended(task: Task, status: str, at: int) -> EndedTask:
+    return {**task, "status": status, "ended_at": at}
+
+
 def tidy(raw: Session, hide_labels: bool) -> Session:
     """A copy that keeps the snapshot's promises: clean text, a name, and waits only when blocked."""
     session: Session = _cleaned(raw, "")  # type: ignore[assignment]
@@ -73,13 +77,10 @@ def tidy(raw: Session, hide_labels: bool) -> Session:
     for wait in session["waits"]:
         if hide_labels or not wait["label"]:
             wait["label"] = GENERAL_LABELS[wait["kind"]]
-    for task in session["tasks"]:
+    for task in (*session["tasks"], *session["ended_tasks"]):
         if hide_labels:
             task["description"], task["command"] = "", None
         task["description"] = task["description"] or task["command"] or task["kind"]
-    for ended in session["ended_tasks"]:
-        if hide_labels or not ended["description"]:
-            ended["description"] = ended["kind"]
     if hide_labels:
         session["title"] = None
     session["tasks"].sort(key=lambda task: (task["started_at"], task["id"]))

@@ -11,9 +11,13 @@ _EMOJI_STYLE = "\ufe0f"
 
 
 def clean(text: str) -> str:
-    """One line, without control characters, bidi overrides or lone surrogates."""
+    """One line, without colour codes, control characters, bidi overrides or lone surrogates."""
     if text.isprintable():
         return text
+    if "\x1b" in text:
+        import re
+
+        text = re.sub(r"\x1b\[[0-9;]*m", "", text)
     return text.translate(_CLEANING).encode(errors="ignore").decode()
 
 

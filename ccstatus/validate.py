@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import json
 import os
-import re
 
 from ccstatus import limits, process, sessions, text
 
@@ -20,7 +19,6 @@ if TYPE_CHECKING:
 _EPOCH_SECONDS = 10**9, 10**10  # as milliseconds, these would all be in 1970
 _LATEST_MS = 10**14
 _QUOTED_CHARACTERS = 40
-_COLOR_CODE = re.compile(r"\x1b\[[0-9;]*m")  # scripts pass on what other programs printed
 _CONTAINERS: dict[type, str] = {dict: "an object", list: "a list"}
 
 
@@ -47,7 +45,7 @@ class Fields:
         )
 
     def label(self, key: str) -> str:
-        return text.label(_COLOR_CODE.sub("", self._typed(key, str, "text", "")))
+        return text.label(self._typed(key, str, "text", ""))
 
     def labels(self, key: str) -> list[str]:
         items = self._numbered(key, "a list of texts", limits.TASKS_PER_SESSION)
@@ -167,30 +165,27 @@ def _wait(given: Fields) -> Wait:
 def _tasks(listed: list[Fields]) -> list[Task]:
     by_id: dict[str, Task] = {}
     for given in listed:
-        id = given.identifier("id")
-        if id in by_id:
+        task = _task(given)
+        if by_id.setdefault(task["id"], task) is not task:
             raise given.fault("id", "an id that no other task has")
-        by_id[id] = {
-            "id": id,
-            "kind": given.choice("kind", sessions.TASK_KINDS, "task"),
-            "description": given.label("description"),
-            "command": given.label("command") or None,
-            "agent_type": given.label("agent_type") or None,
-            "started_at": given.time("started_at"),
-            "output": given.path("output"),
-            "transcript": given.path("transcript"),
-        }
     return list(by_id.values())
 
 
-def _ended_task(given: Fields) -> EndedTask:
+def _task(given: Fields) -> Task:
     return {
         "id": given.identifier("id"),
         "kind": given.choice("kind", sessions.TASK_KINDS, "task"),
         "description": given.label("description"),
-        "status": given.label("status") or "ended",
-        "ended_at": given.time("ended_at"),
+        "command": given.label("command") or None,
+        "agent_type": given.label("agent_type") or None,
+        "started_at": given.time("started_at"),
+        "output": given.path("output"),
+        "transcript": given.path("transcript"),
     }
+
+
+def _ended_task(given: Fields) -> EndedTask:
+    return sessions.ended(_task(given), given.label("status") or "ended", given.time("ended_at"))
 
 
 def _pane(given: Fields) -> Pane:

@@ -205,6 +205,17 @@ def test_the_status_gives_away_an_end_that_was_never_written(client, log):
     }
 
 
+def test_a_shell_whose_output_says_that_it_exited_never_shows(log):
+    log.output(log.shell()).write_text("made\n\n[exited with code 2]\n")
+    session = only_session()
+    assert (session["tasks"], session["ended_tasks"][0]["status"]) == ([], "failed")
+
+
+def test_colour_codes_leave_a_description(log):
+    log.shell("\x1b[32mBuild\x1b[0m")
+    assert only_session()["tasks"][0]["description"] == "Build"
+
+
 def test_an_old_clients_status_says_nothing_of_tasks(client, log):
     log.shell(task="b1")
     client.set_status("idle", version="2.1.150")

@@ -1,6 +1,8 @@
 """What a blocked session is said to ask."""
 
 import json
+import os
+import time
 
 import pytest
 
@@ -134,6 +136,42 @@ def test_a_subagents_approved_command_is_not_the_next_prompt(client):
     snapshot()
     client.set_status("waiting")
     assert waits() == GENERAL
+
+
+@pytest.fixture
+def approve_first(client):
+    """Two subagents ask, one after the other."""
+    log = client.transcript
+    log.age = 9
+    east, west = log.agent(log.subagent(task="a1")), log.agent(log.subagent(task="a2"))
+    os.utime(log.outputs, (0, 0))
+    east.age, west.age = 5, 1
+    east.call("Bash", {"command": "east"})
+    west.call("Bash", {"command": "west"})
+    client.set_status("waiting", age=4.9)
+    return log.output("b-approved").touch
+
+
+def test_of_two_subagents_the_first_is_named_only_until_a_command_begins(approve_first):
+    assert waits() == [("permission", "approve Bash: east")]
+    approve_first()
+    assert waits() == GENERAL
+
+
+def test_with_hooks_the_second_subagent_is_named_then(sandbox, client, approve_first):
+    for agent, command in [("a1", "east"), ("a2", "west")]:
+        hook(sandbox, client, agent_id=agent, tool_name="Bash", tool_input={"command": command})
+    assert [label for _, label in waits()] == ["approve Bash: east", "approve Bash: west"]
+    approve_first()
+    assert [label for _, label in waits()] == ["approve Bash: west"]
+
+
+def test_earlier_calls_of_the_same_millisecond_hide_no_label(client):
+    client.transcript.clock = lambda now=time.time(): now
+    client.transcript.shell()
+    client.transcript.subagent()
+    client.ask("Bash", DEPLOY)
+    assert waits() == [("permission", "approve Bash: deploy staging")]
 
 
 def test_a_foreground_subagent_asks(client):

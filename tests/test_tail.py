@@ -94,9 +94,10 @@ def test_it_says_why_there_is_nothing_to_print(sandbox):
 
 
 def test_a_task_that_has_just_ended_says_how(sandbox, shop):
+    shop.transcript.output(TASK).write_text("no such target\n")
     shop.transcript.finish(TASK, "failed")
     done = sandbox.run("tail", "-f", "b12")
-    assert done.returncode == 0
+    assert (done.returncode, done.stdout) == (0, "no such target\n")
     assert done.stderr.startswith(f"ccstatus tail: shell {TASK} failed ")
 
 

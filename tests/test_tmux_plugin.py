@@ -161,6 +161,11 @@ def test_fits_a_limit_of_the_users(sandbox, start, limit):
     start(f"set -g {limit}").attach().wait_for_text("< ⚠ shop 4m > end")
 
 
+def test_a_length_of_zero_is_no_limit(sandbox, start):
+    block(sandbox)
+    start("set -g status-right-length 0").attach().wait_for_text("deploy staging")
+
+
 def test_names_a_wrong_option(start):
     server = start("set -g @ccstatus-max-width wide")
     terminal = server.attach()

@@ -1,8 +1,16 @@
 """One module for each command: its docstring is its help, and it has `add_arguments` and `run`."""
 
 COMMANDS = {
+    "list": "sessions, waits and tasks, as a table",
+    "panel": "the same, live and interactive",
+    "tail": "a task's output",
+    "jump": "go to the session that needs you",
+    "snooze": "quiet a session's alert for a while",
+    "setup": "print the configuration for a bar or an agent",
+    "doctor": "what was found, what is wrong, how to mend it",
     "demo": "see the line with made-up sessions",
     "hook": "take one Claude Code hook payload on stdin",
+    "report": "take one session of any other agent, as JSON on stdin",
 }
 
 

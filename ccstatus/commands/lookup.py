@@ -44,11 +44,11 @@ def task(among: list[Session], wanted: str) -> tuple[Session, Task]:
     return _only(matches, running, "task", wanted, _task_row)
 
 
-def ended_task(among: list[Session], wanted: str) -> EndedTask | None:
+def ended_task(among: list[Session], wanted: str) -> tuple[Session, EndedTask] | None:
     """The task that has just ended, if an id or the start of one fits that and no other."""
     if not wanted or any(t["id"].startswith(wanted) for s in among for t in s["tasks"]):
         return None
-    matches = {t["id"]: t for s in among for t in s["ended_tasks"] if t["id"].startswith(wanted)}
+    matches = {t["id"]: (s, t) for s in among for t in s["ended_tasks"] if t["id"].startswith(wanted)}
     return matches.popitem()[1] if len(matches) == 1 else matches.get(wanted)
 
 

@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING
 
 from ccstatus import navigation, output, overview, refresh, text
 from ccstatus.commands import CommandError, lookup
-from ccstatus.model import Session, Task
+from ccstatus.model import EndedTask, Session, Task
 from ccstatus.output.progress import Progress
 
 if TYPE_CHECKING:
@@ -44,11 +44,8 @@ def run(given: argparse.Namespace) -> int:
     found = result["snapshot"]["sessions"]
     if result["snapshot"]["catching_up"]:
         _say(overview.CATCHING_UP)
-    if ended := lookup.ended_task(found, given.task):
-        ago = overview.duration(refresh.now_ms() - ended["ended_at"])
-        _say(f"{ended['kind']} {ended['id']} {ended['status']} {ago} ago")
-        return 0
-    session, task = lookup.task(found, given.task)
+    ended = lookup.ended_task(found, given.task)
+    session, task = ended or lookup.task(found, given.task)
     if session["host"]:
         print(_remote_command(session, task, result["settings"], given))
         return 0
@@ -57,12 +54,22 @@ def run(given: argparse.Namespace) -> int:
         printer.show(reader, task, given.lines)
         if given.lines and not printer.has_printed:
             _say(output.why_empty(task))
-        ending = _follow(Progress(session, task, refresh.now_ms()), reader, printer) if given.follow else ""
+        if ended:
+            ending = _how_it_ended(ended[1])
+        else:
+            ending = (
+                _follow(Progress(session, task, refresh.now_ms()), reader, printer) if given.follow else ""
+            )
     finally:
         printer.end_line()
     if ending:
         _say(ending)
     return 0
+
+
+def _how_it_ended(task: EndedTask) -> str:
+    ago = overview.duration(refresh.now_ms() - task["ended_at"])
+    return f"{task['kind']} {task['id']} {task['status']} {ago} ago"
 
 
 def _follow(progress: Progress, reader: output.Reader, printer: _Printer) -> str:

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
             """The live sessions. `memory` is plain data, saved with the cursors until the next scan."""
 
 
-SOURCES = ("claude",)
+SOURCES = ("claude", "reports", "codex", "remotes")
 
 
 def load(name: str) -> Source:

@@ -151,5 +151,5 @@ add_window_mark
 # Output or a failure would put the pane into view mode. jump has its own way to tell the person.
 jump='#{@ccstatus_command} jump >/dev/null 2>&1 || true'
 bind_key @ccstatus-jump-key g 'go to the agent that needs you' run-shell -b "$jump"
-bind_key @ccstatus-panel-key G 'show agents and their tasks' display-popup -EE -w 90% -h 80% "$ccstatus panel"
+bind_key @ccstatus-panel-key G 'show agents and their tasks' display-popup -EE -w 90% -h 90% "$ccstatus panel"
 [ "$(option @ccstatus-click)" = off ] || add_click

@@ -14,6 +14,10 @@ complain() {
 [ -x "$1" ] || complain 'ccstatus is not installed'
 case $widest in 0* | *[!0-9]*) complain '@ccstatus-max-width: expected a number, 1 or more' ;; esac
 
+# To tmux, a length of 0 is no limit.
+[ "$own_limit" -gt 0 ] || own_limit=$client
+[ "$opposite_limit" -gt 0 ] || opposite_limit=$client
+
 free=$((client - beside - (opposite < opposite_limit ? opposite : opposite_limit)))
 room=$((free - windows))
 # An alert matters more than the end of a long list of windows.

@@ -10,7 +10,7 @@ _REVERSED = "\x1b[7m"
 class Popup(Pane):
     """The terminal of a new client of `server`, in which a key has opened the popup."""
 
-    def __init__(self, server, command="ccstatus panel", *, width="90%", height="80%"):
+    def __init__(self, server, command="ccstatus panel", *, width="90%", height="90%"):
         server("bind-key", "-n", "F5", "display-popup", "-EE", "-w", width, "-h", height, command)
         terminal = server.attach()
         super().__init__(terminal.server, terminal.id)

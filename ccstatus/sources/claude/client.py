@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 
 from ccstatus import inputs, process, sessions
-from ccstatus.sources.claude import ending, events, ledger, lineage, locate, registry, tasks, waits
+from ccstatus.sources.claude import ending, events, ledger, lineage, locate, registry, tasks, turn, waits
 from ccstatus.sources.claude import track as tracks
 
 TYPE_CHECKING = False
@@ -15,9 +15,9 @@ if TYPE_CHECKING:
 
     from ccstatus.model import Json, Session, SessionState, TaskKind
     from ccstatus.scan import Scan
-    from ccstatus.sources.claude.ending import Ending
     from ccstatus.sources.claude.registry import Entry
     from ccstatus.sources.claude.track import Track
+    from ccstatus.sources.claude.waits import Evidence
 
     class Client(TypedDict):
         track: Track
@@ -29,7 +29,6 @@ if TYPE_CHECKING:
 
 
 _STATES: dict[str, SessionState] = {"waiting": "blocked", "busy": "working", "idle": "idle", "shell": "idle"}
-_AGENTS: tuple[TaskKind, ...] = ("subagent", "workflow")
 # From these versions on, the status is known to tell whether such tasks run.
 _SHELL_STATUS_SINCE, _AGENT_STATUS_SINCE = (2, 1, 197), (2, 1, 358)
 
@@ -73,29 +72,36 @@ def session(scan: Scan, client: Client, root: str, pid: int, entry: Entry, hooke
     if not entry["in_background"]:  # those inherit the pane of whoever started the daemon
         shown["pane"] = process.pane(variables, entry["pane_id"])
 
-    endings: dict[str, Ending] = {}
+    evidence: Evidence = {
+        "since": shown["since"],
+        "unblocked_at": client["unblocked_at"],
+        "endings": {},
+        "hooked": hooked,
+        "command_began": False,
+    }
     try:
-        _add_tasks(scan, client, root, entry, shown, variables)
+        lineage.follow_session(scan, client["track"], root, entry)
+        shown["transcript"] = tracks.current_path(client["track"])
+        caught_up = tracks.advance(
+            scan, client["track"], agents_may_run=entry["status"] not in ("idle", "shell")
+        )
+        output_folder = _output_folder(client, variables)
+        hidden = _end_by_status(client["track"], entry, caught_up)
+        tasks.add_to(scan, client["track"], shown, output_folder)
+        shown["tasks"] = [task for task in shown["tasks"] if task["id"] not in hidden]
         if state == "blocked":
-            endings = _endings(scan, client["track"], shown["since"])
+            _gather(scan, client["track"], output_folder, evidence)
         else:
-            _refine_state(scan, client["track"], entry, shown)
+            turn.refine(scan, client["track"], entry, shown)
     except OSError as error:
         scan.report(f"{error.filename or shown['transcript']}: {error.strerror}")
     if state == "blocked":
-        shown["waits"] = waits.find(entry, shown["since"], endings, hooked, client["unblocked_at"])
+        shown["waits"] = waits.find(entry["waiting_for"], evidence)
     return shown
 
 
-def _add_tasks(
-    scan: Scan, client: Client, root: str, entry: Entry, shown: Session, variables: dict[str, str]
-) -> None:
-    track = client["track"]
-    lineage.follow_session(scan, track, root, entry)
-    shown["transcript"] = tracks.current_path(track)
-    caught_up = tracks.advance(scan, track, agents_may_run=entry["status"] not in ("idle", "shell"))
-
-    # An end is sometimes never written, but the status gives it away.
+def _end_by_status(track: Track, entry: Entry, caught_up: bool) -> set[str]:
+    """An end is sometimes never written, but the status gives it away. Returns the ids not to show."""
     over, hidden = _kinds_not_running(entry), set()
     for id, task in list(track["ledger"]["running"].items()):
         kind, at = task["start"]["kind"], task["start"]["at"]
@@ -104,8 +110,7 @@ def _add_tasks(
             hidden.add(id)
             if caught_up and not inherited:  # a process says `idle` just before it takes tasks over
                 ledger.close(track["ledger"], id, events.UNEXPLAINED, entry["status_since"])
-    tasks.add_to(scan, track, shown, _output_folder(client, variables))
-    shown["tasks"] = [task for task in shown["tasks"] if task["id"] not in hidden]
+    return hidden
 
 
 def _kinds_not_running(entry: Entry) -> list[TaskKind]:
@@ -114,7 +119,7 @@ def _kinds_not_running(entry: Entry) -> list[TaskKind]:
     if entry["status"] == "idle" and version >= _SHELL_STATUS_SINCE:
         kinds += ["shell", "monitor"]
     if entry["status"] in ("idle", "shell") and version >= _AGENT_STATUS_SINCE:
-        kinds += _AGENTS
+        kinds += tasks.AGENT_KINDS
     return kinds
 
 
@@ -129,40 +134,14 @@ def _output_folder(client: Client, variables: dict[str, str]) -> str:
     return os.path.join(temporary, f"claude-{os.getuid()}", project, first_id, "tasks")
 
 
-def _refine_state(scan: Scan, track: Track, entry: Entry, shown: Session) -> None:
-    """Lets the transcript settle what the status leaves open."""
-    cursor, status = tracks.current_cursor(scan, track), entry["status"]
-    if shown["state"] == "working":
-        shown["since"] = max(shown["since"], entry["prompted_at"])
-        if not any(task["kind"] in _AGENTS for task in shown["tasks"]):
-            return  # nothing but a turn keeps it busy
-    if not cursor or (status and shown["state"] == "unknown"):
-        return
-    stamp = inputs.look("stamp", cursor["path"])
-    last = ending.read(scan, cursor["path"], stamp)
-    is_ours = last["at"] >= entry["started_at"]
-    is_open = last["turn"] == "open" and is_ours
-    if is_open and status in ("busy", ""):
-        shown["state"] = "working"
-        cursor["markers"] += ending.TURN_END_MARKERS
-        return
-    scan.inputs.setdefault(("stamp", cursor["path"]), stamp)
-    if status == "busy" and entry["prompted_at"] > last["at"]:
-        return  # a prompt that is not in the file yet
-    if status or last["turn"] != "none":
-        shown["state"] = "error" if last["turn"] == "error" and is_ours else "idle"
-    if is_ours and last["turn"] not in ("open", "none"):
-        shown["since"], shown["unseen"] = last["at"], last["turn"] == "finished"
-        shown["error"] = last["error"] or None
-
-
-def _endings(scan: Scan, track: Track, since: int) -> dict[str, Ending]:
-    """The main thread's ending, and those of the agents that could be asking."""
-    endings = {}
+def _gather(scan: Scan, track: Track, output_folder: str, evidence: Evidence) -> None:
+    """Adds the main thread's ending, and those of the agents that could be asking."""
+    endings, since = evidence["endings"], evidence["since"]
     if path := tracks.current_path(track):
         endings[""] = ending.read(scan, path, scan.stamp(path))
     for path, side in track["side_files"].items():
         stamp = scan.stamp(path) if side["agent"] else None
         if stamp and inputs.modified_ms(stamp) >= since - waits.CALL_TO_PROMPT_MS:
             endings[side["agent"]] = ending.read(scan, path, stamp, of_agent=True)
-    return endings
+    if len(endings) > 1 and (stamp := scan.stamp(output_folder)):  # every command gets a file there
+        evidence["command_began"] = inputs.modified_ms(stamp) > since

@@ -136,8 +136,9 @@ def _calls(last_first: Iterator[Json]) -> list[Call]:
             reply_start = at
             break
     for record in itertools.islice(last_first, _RECORDS_BEFORE_REPLY):
-        if record.get("type") == "call-started" and records.timestamp(record) >= reply_start:
-            started[records.text(record, "toolUseId")] = record
+        id = records.text(record, "toolUseId")
+        if record.get("type") == "call-started" and (id in asked or records.timestamp(record) > reply_start):
+            started[id] = record
     calls: list[Call] = []
     for id, use in reversed((asked | started).items()):
         tool = text.label(records.text(use, "name"))

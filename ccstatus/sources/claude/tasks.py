@@ -5,25 +5,32 @@ from __future__ import annotations
 import os
 
 from ccstatus import inputs, limits, records, sessions, text
-from ccstatus.sources.claude import ledger, side_files
+from ccstatus.sources.claude import events, ledger, side_files
 from ccstatus.sources.claude import track as tracks
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from ccstatus.model import Json, Session, Task
+    from ccstatus.model import Json, Session, Task, TaskKind
     from ccstatus.scan import Scan
     from ccstatus.sources.claude.ledger import Running
     from ccstatus.sources.claude.track import Track
 
-_LAST_WORDS = (b"[exited with code ", b"[killed]", b"[process exited while detached")
+AGENT_KINDS: tuple[TaskKind, ...] = ("subagent", "workflow")
+_LAST_WORDS, _LAST_WORDS_BYTES = (b"[exited with code ", b"[killed]", b"[process exited while detached"), 100
+_EXITS = {
+    b"[exited with code 0]": "completed",
+    b"[killed]": "killed",
+    b"[process exited while detached; exit code unknown]": events.UNEXPLAINED,
+}
 
 
 def add_to(scan: Scan, track: Track, session: Session, output_folder: str | None = None) -> None:
     """`output_folder` is where output goes if the transcript names no file."""
     book = track["ledger"]
     for id, task in list(book["running"].items()):
-        if task["owner"] and (status := _exit_status(scan, task)):
-            ledger.close(book, id, status, scan.now)  # the end of an agent's shell may be written nowhere
+        # An agent's shell may end unrecorded, and one that is new to us in a file that we never saw.
+        if (task["owner"] or task["call_before"]) and (ended := _exit(scan, task)):
+            ledger.close(book, id, *ended)
     for task in book["running"].values():
         start = task["start"]
         if start["timeout"]:
@@ -32,16 +39,8 @@ def add_to(scan: Scan, track: Track, session: Session, output_folder: str | None
             scan.expire_at(start["at"] + start["timeout"])
         session["tasks"].append(_shown(track, task, output_folder))
     for finished in book["recent"]:
-        shown, end = _shown(track, finished["task"], None), finished["end"]
-        session["ended_tasks"].append(
-            {
-                "id": shown["id"],
-                "kind": shown["kind"],
-                "description": shown["description"] or shown["command"] or "",
-                "status": end["status"],
-                "ended_at": end["at"],
-            }
-        )
+        shown, end = _shown(track, finished["task"], output_folder), finished["end"]
+        session["ended_tasks"].append(sessions.ended(shown, end["status"], end["at"]))
     if book["overflowed"]:
         scan.report(f"session {session['id']}: skipped tasks past the limit of {limits.TASKS_PER_SESSION}")
 
@@ -88,16 +87,18 @@ def _arguments(call_id: str, path: str, offset: int) -> Json:
     return {}
 
 
-def _exit_status(scan: Scan, task: Running) -> str:
-    """What the client has appended to a command's output, once that is over."""
+def _exit(scan: Scan, task: Running) -> tuple[str, int] | None:
+    """How and when a command ended, from what the client appends to its output."""
     path = task["start"]["output"]
     if task["start"]["kind"] != "shell" or not os.path.isabs(path):
-        return ""
+        return None
     try:
-        stamp = scan.stamp(path)
-        last = next(records.lines_backward(path, stamp[inputs.SIZE]), b"") if stamp else b""
+        stamp = scan.stamp(path) if task["owner"] else inputs.stamp(path)
+        last = (
+            next(records.lines_backward(path, stamp[inputs.SIZE], _LAST_WORDS_BYTES), b"") if stamp else b""
+        )
     except OSError:
-        return ""
-    if not last.startswith(_LAST_WORDS):
-        return ""
-    return {b"[exited with code 0]": "completed", b"[killed]": "killed"}.get(last, "failed")
+        return None
+    if not stamp or not last.startswith(_LAST_WORDS):
+        return None
+    return _EXITS.get(last, "failed"), inputs.modified_ms(stamp)

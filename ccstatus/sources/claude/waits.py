@@ -9,28 +9,34 @@ from ccstatus.sources.claude import labels
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from typing import TypedDict
+
     from ccstatus.model import Json, Wait, WaitKind
     from ccstatus.sources.claude.ending import Call, Ending
-    from ccstatus.sources.claude.registry import Entry
 
     Asked = list[tuple[WaitKind, str]]
 
+    class Evidence(TypedDict):
+        since: int  # when the wait began
+        unblocked_at: int  # the last time that the session is known not to have waited
+        endings: dict[str, Ending]  # by agent id, the main thread's under ''
+        hooked: list[Json]  # labels from hooks, oldest first
+        command_began: bool  # during the wait, so one of several prompts may have been approved
+
+
 MENU = "dialog open"
 CALL_TO_PROMPT_MS = 10_000  # an older call of an agent is running, not asking
+_AT_ONCE_MS = 500
 _INPUT = "input needed"
 _ASKED_TOGETHER = ("Read", "Glob", "Grep", "WebFetch", "WebSearch")
 _DELEGATING = ("Agent", "Task")
 
 
-def find(
-    entry: Entry, since: int, endings: dict[str, Ending], hooked: list[Json], unblocked_at: int
-) -> list[Wait]:
-    """`endings` are by agent id, the main thread's under ''. `unblocked_at` is the last known answer."""
-    reason = entry["waiting_for"]
-    hooked = [note for note in hooked if records.number(note, "at") >= unblocked_at]
+def find(reason: str, evidence: Evidence) -> list[Wait]:
     asked: Asked = []
     if reason in (_INPUT, "permission prompt", "") or reason.startswith("approve"):
-        asked = _from_hooks(hooked, endings, since) or _from_calls(endings, reason, since, unblocked_at)
+        asked = _from_hooks(evidence) or _from_calls(reason, evidence)
+    since = evidence["since"]
     return [{"kind": kind, "label": label, "since": since} for kind, label in asked or [_general(reason)]]
 
 
@@ -42,32 +48,49 @@ def _general(reason: str) -> tuple[WaitKind, str]:
     return "other", reason
 
 
-def _from_hooks(hooked: list[Json], endings: dict[str, Ending], since: int) -> Asked:
+def _from_hooks(evidence: Evidence) -> Asked:
     """Prompts queue within one wait, so some of its labels may have been answered already."""
     asked: Asked = []
-    for note in hooked:
-        label, ending = records.text(note, "label"), endings.get(records.text(note, "agent"))
+    for note in evidence["hooked"]:
+        label, agent, at = (
+            records.text(note, "label"),
+            records.text(note, "agent"),
+            records.number(note, "at"),
+        )
+        ending = evidence["endings"].get(agent)
         calls = [call for call in ending["calls"] if call["label"] == label] if ending else []
         settled = [max(call["allowed_at"], call["answered_at"]) for call in calls]
-        moved_on = ending is not None and not calls and ending["at"] > records.number(note, "at")
-        if not moved_on and not (settled and min(settled) >= since):
+        is_over = (
+            at < evidence["unblocked_at"]
+            or (settled and min(settled) >= evidence["since"])
+            or (ending and not calls and ending["at"] > at)
+            or (agent and evidence["command_began"] and note is not evidence["hooked"][-1])
+        )
+        if not is_over:
             asked += [(kind, label) for kind in sessions.GENERAL_LABELS if kind == note.get("kind")]
     return asked
 
 
-def _from_calls(endings: dict[str, Ending], reason: str, since: int, unblocked_at: int) -> Asked:
-    """Nothing on disk tells an agent's running call from its asking one, except when it was made."""
-    candidates = []
+def _from_calls(reason: str, evidence: Evidence) -> Asked:
+    """The call that brought a prompt up is the last one made before it."""
+    since, endings = evidence["since"], evidence["endings"]
+    asked: dict[str, Asked] = {}
     for agent, ending in endings.items():
         unanswered = [call for call in ending["calls"] if not call["answered_at"]]
         if len(endings) > 1:
             unanswered = [call for call in unanswered if call["tool"] not in _DELEGATING]
-        asked = _asking_input(unanswered) if reason == _INPUT else _asking_permission(unanswered)
-        is_fresh = ending["at"] >= max(unblocked_at, since - CALL_TO_PROMPT_MS)
-        if asked and (is_fresh or not agent):
-            # The call that brought the prompt up is the last one made before it.
-            candidates.append(((not is_fresh, ending["at"] > since, abs(since - ending["at"])), asked))
-    return min(candidates)[1] if candidates else []
+        asked[agent] = _asking_input(unanswered) if reason == _INPUT else _asking_permission(unanswered)
+
+    earliest = max(evidence["unblocked_at"], since - CALL_TO_PROMPT_MS)
+    made_at = {agent: end["at"] for agent, end in endings.items() if asked[agent] and end["at"] >= earliest}
+    if not made_at:
+        return asked.get("", [])
+    first = min(made_at, key=lambda agent: (made_at[agent] > since, abs(since - made_at[agent])))
+    rivals = [at for agent, at in made_at.items() if agent != first and at > made_at[first] - _AT_ONCE_MS]
+    # An agent's running call looks like its asking one, and the wait outlasts the first of two answers.
+    if first and rivals and (evidence["command_began"] or min(rivals) <= since):
+        return []
+    return asked[first]
 
 
 def _asking_input(calls: list[Call]) -> Asked:
