@@ -13,6 +13,6 @@ __version__ = "0.1.0"
 
 def snapshot() -> Snapshot:
     """The data of `ccstatus --format json`, for bars written in Python."""
-    from ccstatus.refresh import current_snapshot
+    from ccstatus import cache
 
-    return current_snapshot()
+    return cache.snapshot()

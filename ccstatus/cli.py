@@ -13,7 +13,7 @@ from ccstatus import __version__, refresh, state
 from ccstatus.commands import COMMANDS, CommandError, line_options
 
 if TYPE_CHECKING:
-    from ccstatus.refresh import Options
+    from ccstatus.model import Options
 
 _DESCRIPTION = "Prints one line: which coding agent needs you, and what runs in the background."
 _EXAMPLES = """\

@@ -10,7 +10,7 @@ import unicodedata
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, cast
 
-from ccstatus import config, limits
+from ccstatus import config, directories, inputs, limits
 
 if TYPE_CHECKING:
     from ccstatus.config import Settings
@@ -23,6 +23,14 @@ _EXPECTED = {
     list: 'a list of texts, such as ["one", "two"]',
     dict: "a [table]",
 }
+
+
+def load() -> Settings:
+    """For what runs outside a scan. A file that cannot be read counts as none."""
+    try:
+        return parse(inputs.read_start(directories.config_file(), limits.SMALL_FILE_BYTES + 1))[0]
+    except OSError:
+        return config.defaults()
 
 
 def parse(content: bytes) -> tuple[Settings, list[str]]:

@@ -1,4 +1,4 @@
-"""Faults of ccstatus itself: kept for `doctor`, and shown on the line so that broken never looks idle."""
+"""Faults of ccstatus itself: the last one is kept for `doctor`."""
 
 from __future__ import annotations
 
@@ -7,11 +7,6 @@ import time
 import traceback
 
 from ccstatus import state as state_file
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from ccstatus.refresh import Options
-    from ccstatus.state import State
 
 FILE_NAME = "last-error.txt"
 
@@ -29,14 +24,3 @@ def record(directory: str, error: Exception) -> str:
     except OSError:
         pass  # the line still shows the marker
     return summary
-
-
-def recover(error: Exception, options: Options, state: State) -> str:
-    """The line for a refresh that failed. Drops the state, which may be the cause."""
-    from ccstatus import collect, config, render
-
-    summary = record(state["directory"], error)
-    state.update(state_file.empty(state["directory"]))
-    state_file.save(state)
-    snapshot = collect.assemble([], {f"ccstatus failed: {summary}": True}, catching_up=False)
-    return render.render(snapshot, config.defaults(), {**options, "template": None}, 0)[0]

@@ -12,10 +12,8 @@ if TYPE_CHECKING:
     from collections.abc import Callable, Iterator
     from typing import TypedDict
 
-    # A marker, which costs a pass over every byte, and optionally words of which one must follow it:
-    # those that may be anywhere in the rest of its line, then the cheaper ones that come close behind.
-    Marker = tuple[bytes, *tuple[tuple[bytes, ...], ...]]
-    Markers = tuple[Marker, ...]
+    Words = tuple[bytes, ...]
+    Markers = tuple[tuple[bytes, Words, Words], ...]
 
     class Cursor(TypedDict):
         path: str
@@ -31,6 +29,16 @@ _CHUNK_BYTES = 256 << 10
 _FINGERPRINT_BYTES = 1024  # all records of a session end in the same few hundred bytes
 _QUICK_CHUNKS = 16
 _NEAR_BYTES = 384
+
+
+def any_of(*markers: bytes) -> Markers:
+    """Each marker costs a pass over every byte."""
+    return tuple((marker, (), ()) for marker in markers)
+
+
+def followed_by(marker: bytes, *, anywhere: Words, near: Words = ()) -> Markers:
+    """A marker that counts only before one of these words. Those that come `near` are cheaper to find."""
+    return ((marker, anywhere, near),)
 
 
 def new_cursor(path: str, markers: Markers) -> Cursor:
@@ -132,17 +140,16 @@ def _next_lines(file: int, cursor: Cursor) -> tuple[bytes, int]:
 
 def _marked_spans(chunk: bytes, end: int, markers: Markers) -> list[tuple[int, int]]:
     spans = set()
-    for marker, *details in markers:
+    for marker, anywhere, near in markers:
         hits = []  # each with the end of its line
         hit = chunk.find(marker, 0, end)
         while hit >= 0:
             line_end = chunk.find(b"\n", hit)
             hits.append((hit, line_end))
             hit = chunk.find(marker, line_end, end)
-        later, near, *_ = *details, (), ()
-        if later or near:
+        if anywhere or near:
             close_by = [(hit, min(line_end, hit + _NEAR_BYTES)) for hit, line_end in hits]
-            hits = _holding(chunk, hits, later) + _holding(chunk, close_by, near)
+            hits = _holding(chunk, hits, anywhere) + _holding(chunk, close_by, near)
         spans |= {(chunk.rfind(b"\n", 0, hit) + 1, chunk.find(b"\n", hit)) for hit, _ in hits}
     return sorted(spans)
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import sys
+import time
 import zlib
 
 TYPE_CHECKING = False
@@ -15,6 +16,12 @@ if TYPE_CHECKING:
     Inputs = dict[tuple[Any, ...], object]  # (probe, *arguments) -> its answer, or its error's text
 
 SIZE, MODIFIED_NS = 0, 1  # places in a stamp
+FILE_CLOCK_MS = 2000  # the coarsest tick of a file system's clock
+CLOCK_SLACK_MS = 5000  # a time further ahead than this means that the clock has been set back
+
+
+def now_ms() -> int:
+    return time.time_ns() // 1_000_000
 
 
 def stamp(file: str | int) -> Stamp:

@@ -1,4 +1,4 @@
-"""The snapshot's types. Import this for type checking only: it is too slow for a refresh."""
+"""The types of the snapshot and of a request. A refresh imports them for type checking only."""
 
 from typing import Any, Literal, TypedDict
 
@@ -76,3 +76,16 @@ class Snapshot(TypedDict):
     problems: list[str]
     counts: Counts
     sessions: list[Session]
+
+
+class Options(TypedDict):
+    """What one refresh is asked for."""
+
+    format: str
+    max_width: int | None
+    template: str | None
+    notify: bool
+    viewing: str | None
+    at_terminal: bool
+    color: bool
+    asking_session: str | None  # the one whose status line this is

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import sys
+import time
 
 from ccstatus import inputs
 
@@ -28,6 +29,23 @@ def pid_domain() -> str | None:
         return f"linux:{machine}:{os.readlink('/proc/self/ns/pid')}"
     except OSError:
         return None
+
+
+def birth(pid: int) -> tuple[str, int] | None:
+    """When a process began, as `Scan.lives` takes it and in epoch milliseconds. None if it has ended."""
+    if sys.platform == "linux":
+        ticks = inputs.look("process", pid)
+        if not isinstance(ticks, bytes):
+            return None
+        age = time.clock_gettime(time.CLOCK_BOOTTIME) - int(ticks) / os.sysconf("SC_CLK_TCK")
+        return ticks.decode(), int((time.time() - age) * 1000)
+    import psutil
+
+    try:
+        began = psutil.Process(pid).create_time()
+    except psutil.Error:
+        return None
+    return time.asctime(time.gmtime(began)), int(began * 1000)
 
 
 def started_at_date(pid: int, date: str) -> bool:

@@ -1,42 +1,23 @@
-"""One refresh: check the saved result against its inputs, and do only the work that is out of date."""
+"""One refresh: prints the line that was drawn last time, unless something has made it out of date."""
 
 from __future__ import annotations
 
 import os
-import time
 
-from ccstatus import inputs
+from ccstatus import cache, inputs
 from ccstatus import state as state_file
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any, TypedDict
+    from typing import Any
 
-    from ccstatus.collect import Result
-    from ccstatus.model import Snapshot
-    from ccstatus.state import Line, State
-
-    RequestKey = tuple[object, ...]
-
-    class Options(TypedDict):
-        format: str
-        max_width: int | None
-        template: str | None
-        notify: bool
-        viewing: str | None
-        at_terminal: bool
-        color: bool
-        asking_session: str | None
+    from ccstatus.model import Options
+    from ccstatus.state import Line, RequestKey, State
 
 
 # Whatever in the environment can change a line, or the channels that an announcement can reach.
 _SURROUNDINGS = ("NO_COLOR", "TMUX", "DBUS_SESSION_BUS_ADDRESS", "DISPLAY", "WAYLAND_DISPLAY")
 _REMEMBERED_REQUESTS = 32
-_PATIENCE_WITHOUT_STATE_MS = 10_000
-
-
-def now_ms() -> int:
-    return time.time_ns() // 1_000_000
 
 
 def request_key(arguments: list[str]) -> RequestKey:
@@ -62,10 +43,10 @@ def write(text: str) -> bool:
 def line(key: RequestKey, options: Options, state: State) -> str:
     """The line for a request, with `state` brought up to date and saved. Never raises."""
     try:
-        changed = _update(state)
+        changed = cache.update(state)
         line_key = (*key, options["asking_session"])
         drawn = state["lines"].get(line_key)
-        if drawn is None or not drawn["since"] <= now_ms() < drawn["until"]:
+        if drawn is None or not drawn["since"] <= inputs.now_ms() < drawn["until"]:
             drawn, changed = _draw(options, state), True
             _remember(state["requests"], key, options)
             _remember(state["lines"], line_key, drawn)
@@ -73,51 +54,15 @@ def line(key: RequestKey, options: Options, state: State) -> str:
             state_file.save(state)
         return drawn["text"]
     except Exception as error:
-        from ccstatus import failure
-
-        return failure.recover(error, options, state)
-
-
-def current_result() -> Result:
-    """The snapshot and the settings, for commands and other programs."""
-    from ccstatus import collect
-
-    state = state_file.load()
-    if _update(state):
-        state_file.save(state)
-    return collect.unpack(state)
-
-
-def current_snapshot() -> Snapshot:
-    return current_result()["snapshot"]
-
-
-def _update(state: State) -> bool:
-    """Brings the result up to date. True if that leaves something to save."""
-    began = now_ms()
-    if state["since"] <= began < state["until"] and inputs.unchanged(state["inputs"]):
-        grown = [c for c in state["cursors"].values() if inputs.look("stamp", c["path"]) != c["stamp"]]
-        if not grown:
-            return False
-        from ccstatus import follow
-
-        if all(map(follow.skip_unmarked, grown)):
-            return True
-    from ccstatus import collect
-
-    # Progress that cannot be saved would never add up, so then this run has to finish the backlog.
-    while collect.rebuild(state, now_ms())["catching_up"] and not state_file.save(state):
-        if now_ms() - began > _PATIENCE_WITHOUT_STATE_MS:
-            break
-    return True
+        return _marker(error, options, state)
 
 
 def _draw(options: Options, state: State) -> Line:
     from ccstatus import collect, marks, render
 
-    result, now = collect.unpack(state), now_ms()
+    result, now = collect.unpack(state), inputs.now_ms()
     if options["viewing"] and marks.see_pane(state["directory"], result["snapshot"], options["viewing"]):
-        _update(state)
+        cache.update(state)
         result = collect.unpack(state)
     text, until = render.render(result["snapshot"], result["settings"], options, now)
     if options["notify"]:
@@ -125,6 +70,17 @@ def _draw(options: Options, state: State) -> Line:
 
         until = min(until, alerts.dispatch(result, state["directory"], now))
     return {"text": text, "since": now, "until": until}
+
+
+def _marker(error: Exception, options: Options, state: State) -> str:
+    """The line for a refresh that failed. Drops the state, which may be the cause."""
+    from ccstatus import collect, config, failure, render
+
+    summary = failure.record(state["directory"], error)
+    state.update(state_file.empty(state["directory"]))
+    state_file.save(state)
+    snapshot = collect.assemble([], {f"ccstatus failed: {summary}": True}, catching_up=False)
+    return render.render(snapshot, config.defaults(), {**options, "template": None}, 0)[0]
 
 
 def _remember(recent: dict[RequestKey, Any], key: RequestKey, value: object) -> None:

@@ -21,8 +21,6 @@ if TYPE_CHECKING:
 
 FOREVER = 1 << 62
 BUDGET_SECONDS = 0.22
-_COARSE_FILE_CLOCK_MS = 2000
-_CLOCK_SLACK_MS = 5000
 _RECHECK_PROCESS_MS = 60_000
 
 
@@ -53,7 +51,7 @@ class Scan:
 
     def is_ahead(self, moment: int) -> bool:
         """Whether the clock has been set back since then, so that the time tells nothing about order."""
-        return moment > self.now + _CLOCK_SLACK_MS
+        return moment > self.now + inputs.CLOCK_SLACK_MS
 
     def has_time(self) -> bool:
         return time.monotonic() < self._deadline
@@ -87,8 +85,8 @@ class Scan:
     def folder_stamp(self, folder: str) -> object:
         """Changes when the folder's entries do, at a cost that does not depend on their number."""
         stamp = self.stamp(folder)
-        settles = inputs.modified_ms(stamp) + _COARSE_FILE_CLOCK_MS if stamp else 0
-        if self.now < settles <= self.now + 2 * _COARSE_FILE_CLOCK_MS:
+        settles = inputs.modified_ms(stamp) + inputs.FILE_CLOCK_MS if stamp else 0
+        if self.now < settles <= self.now + 2 * inputs.FILE_CLOCK_MS:
             self.expire_at(settles)  # a second change in the same tick would not show
             return stamp, self.now
         return stamp

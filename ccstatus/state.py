@@ -7,15 +7,15 @@ import os
 import sys
 import zlib
 
-from ccstatus import __version__
-
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any, TypedDict
 
     from ccstatus.follow import Cursor
     from ccstatus.inputs import Inputs
-    from ccstatus.refresh import Options, RequestKey
+    from ccstatus.model import Options
+
+    RequestKey = tuple[object, ...]
 
     class Line(TypedDict):
         text: str
@@ -36,7 +36,7 @@ if TYPE_CHECKING:
 PREFIX = "cache-"
 _PLACES = ("HOME", "XDG_CONFIG_HOME", "CLAUDE_CONFIG_DIR", "CODEX_HOME")
 # Part of the checksum, so that an upgrade of Python or of this code starts afresh.
-_VERSION = f"{sys.version} {__version__} {os.stat(__file__).st_mtime_ns}".encode()
+_VERSION = f"{sys.version} {os.stat(__file__).st_mtime_ns}".encode()
 _ABANDONED_SECONDS = 7 * 24 * 3600
 
 
@@ -82,7 +82,7 @@ def load() -> State:
 
 def save(state: State) -> bool:
     """Replaces the file, unless another run is doing so. False if it cannot be written."""
-    directory, body = state["directory"], pack(state)
+    directory, content = state["directory"], seal(state)
     path, draft = file_path(directory), f"{directory}/draft"
     try:
         if not os.path.exists(path):
@@ -94,7 +94,7 @@ def save(state: State) -> bool:
                 return True
             # The lock allows one name for all drafts, so killed runs leave no pile of them.
             with open(draft, "wb", opener=private) as file:
-                file.write(_checksum(body) + body)
+                file.write(content)
             os.replace(draft, path)
     except OSError:
         return False
@@ -110,6 +110,18 @@ def private(path: str, flags: int) -> int:
     return os.open(path, flags, 0o600)
 
 
+def seal(plain_data: object) -> bytes:
+    """With a checksum that only this version of the code and of Python accepts."""
+    body = pack(plain_data)
+    return _checksum(body) + body
+
+
+def unseal(content: bytes) -> Any:
+    if content[:4] != _checksum(content[4:]):
+        raise ValueError("damaged, or of another version")
+    return marshal.loads(content[4:])
+
+
 def _checksum(body: bytes) -> bytes:
     return zlib.crc32(body, zlib.crc32(_VERSION)).to_bytes(4)
 
@@ -117,13 +129,9 @@ def _checksum(body: bytes) -> bytes:
 def _read(directory: str) -> State | None:
     try:
         with open(file_path(directory), "rb", buffering=0) as file:
-            content = file.read()
-    except OSError:
+            state: State = unseal(file.read())
+    except (OSError, ValueError):
         return None
-    checksum, body = content[:4], content[4:]
-    if checksum != _checksum(body):
-        return None
-    state: State = marshal.loads(body)
     state["directory"] = directory
     return state
 

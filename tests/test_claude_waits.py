@@ -167,7 +167,8 @@ def test_with_hooks_the_second_subagent_is_named_then(sandbox, client, approve_f
 
 
 def test_earlier_calls_of_the_same_millisecond_hide_no_label(client):
-    client.transcript.clock = lambda now=time.time(): now
+    now = time.time()
+    client.transcript.clock = lambda: now
     client.transcript.shell()
     client.transcript.subagent()
     client.ask("Bash", DEPLOY)

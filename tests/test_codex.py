@@ -9,7 +9,7 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from ccstatus import collect, refresh
+from ccstatus import cache, collect
 from ccstatus.sources.codex import locks
 from tests.support.codex_threads import Codex
 from tests.support.sandbox import wait_for
@@ -30,7 +30,7 @@ def thread(codex):
 
 
 def found():
-    snapshot = refresh.current_snapshot()
+    snapshot = cache.snapshot()
     assert snapshot["problems"] == []
     return snapshot["sessions"]
 

@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from ccstatus import refresh
+from ccstatus import cache
 from ccstatus.sources.codex import sightings, titles
 from tests.support.codex_threads import Codex
 from tests.support.sandbox import wait_for
@@ -43,7 +43,7 @@ def titled(pane, title):
 
 
 def shown():
-    (session,) = refresh.current_snapshot()["sessions"]
+    (session,) = cache.snapshot()["sessions"]
     pane = session["pane"] and session["pane"]["id"]
     return session["state"], [wait["label"] for wait in session["waits"]], pane
 
@@ -54,12 +54,12 @@ def test_an_approval_is_named_and_ends_when_the_title_says_so(server, thread):
     thread.call("exec_command", cmd="deploy staging")
     pane = titled(server.new_pane(), ASKING)
     assert shown() == ("blocked", ["approve command: deploy staging"], pane.id)
-    first = refresh.current_snapshot()["sessions"][0]["since"]
-    assert refresh.current_snapshot()["sessions"][0]["since"] == first
+    first = cache.snapshot()["sessions"][0]["since"]
+    assert cache.snapshot()["sessions"][0]["since"] == first
     titled(pane, WORKING)
     assert shown() == ("working", [], pane.id)
     titled(pane, ASKING)
-    assert refresh.current_snapshot()["sessions"][0]["since"] > first
+    assert cache.snapshot()["sessions"][0]["since"] > first
     thread.interrupt()
     assert shown() == ("idle", [], pane.id)
 

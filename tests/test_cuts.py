@@ -76,7 +76,7 @@ LINES = st.lists(st.lists(st.sampled_from([b"MARK", b"late", b"x", b"y" * 40]), 
 def test_a_cursor_yields_each_marked_line_once(sandbox, lines, chunk_bytes, appends):
     path, rest = sandbox.tmp / "lines", b"".join(line + b"\n" for line in lines)
     path.write_bytes(b"")
-    cursor, found = follow.new_cursor(str(path), ((b"MARK", (b"late",)),)), []
+    cursor, found = follow.new_cursor(str(path), follow.followed_by(b"MARK", anywhere=(b"late",))), []
     with mock.patch.object(follow, "_CHUNK_BYTES", chunk_bytes), mock.patch.object(limits, "LINE_BYTES", 100):
         for size in [*appends, len(rest)]:
             with path.open("ab") as file:

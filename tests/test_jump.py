@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from ccstatus import config, navigation, refresh, sessions
+from ccstatus import cache, config, navigation, sessions
 from ccstatus.navigation import desktop_app, rounds
 from tests.support.jumping import blocked_in, fake_program
 from tests.support.mock_api import tool_call
@@ -156,7 +156,7 @@ def test_a_pid_of_another_container_is_not_followed(sandbox, server):
 def test_the_desktop_app_gets_a_link(sandbox, monkeypatch, platform, opener):
     sandbox.client("waiting", hostSessionId="local_1/2 ?&#é")
     calls = fake_program(sandbox, opener)
-    (session,) = refresh.current_snapshot()["sessions"]
+    (session,) = cache.snapshot()["sessions"]
     monkeypatch.setattr(sys, "platform", platform)
     monkeypatch.setattr(desktop_app, "_SECONDS_TO_FAIL", 60)
     assert navigation.jump(session) == ""

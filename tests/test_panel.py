@@ -167,7 +167,7 @@ def test_a_click_opens_and_closes_a_task_and_hide_labels_covers_it(sandbox, serv
 
 
 def test_it_answers_and_closes_while_a_read_hangs(sandbox, server):
-    hang = "import time, ccstatus.refresh as r; r.current_result = lambda: time.sleep(3600)"
+    hang = "import time, ccstatus.cache as c; c.result = lambda: time.sleep(3600)"
     (sandbox.home / "hang.py").write_text(f"{hang}\nfrom ccstatus import cli\ncli.main(['panel'])")
     popup = Popup(server, f"{sys.executable} {sandbox.home}/hang.py")
     popup.wait_for_text("Reading sessions")

@@ -17,7 +17,7 @@ QUIET = {
     "__future__",
     "zlib",
     "ccstatus",
-    *(f"ccstatus.{name}" for name in ("__main__", "refresh", "state", "inputs")),
+    *(f"ccstatus.{name}" for name in ("__main__", "refresh", "cache", "state", "inputs")),
 }
 TOO_SLOW_FOR_AN_EVENT = {
     "argparse",

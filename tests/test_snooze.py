@@ -4,7 +4,7 @@ import argparse
 
 import pytest
 
-from ccstatus import refresh
+from ccstatus import inputs
 from ccstatus.commands import snooze
 from tests.support.sandbox import CCSTATUS
 
@@ -24,9 +24,9 @@ def test_quiets_the_alert_on_the_line_and_then_the_next(sandbox):
 
 def test_a_named_session_is_snoozed_for_the_given_time(sandbox):
     sandbox.client("busy")
-    before = refresh.now_ms()
+    before = inputs.now_ms()
     sandbox.output(CCSTATUS, "snooze", "shop", "--for", "1h")
-    assert before <= sandbox.snapshot()["sessions"][0]["snoozed_until"] - 3_600_000 <= refresh.now_ms()
+    assert before <= sandbox.snapshot()["sessions"][0]["snoozed_until"] - 3_600_000 <= inputs.now_ms()
     sandbox.output(CCSTATUS, "snooze", "shop", "--for", "0")
     assert sandbox.snapshot()["sessions"][0]["snoozed_until"] is None
 

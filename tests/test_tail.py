@@ -7,7 +7,7 @@ import subprocess
 
 import pytest
 
-from ccstatus import cli, collect, refresh, scan, sessions
+from ccstatus import cache, cli, collect, inputs, scan, sessions
 from ccstatus.output.progress import Progress
 from tests.support import remotes
 from tests.support.mock_api import tool_call
@@ -179,7 +179,7 @@ def test_a_backlog_is_read_before_the_task_is_chosen(shop, monkeypatch, capfd):
     shop.transcript.finish(TASK)
     shop.transcript.output(shop.transcript.shell()).write_text("the later one\n")
     monkeypatch.setattr(scan, "BUDGET_SECONDS", 0)
-    assert refresh.current_snapshot()["catching_up"]
+    assert cache.snapshot()["catching_up"]
     assert cli.main(["tail"]) == 0
     assert capfd.readouterr() == ("the later one\n", "")
 
@@ -202,9 +202,9 @@ def test_a_task_that_another_process_takes_over_has_not_ended():
 
 def test_for_a_remote_task_it_prints_the_command_and_opens_nothing(sandbox):
     (sandbox.home / "out").write_text("a local file\n")
-    session = sessions.new_session("claude", "far", 10, "/shop", "working", refresh.now_ms())
+    session = sessions.new_session("claude", "far", 10, "/shop", "working", inputs.now_ms())
     session["tasks"] = [
-        sessions.new_task(id, "shell", refresh.now_ms()) | {"output": str(sandbox.home / "out")}
+        sessions.new_task(id, "shell", inputs.now_ms()) | {"output": str(sandbox.home / "out")}
         for id in (TASK, "x;reboot")
     ]
     (sandbox.home / "answer").write_text(json.dumps(collect.assemble([session], {}, catching_up=False)))

@@ -5,7 +5,7 @@ from __future__ import annotations
 import time
 from typing import TYPE_CHECKING
 
-from ccstatus import programs, refresh, tmux
+from ccstatus import cache, inputs, programs, tmux
 from ccstatus.alerts import channels, claims, events, health, leases
 
 if TYPE_CHECKING:
@@ -36,9 +36,9 @@ def run(directory: str, event: Event, route: Route) -> None:
 
 def _as_it_stands(event: Event) -> Event | None:
     """The event in its latest words, or None once it is answered, seen or snoozed."""
-    result = refresh.current_result()
+    result = cache.result()
     for standing in events.standing(result["snapshot"]["sessions"]):
-        if standing["key"] == event["key"] and events.is_news(standing, result, refresh.now_ms()):
+        if standing["key"] == event["key"] and events.is_news(standing, result, inputs.now_ms()):
             return standing
     return None
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import zlib
 
-from ccstatus import marks, sessions
+from ccstatus import inputs, marks, sessions
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -25,7 +25,6 @@ if TYPE_CHECKING:
 
 
 OLDEST_MS = 7 * 24 * 3600_000
-_CLOCK_SLACK_MS = 5000
 _AGENT_NAMES = {"claude": "Claude", "codex": "Codex"}
 _VERBS = {"blocked": "blocked", "error": "failed", "finished": "finished", "task_failed": "task failed"}
 
@@ -49,7 +48,7 @@ def is_news(event: Event, result: Result, now: int) -> bool:
 
 
 def due(event: Event, delay_seconds: float, now: int) -> int:
-    if event["since"] > now + _CLOCK_SLACK_MS:
+    if event["since"] > now + inputs.CLOCK_SLACK_MS:
         return now  # the clock has been set back, and waiting for it could take hours
     return event["since"] + round(delay_seconds * 1000)
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import time
 
 from ccstatus import inputs, limits, notes, records, text
 
@@ -12,7 +11,7 @@ _KEPT_MS = 24 * 3600_000
 
 def record(directory: str, route: str, channel: str, error: Exception) -> None:
     """`route` tells apart the places that one channel goes to, such as two tmux servers."""
-    until = time.time_ns() // 1_000_000 + _KEPT_MS
+    until = inputs.now_ms() + _KEPT_MS
     note = {"channel": channel, "error": text.label(str(error)), "until": until}
     notes.write(_folder(directory), route, note)
 
@@ -29,7 +28,7 @@ def failures(directory: str) -> dict[str, str]:
             note = records.parse_file(inputs.read_start(f"{folder}/{name}", limits.SMALL_FILE_BYTES))
         except (OSError, ValueError):
             continue
-        if records.number(note, "until") > time.time_ns() // 1_000_000:
+        if records.number(note, "until") > inputs.now_ms():
             found[text.label(records.text(note, "channel"))] = text.label(records.text(note, "error"))
         else:
             notes.remove(f"{folder}/{name}")

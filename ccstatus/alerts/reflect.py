@@ -5,7 +5,7 @@ from __future__ import annotations
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ccstatus import notes, programs, records, refresh
+from ccstatus import cache, notes, programs, records
 from ccstatus.alerts import channels, health, leases, mirrors
 
 if TYPE_CHECKING:
@@ -19,7 +19,7 @@ def run(directory: str, channel: str) -> None:
 
 
 def _wanted(channel: str) -> Marks:
-    return mirrors.wanted(refresh.current_result())[channel]
+    return mirrors.wanted(cache.result())[channel]
 
 
 def _update(directory: str, channel: str, wanted: Marks) -> None:

@@ -7,7 +7,7 @@ import argparse
 import contextlib
 import sys
 
-from ccstatus import collect, limits, records, refresh, state
+from ccstatus import collect, inputs, limits, records, state
 from ccstatus.sources.claude import hook_labels
 
 
@@ -19,6 +19,6 @@ def run(given: argparse.Namespace) -> int:
     # Any other exit status, or any output, could deny the tool call.
     with contextlib.suppress(Exception):
         payload = records.parse_file(sys.stdin.buffer.read(limits.LINE_BYTES))
-        scan, _ = collect.begin_scan(state.load(), refresh.now_ms())
+        scan, _ = collect.begin_scan(state.load(), inputs.now_ms())
         hook_labels.store(scan, payload)
     return 0

@@ -10,11 +10,11 @@ import contextlib
 import os
 from typing import TYPE_CHECKING
 
-from ccstatus import directories, navigation, programs, refresh, text, tmux
+from ccstatus import cache, directories, inputs, navigation, programs, text, tmux
 from ccstatus.alerts import desktop
 from ccstatus.commands import CommandError, lookup
 from ccstatus.navigation import rounds
-from ccstatus.render.tmux import escape
+from ccstatus.render.tmux import escape_message
 
 if TYPE_CHECKING:
     from ccstatus.model import Session
@@ -39,10 +39,10 @@ def run(given: argparse.Namespace) -> int:
 
 
 def _target(wanted: str | None) -> Session:
-    running = refresh.current_snapshot()["sessions"]
+    running = cache.snapshot()["sessions"]
     if wanted:
         return lookup.session(running, wanted)
-    if session := rounds.next_stop(running, directories.state_directory(), refresh.now_ms()):
+    if session := rounds.next_stop(running, directories.state_directory(), inputs.now_ms()):
         return session
     raise CommandError("no session needs you")
 
@@ -75,5 +75,5 @@ def _show_on_desktop(message: str) -> None:
 
 
 def _show_in_tmux(message: str) -> None:
-    shown = escape(text.clean(message)).replace("%", "%%")  # it also goes through strftime
+    shown = escape_message(text.clean(message))
     tmux.run(None, ["display-message", "-d", str(_MESSAGE_MS), "--", shown])

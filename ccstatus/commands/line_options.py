@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from ccstatus.render import FORMATS, line, template
 
 if TYPE_CHECKING:
-    from ccstatus.refresh import Options
+    from ccstatus.model import Options
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -8,9 +8,9 @@ import shutil
 import sys
 from typing import TYPE_CHECKING
 
-from ccstatus import overview, refresh
+from ccstatus import inputs, overview
 from ccstatus.commands import lookup
-from ccstatus.render import theme, words
+from ccstatus.render import plain, theme, words
 
 if TYPE_CHECKING:
     from ccstatus.config import Settings
@@ -28,7 +28,7 @@ def run(given: argparse.Namespace) -> int:
     icons = theme.ICONS[settings["icons"]]
     cells = shutil.get_terminal_size().columns if sys.stdout.isatty() else None
     in_color = sys.stdout.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
-    table = overview.Table(snapshot, icons, refresh.now_ms(), with_idle=given.all)
+    table = overview.Table(snapshot, icons, inputs.now_ms(), with_idle=given.all)
 
     print(overview.summary(snapshot))
     for row in table.rows:
@@ -45,8 +45,5 @@ def run(given: argparse.Namespace) -> int:
 
 
 def _painted(content: str, role: str, settings: Settings) -> str:
-    codes = [_EMPHASIS[role]] if role in _EMPHASIS else []
-    for layer, color in zip(("38", "48"), theme.style(role, settings), strict=True):
-        if color:
-            codes += [layer, "2", *map(str, bytes.fromhex(color[1:]))]
-    return f"\x1b[{';'.join(codes)}m{content}\x1b[0m" if codes else content
+    emphasis = [_EMPHASIS[role]] if role in _EMPHASIS else []
+    return plain.painted(content, theme.style(role, settings), *emphasis)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, TypeVar
 
-from ccstatus import refresh, sessions, text
+from ccstatus import cache, inputs, sessions, text
 from ccstatus.commands import CommandError
 
 if TYPE_CHECKING:
@@ -20,10 +20,10 @@ _PATIENCE_MS = 10_000
 
 def caught_up_result() -> Result:
     """Reads on through a backlog for a while, since until its end the tasks are those of an earlier hour."""
-    give_up_at = refresh.now_ms() + _PATIENCE_MS
+    give_up_at = inputs.now_ms() + _PATIENCE_MS
     while True:
-        result = refresh.current_result()
-        if not result["snapshot"]["catching_up"] or refresh.now_ms() >= give_up_at:
+        result = cache.result()
+        if not result["snapshot"]["catching_up"] or inputs.now_ms() >= give_up_at:
             return result
 
 

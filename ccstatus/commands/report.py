@@ -12,7 +12,7 @@ replaces this one, and it goes when the process does. Invalid input exits 2 and 
 import argparse
 import sys
 
-from ccstatus import directories, limits, marks, refresh, validate
+from ccstatus import directories, inputs, limits, marks, validate
 from ccstatus.commands import CommandError
 from ccstatus.sources import reports
 from ccstatus.sources.reports import files, history
@@ -38,7 +38,7 @@ def run(given: argparse.Namespace) -> int:
 
 
 def _publish(given: validate.Fields, directory: str) -> None:
-    now, folder = refresh.now_ms(), f"{directory}/{reports.FOLDER}"
+    now, folder = inputs.now_ms(), f"{directory}/{reports.FOLDER}"
     report = files.report(given, now)
     if not report:
         raise given.fault("pid", "a process that is running")

@@ -8,7 +8,7 @@ import argparse
 import re
 from typing import TYPE_CHECKING
 
-from ccstatus import directories, marks, refresh, sessions
+from ccstatus import cache, directories, inputs, marks, sessions
 from ccstatus.commands import CommandError, lookup
 from ccstatus.render import words
 
@@ -40,7 +40,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(given: argparse.Namespace) -> int:
     for session in _targets(given.session, given.duration):
         try:
-            marks.snooze(directories.state_directory(), session, refresh.now_ms() + given.duration)
+            marks.snooze(directories.state_directory(), session, inputs.now_ms() + given.duration)
         except OSError as error:
             raise CommandError(f"cannot write {error.filename}: {error.strerror}") from None
         span = words.age(given.duration) or f"{given.duration / 1000:g}s"
@@ -65,7 +65,7 @@ def milliseconds(typed: str) -> int:
 
 
 def _targets(wanted: str | None, duration: int) -> list[Session]:
-    running = refresh.current_snapshot()["sessions"]
+    running = cache.snapshot()["sessions"]
     if wanted:
         return [lookup.session(running, wanted)]
     if duration:

@@ -6,13 +6,11 @@
 from __future__ import annotations
 
 import argparse
-import select
 import shutil
 import sys
-import time
 from typing import TYPE_CHECKING
 
-from ccstatus import navigation, output, overview, refresh, text
+from ccstatus import cache, inputs, navigation, output, overview, text, watch
 from ccstatus.commands import CommandError, lookup
 from ccstatus.model import EndedTask, Session, Task
 from ccstatus.output.progress import Progress
@@ -21,7 +19,7 @@ if TYPE_CHECKING:
     from ccstatus.config import Settings
 
 _USUAL_LINES = 10
-_INTERVAL_SECONDS = 0.25
+_INTERVAL_MS = 250
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -54,12 +52,9 @@ def run(given: argparse.Namespace) -> int:
         printer.show(reader, task, given.lines)
         if given.lines and not printer.has_printed:
             _say(output.why_empty(task))
-        if ended:
-            ending = _how_it_ended(ended[1])
-        else:
-            ending = (
-                _follow(Progress(session, task, refresh.now_ms()), reader, printer) if given.follow else ""
-            )
+        ending = _how_it_ended(ended[1]) if ended else ""
+        if given.follow and not ended:
+            ending = _follow(Progress(session, task, inputs.now_ms()), reader, printer)
     finally:
         printer.end_line()
     if ending:
@@ -68,19 +63,16 @@ def run(given: argparse.Namespace) -> int:
 
 
 def _how_it_ended(task: EndedTask) -> str:
-    ago = overview.duration(refresh.now_ms() - task["ended_at"])
+    ago = overview.duration(inputs.now_ms() - task["ended_at"])
     return f"{task['kind']} {task['id']} {task['status']} {ago} ago"
 
 
 def _follow(progress: Progress, reader: output.Reader, printer: _Printer) -> str:
     """Returns how the task ended, or nothing if our reader left first."""
-    stdout = select.poll()
-    stdout.register(sys.stdout, select.POLLHUP)  # a closed pipe shows even while we have nothing to write
     while not progress.ending:
-        time.sleep(_INTERVAL_SECONDS)
-        if any(event & (select.POLLERR | select.POLLHUP) for _, event in stdout.poll(0)):
+        if watch.reader_leaves(_INTERVAL_MS):
             return ""
-        progress.update(refresh.current_snapshot(), refresh.now_ms())
+        progress.update(cache.snapshot(), inputs.now_ms())
         printer.show(reader, progress.task)  # after the update, so that the last words are not missed
     task = progress.task
     lasted = overview.duration(progress.alive_at - task["started_at"])

@@ -6,7 +6,7 @@ import re
 import shlex
 from typing import TYPE_CHECKING
 
-from ccstatus import config_file, directories, inputs, limits
+from ccstatus import config_file
 from ccstatus.navigation.errors import CannotJump
 
 if TYPE_CHECKING:
@@ -30,13 +30,8 @@ def resume_codex(thread_id: str) -> str:
 
 
 def remote_jump(session: Session) -> str:
-    try:
-        content = inputs.read_start(directories.config_file(), limits.SMALL_FILE_BYTES + 1)
-    except OSError as error:
-        raise CannotJump(f"{error.filename}: {error.strerror}") from None
-    settings, _ = config_file.parse(content)
     handle = session["id"] if _ID.fullmatch(session["id"]) else str(session["pid"])
-    return remote_command(session, settings, "jump", handle)
+    return remote_command(session, config_file.load(), "jump", handle)
 
 
 def remote_command(session: Session, settings: Settings, *arguments: str) -> str:

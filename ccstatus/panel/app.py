@@ -12,7 +12,7 @@ from textual.app import App, ComposeResult
 from textual.binding import Binding, BindingType
 from textual.widgets import Static
 
-from ccstatus import navigation, overview, process, programs, refresh, text, tmux
+from ccstatus import cache, inputs, navigation, overview, process, programs, text, tmux
 from ccstatus.model import Pane, Session
 from ccstatus.output.progress import Progress
 from ccstatus.panel.background import in_thread
@@ -118,7 +118,7 @@ class Panel(App[None]):
         if self._result and row and row.task:
             await self.action_close_task()
             self._opened = TaskView(
-                Progress(row.session, row.task, refresh.now_ms()), self._result["settings"]
+                Progress(row.session, row.task, inputs.now_ms()), self._result["settings"]
             )
             await self.mount(self._opened, after=self._list)
 
@@ -133,7 +133,7 @@ class Panel(App[None]):
 
     async def _keep_current(self) -> None:
         while True:
-            self._result = await in_thread(refresh.current_result)
+            self._result = await in_thread(cache.result)
             self._draw()
             await asyncio.sleep(0 if self._result["snapshot"]["catching_up"] else _INTERVAL_SECONDS)
 
@@ -155,7 +155,7 @@ class Panel(App[None]):
     def _draw(self) -> None:
         if not self._result:
             return
-        snapshot, settings, now = self._result["snapshot"], self._result["settings"], refresh.now_ms()
+        snapshot, settings, now = self._result["snapshot"], self._result["settings"], inputs.now_ms()
         icons = theme.ICONS[settings["icons"]]
         table = overview.Table(snapshot, icons, now, with_idle=self._with_idle)
         self._summary.update(Text(overview.summary(snapshot), "bold"))

@@ -7,6 +7,7 @@ from ccstatus.render import line, spans
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from ccstatus.render.spans import Span
+    from ccstatus.render.theme import Style
     from ccstatus.render.view import View
 
 
@@ -16,12 +17,13 @@ def draw(view: View) -> str:
 
 
 def with_ansi_colors(view: View, built: list[Span]) -> str:
-    drawn = ""
-    for content, style in spans.styled(view, built):
-        codes = [_code(layer, color) for layer, color in zip((38, 48), style, strict=True) if color]
-        drawn += f"\x1b[{';'.join(codes)}m{content}\x1b[0m" if codes else content
-    return drawn
+    return "".join(painted(content, style) for content, style in spans.styled(view, built))
 
 
-def _code(layer: int, color: str) -> str:
-    return ";".join(map(str, (layer, 2, *bytes.fromhex(color[1:]))))
+def painted(content: str, style: Style, *emphasis: str) -> str:
+    """`emphasis` are further SGR codes."""
+    codes = list(emphasis)
+    for layer, color in zip(("38", "48"), style, strict=True):
+        if color:
+            codes += [layer, "2", *map(str, bytes.fromhex(color[1:]))]
+    return f"\x1b[{';'.join(codes)}m{content}\x1b[0m" if codes else content

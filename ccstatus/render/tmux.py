@@ -32,3 +32,8 @@ def escape(text: str) -> str:
         head = part.rstrip("#")
         escaped += head.replace("#", "####") + part[len(head) :] * 2 + "["
     return escaped + rest.replace("#", "####")
+
+
+def escape_message(text: str) -> str:
+    """For `display-message`, whose text also goes through strftime."""
+    return escape(text).replace("%", "%%")

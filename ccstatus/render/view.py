@@ -7,8 +7,7 @@ from ccstatus.render import theme, words
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from ccstatus.config import Settings
-    from ccstatus.model import Snapshot
-    from ccstatus.refresh import Options
+    from ccstatus.model import Options, Snapshot
 
 
 class View:

@@ -9,7 +9,7 @@ from unittest import mock
 
 import pytest
 
-from ccstatus import marks, refresh, sessions
+from ccstatus import cache, inputs, marks, sessions
 from ccstatus.alerts import announce, claims, events, leases, routes
 from ccstatus.scan import FOREVER
 from tests.support import remotes
@@ -33,7 +33,7 @@ def test_twenty_refreshes_at_once_announce_once(sandbox, alerts):
 
 def test_the_claim_holds_when_a_lease_is_lost(sandbox, alerts):
     blocked(sandbox)
-    result = refresh.current_result()
+    result = cache.result()
     (event,) = events.standing(result["snapshot"]["sessions"])
     (route,) = routes.reachable([], result["settings"]["notify"])
     alerts.settle()
@@ -101,7 +101,7 @@ def test_the_watcher_announces_when_the_delay_runs_out(sandbox, alerts):
 def test_a_snoozed_session_is_quiet_until_the_snooze_ends(sandbox, alerts):
     blocked(sandbox)
     (session,) = sandbox.snapshot()["sessions"]
-    marks.snooze(str(sandbox.state_dir), session, refresh.now_ms() + 600_000)
+    marks.snooze(str(sandbox.state_dir), session, inputs.now_ms() + 600_000)
     assert alerts.decide() == NOTHING_TO_DO
     marks.snooze(str(sandbox.state_dir), session, 1)
     alerts.settle()
@@ -191,7 +191,7 @@ def test_a_remote_claim_outlasts_its_host_but_not_its_session(tmp_path, in_sight
 
 def test_a_host_that_drops_out_and_comes_back_repeats_nothing(sandbox, alerts):
     answer, away = sandbox.root / "snapshot.json", sandbox.root / "away.json"
-    at_home = remote_session(since=refresh.now_ms()) | {"host": None}
+    at_home = remote_session(since=inputs.now_ms()) | {"host": None}
     answer.write_text(json.dumps({"schema": 1, "sessions": [at_home]}))
     alerts.configure(f'[[remote]]\nhost = "devbox"\ncommand = ["cat", "{answer}"]')
     sandbox.callback(remotes.stop_fetchers, sandbox)
@@ -214,7 +214,7 @@ def test_with_nothing_new_a_refresh_imports_nothing_slow(sandbox, alerts):
     alerts.settle()
     assert alerts.decide(later=3600) == NOTHING_TO_DO
     decide = "from ccstatus import alerts, collect, state; s = state.load(); import sys; "
-    decide += f"alerts.dispatch(collect.unpack(s), s['directory'], {refresh.now_ms()}); print(*sys.modules)"
+    decide += f"alerts.dispatch(collect.unpack(s), s['directory'], {inputs.now_ms()}); print(*sys.modules)"
     imported = sandbox.output(CCSTATUS.with_name("python"), "-c", decide).split()
     assert "ccstatus.alerts.claims" in imported
     assert not {"subprocess", "orjson", "json", "psutil", "hashlib", "typing"} & set(imported)
@@ -225,7 +225,7 @@ def test_a_refresh_that_was_killed_before_its_child_began_loses_nothing(sandbox,
     assert alerts.decide()[0] == 1  # takes the lease, and starts nothing
     started, wake = alerts.decide()
     assert started == 0
-    assert wake <= refresh.now_ms() + leases.TERM_MS
+    assert wake <= inputs.now_ms() + leases.TERM_MS
     (lease,) = alerts.leases()
     os.utime(lease, (0, time.time() - leases.TERM_MS / 1000))
     wait_for(lambda: alerts.refresh() and alerts.messages())

@@ -6,7 +6,7 @@ from unittest import mock
 
 import pytest
 
-from ccstatus import marks, refresh
+from ccstatus import inputs, marks
 from ccstatus.alerts import announce, leases
 from ccstatus.scan import FOREVER
 from tests.support import awkward
@@ -156,7 +156,7 @@ def test_a_shared_pane_shows_its_most_urgent_session_that_is_not_snoozed(sandbox
     sandbox.output(CCSTATUS, "report", stdin=json.dumps(report))
     alerts.settle()
     assert mark(pane) == "blocked"
-    marks.snooze(str(sandbox.state_dir), sandbox.snapshot()["sessions"][0], refresh.now_ms() + 600_000)
+    marks.snooze(str(sandbox.state_dir), sandbox.snapshot()["sessions"][0], inputs.now_ms() + 600_000)
     alerts.settle()
     assert mark(pane) == "working"
 

@@ -5,7 +5,7 @@ import time
 import pytest
 
 import ccstatus
-from ccstatus import refresh
+from ccstatus import inputs
 
 
 def snapshot():
@@ -28,4 +28,4 @@ def summary():
 
 
 def set_clock(monkeypatch, seconds_ahead):
-    monkeypatch.setattr(refresh, "now_ms", lambda: int((time.time() + seconds_ahead) * 1000))
+    monkeypatch.setattr(inputs, "now_ms", lambda: int((time.time() + seconds_ahead) * 1000))

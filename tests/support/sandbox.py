@@ -65,7 +65,8 @@ class Sandbox(contextlib.ExitStack):
     def __init__(self):
         super().__init__()
         # Not in TMPDIR, which can be too long for the path of a socket.
-        self.root = Path(self.enter_context(tempfile.TemporaryDirectory(prefix="ccs", dir="/tmp"))).resolve()
+        self.root = Path(tempfile.mkdtemp(prefix="ccs", dir="/tmp")).resolve()
+        self.callback(wait_for, self._remove_files)
         self.home = self.root / "home"
         self.tmp = self.root / "tmp"
         self.claude_dir = self.home / ".claude"
@@ -88,6 +89,11 @@ class Sandbox(contextlib.ExitStack):
         self.launcher = ()  # put before every command
         self.state_dir = Path(self.env["XDG_STATE_HOME"], "ccstatus")
         self.config_file = Path(self.env["XDG_CONFIG_HOME"], "ccstatus", "config.toml")
+
+    def _remove_files(self):
+        """False while a detached child of the last refresh still writes."""
+        shutil.rmtree(self.root, ignore_errors=True)
+        return not self.root.exists()
 
     def client(self, status="idle", cwd="/home/dev/shop", *, root=None, env=None, **options):
         """A `ccstatus.sample.Client` in ~/.claude or `root`. `env` adds to its process's environment."""

@@ -5,13 +5,12 @@ from __future__ import annotations
 import os
 import secrets
 import tempfile
-import time
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import orjson
 
-from ccstatus import notes, process, records
+from ccstatus import inputs, notes, process, records
 from ccstatus.state import private
 
 if TYPE_CHECKING:
@@ -46,7 +45,7 @@ def change(place: str, before: Json, after: Json) -> None:
     names = [_EVENTS[after["state"]] if after else "SessionEnd"]
     if (before.get("state"), after.get("state")) == ("blocked", "working"):
         names.insert(0, _EVENTS["idle"])  # the plugin does not let working replace a question
-    now = time.time_ns() // 1_000_000
+    now = inputs.now_ms()
     about = {field: mark.get(field) for field in ("session", "cwd", "ancestors")}
     for moment, name in enumerate(names, start=now):
         _write(folder, {"ts": moment, "event": name, **about})

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from ccstatus import programs, tmux
 from ccstatus.alerts import events
 from ccstatus.alerts.channels import Unreachable
-from ccstatus.render.tmux import escape
+from ccstatus.render.tmux import escape_message
 
 if TYPE_CHECKING:
     from collections.abc import Callable
@@ -27,7 +27,7 @@ def send(event: Event, sockets: list[str], is_current: Callable[[], bool]) -> No
         raise Unreachable(error) from None
     # Without -C, which is new in 3.6, panes are not redrawn until the message goes.
     options = ["-d", str(_SHOWN_MS), *["-C"] * ("C" in usage.partition("]")[0])]
-    message = escape(events.message(event)).replace("%", "%%")  # it also goes through strftime
+    message = escape_message(events.message(event))
     for client in clients:
         with contextlib.suppress(programs.Failed):  # it has just detached
             tmux.run(socket, ["display-message", *options, "-c", client["client_name"], "--", message])

@@ -6,7 +6,7 @@ import os
 from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
-from ccstatus import refresh, state
+from ccstatus import inputs, state
 
 if TYPE_CHECKING:
     from ccstatus.collect import Result
@@ -29,7 +29,7 @@ class Examination:
 
         current = state.load()
         discarded = not current["result"] and os.path.isfile(state.file_path(current["directory"]))
-        collect.rebuild(current, refresh.now_ms())
+        collect.rebuild(current, inputs.now_ms())
         return Outcome(current, discarded, state.save(current))
 
     @cached_property
@@ -42,4 +42,4 @@ class Examination:
         """For a check that needs more than the snapshot says. It has read only the settings."""
         from ccstatus import collect
 
-        return collect.begin_scan(self.outcome.state, refresh.now_ms())[0]
+        return collect.begin_scan(self.outcome.state, inputs.now_ms())[0]

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import itertools
 
-from ccstatus import inputs, limits, records, text
+from ccstatus import follow, inputs, limits, records, text
 from ccstatus.sources.claude import events, labels
 
 TYPE_CHECKING = False
@@ -12,7 +12,6 @@ if TYPE_CHECKING:
     from collections.abc import Iterable, Iterator
     from typing import Literal, TypedDict
 
-    from ccstatus.follow import Markers
     from ccstatus.model import Json, WaitKind
     from ccstatus.scan import Scan
 
@@ -34,9 +33,8 @@ if TYPE_CHECKING:
 
 
 # An open turn stays open until one of these is written.
-TURN_END_MARKERS: Markers = tuple(
-    (words, ())
-    for words in (b'"end_turn"', b'"turn_duration"', b'"isApiErrorMessage"', b"[Request interrupted")
+TURN_END_MARKERS = follow.any_of(
+    b'"end_turn"', b'"turn_duration"', b'"isApiErrorMessage"', b"[Request interrupted"
 )
 _LOCAL_COMMANDS = ("<command-name>", "<local-command-")
 _CALL_RECORDS = ("user", "assistant", "call-started", "declined-call")

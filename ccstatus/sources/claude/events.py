@@ -4,14 +4,13 @@ from __future__ import annotations
 
 import zlib
 
-from ccstatus import limits, records, text
+from ccstatus import follow, limits, records, text
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator
     from typing import Literal, TypedDict
 
-    from ccstatus.follow import Markers
     from ccstatus.model import Json, TaskKind
 
     class Start(TypedDict):
@@ -43,21 +42,11 @@ UNEXPLAINED = "ended"  # the status of a task that is over, when nothing says ho
 NOTICE = "<task-notification>"
 _MOVED_MCP_CALL = "moved to the background as task "
 # Inside a JSON string a quote is escaped, so what a tool printed cannot pass for one of the quoted words.
-_IN_ANY_RESULT = (
-    b'"backgroundTaskId"',
-    b'"async_launched"',
-    b'"resumedAgentId"',
-    b'"task_id"',
-    b'"shell_id"',
+MARKERS = follow.any_of(NOTICE.encode()) + follow.followed_by(
+    b'"toolUseResult"',
+    anywhere=(b'"backgroundTaskId"', b'"async_launched"', b'"resumedAgentId"', b'"task_id"', b'"shell_id"'),
+    near=(b'"timeoutMs"', b'"shellId"', _MOVED_MCP_CALL.encode(), b" found with ID: ", b" is not running"),
 )
-_OPENING_A_RESULT = (
-    b'"timeoutMs"',
-    b'"shellId"',
-    _MOVED_MCP_CALL.encode(),
-    b" found with ID: ",
-    b" is not running",
-)
-MARKERS: Markers = ((b'"toolUseResult"', _IN_ANY_RESULT, _OPENING_A_RESULT), (NOTICE.encode(), ()))
 
 # The results of workflow agents have no `toolUseResult`: only these words tell of a start.
 _STARTS_IN_WORDS: dict[str, TaskKind] = {
@@ -65,7 +54,7 @@ _STARTS_IN_WORDS: dict[str, TaskKind] = {
     "moved to the background (ID: ": "shell",
     "Monitor started (task ": "monitor",
 }
-WORKFLOW_AGENT_MARKERS: Markers = (*MARKERS, *((words.encode(), ()) for words in _STARTS_IN_WORDS))
+WORKFLOW_AGENT_MARKERS = MARKERS + follow.any_of(*map(str.encode, _STARTS_IN_WORDS))
 
 _UNFINISHED = ("", "running", "pending", "async_launched", "teammate_spawned")
 _STILL_RUNNING = "__orphan_summary_live__:"

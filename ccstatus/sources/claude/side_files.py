@@ -22,7 +22,6 @@ if TYPE_CHECKING:
 
 
 _GRACE_MS = 1500  # an agent's last records, and its waking, come a moment after the notification
-_FILE_CLOCK_MS = 2000
 
 
 def path_of(transcript: str, task: Running) -> str | None:
@@ -55,7 +54,7 @@ def find(scan: Scan, track: Track) -> None:
         stamp = scan.folder_stamp(folder)
         listed_stamp, listed_at = earlier.get(folder, (None, track["since"]))
         if stamp and stamp != listed_stamp:
-            _add_changed(track, folder, workflow, min(listed_at, scan.now) - _FILE_CLOCK_MS)
+            _add_changed(track, folder, workflow, min(listed_at, scan.now) - inputs.FILE_CLOCK_MS)
             listed_at = scan.now
         track["listings"][folder] = stamp, listed_at
 

@@ -30,7 +30,7 @@ if TYPE_CHECKING:
         ledger: Ledger
 
 
-_JOURNAL_MARKERS = ((b'"agentId"', ()),)
+_JOURNAL_MARKERS = follow.any_of(b'"agentId"')
 _REMEMBERED_SESSIONS = 20
 
 

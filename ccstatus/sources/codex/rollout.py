@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-from ccstatus import limits, records, sessions, text
+from ccstatus import follow, limits, records, sessions, text
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Literal, TypedDict
 
-    from ccstatus.follow import Markers
     from ccstatus.model import EndedTask, Json, Task, Wait
 
     Turn = Literal["none", "open", "completed", "failed", "killed"]
@@ -34,14 +33,14 @@ if TYPE_CHECKING:
         last_exit: str
 
 
-MARKERS: Markers = (
-    (b'"session_meta"',),
-    (b'"task_started"',),
-    (b'"task_complete"',),
-    (b'"turn_aborted"',),
-    (b'_call"',),
-    (b'_call_output"',),
-    (b'"process_id"',),
+MARKERS = follow.any_of(
+    b'"session_meta"',
+    b'"task_started"',
+    b'"task_complete"',
+    b'"turn_aborted"',
+    b'_call"',
+    b'_call_output"',
+    b'"process_id"',
 )
 _STILL_RUNNING = "Process running with session ID "
 _NEVER_ASK = ("wait", "wait_agent", "spawn_agent", "update_plan")

@@ -2,12 +2,10 @@
 
 from __future__ import annotations
 
-import marshal
 import os
-import time
 import zlib
 
-from ccstatus import __version__, inputs, process, state
+from ccstatus import inputs, process, state
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -44,7 +42,7 @@ def current(scan: Scan, home: str, families: dict[str, Family]) -> dict[str, Sig
     try:
         if any(map(_is_open, families.values())) and (sockets := _sockets(scan, families)):
             scan.expire_at(_ask_if_due(scan, path, sockets, families))
-        record = scan.parsed(path, _unpack)
+        record: Record | None = scan.parsed(path, state.unseal)
     except OSError:
         return {}  # without a shared record, the bars could not keep to one call between them
     return record["sightings"] if record else {}
@@ -94,7 +92,7 @@ def _ask_if_due(scan: Scan, path: str, sockets: list[str], families: dict[str, F
             os.lockf(file.fileno(), os.F_TLOCK, 0)
         except (BlockingIOError, PermissionError):
             return scan.now + INTERVAL_MS  # another bar is asking
-        now, record = time.time_ns() // 1_000_000, _read(file.read())
+        now, record = inputs.now_ms(), _read(file.read())
         if record["asked_at"] > now:  # the clock was set back
             record["asked_at"], record["due"] = 0, {}
         due = dict.fromkeys(sockets, 0) | {s: at for s, at in record["due"].items() if os.path.exists(s)}
@@ -166,22 +164,11 @@ def _add_wait(sighting: Sighting, before: Sighting | None, family: Family) -> No
 
 def _read(content: bytes) -> Record:
     try:
-        return _unpack(content)
+        record: Record = state.unseal(content)
     except ValueError:
         return {"asked_at": 0, "due": {}, "sightings": {}}
-
-
-def _unpack(content: bytes) -> Record:
-    if content[:4] != _checksum(content[4:]):
-        raise ValueError("half written, or of another version")
-    record: Record = marshal.loads(content[4:])
     return record
 
 
 def _write(file: FileIO, record: Record) -> None:
-    body = state.pack(record)
-    file.truncate(os.pwrite(file.fileno(), _checksum(body) + body, 0))
-
-
-def _checksum(body: bytes) -> bytes:
-    return zlib.crc32(body + __version__.encode()).to_bytes(4)
+    file.truncate(os.pwrite(file.fileno(), state.seal(record), 0))

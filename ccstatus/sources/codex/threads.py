@@ -106,10 +106,9 @@ def _read_rollout(scan: Scan, id: str, thread: Thread) -> bool:
 def _read_names(scan: Scan, home: str, found: dict[str, Thread]) -> None:
     """The index gains a line for each naming. It is read from its start for each new set of threads."""
     key, path = ("codex", "names", *found), f"{home}/session_index.jsonl"
+    markers = follow.any_of(*(id.encode(errors="replace") for id in found))
     try:
-        for _, line in scan.read(
-            scan.cursor(key, path, tuple((id.encode(errors="replace"),) for id in found))
-        ):
+        for _, line in scan.read(scan.cursor(key, path, markers)):
             for record in records.parse(line):
                 if thread := found.get(records.text(record, "id")):
                     thread["name"] = text.label(records.text(record, "thread_name"))

@@ -12,10 +12,9 @@ from typing import TYPE_CHECKING
 import orjson
 
 import ccstatus
-from ccstatus import config_file, directories, failure, inputs, limits, notes, records, validate
+from ccstatus import config_file, failure, inputs, limits, notes, process, records, validate
 from ccstatus.sources.remotes import answer, clock, result
 from ccstatus.sources.remotes.link import Link, NoAnswer
-from ccstatus.sources.reports import birth
 
 if TYPE_CHECKING:
     from ccstatus.config import Remote
@@ -34,7 +33,7 @@ class Fetcher:
         self._path = Path(f"{result.stem(directory, remote['host'])}.json")
         self._link = Link(remote, self._exit_unless_wanted)
         self._installed = inputs.look("stamp", __file__)
-        self._process_start = (birth.of(os.getpid()) or ("", 0))[0]
+        self._process_start = (process.birth(os.getpid()) or ("", 0))[0]
         self._times = self._earlier_times()
         self._output: bytes | None = None  # what the result was made from
         self._published: Result | None = None
@@ -76,7 +75,7 @@ class Fetcher:
     def _take(self, output: bytes, remote_seconds: int | None) -> None:
         if output == self._output:
             return
-        now = time.time_ns() // 1_000_000
+        now = inputs.now_ms()
         sessions, problems = answer.read(output, self._remote["host"])
         sessions = _without_our_own(sessions)
         times = clock.adjust(sessions, clock.skew(remote_seconds, now), now, self._times)
@@ -110,16 +109,8 @@ class Fetcher:
             lock.st_nlink and self._path.exists() and abs(time.time() - lock.st_mtime) < UNASKED_SECONDS
         )
         is_upgraded = inputs.look("stamp", __file__) != self._installed
-        if not is_asked or is_upgraded or self._remote not in _configured():
+        if not is_asked or is_upgraded or self._remote not in config_file.load()["remote"]:
             sys.exit()
-
-
-def _configured() -> list[Remote]:
-    try:
-        content = inputs.read_start(directories.config_file(), limits.SMALL_FILE_BYTES + 1)
-    except OSError:
-        return []
-    return config_file.parse(content)[0]["remote"]
 
 
 def _without_our_own(sessions: list[Session]) -> list[Session]:

@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from ccstatus import inputs, limits, notes, validate
-from ccstatus.sources.reports import birth
+from ccstatus import inputs, limits, notes, process, validate
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -23,13 +22,12 @@ _STORED = (
     *("id", "agent", "pid", "state", "cwd", "name", "title", "since", "unseen"),
     *("waits", "tasks", "ended_tasks", "error", "pane", "transcript"),
 )
-_COARSE_FILE_CLOCK_MS = 2000
 
 
 def report(given: validate.Fields, written_at: int) -> Report | None:
     """None if its process has ended. Raises `validate.Invalid`."""
     session = validate.session(given)
-    born = birth.of(session["pid"])
+    born = process.birth(session["pid"])
     if not born:
         return None
     return {
@@ -48,7 +46,7 @@ def parse(content: bytes, written_at: int) -> Report | None:
     found, started = report(given, written_at), given.label("process_start")
     if found and started:
         return found if started == found["process_start"] else None
-    return found if found and found["process_began_at"] <= written_at + _COARSE_FILE_CLOCK_MS else None
+    return found if found and found["process_began_at"] <= written_at + inputs.FILE_CLOCK_MS else None
 
 
 def owner(content: bytes) -> int:
