@@ -33,11 +33,11 @@ def measure(command: Path) -> Iterator[tuple[str, str]]:
 
         delays, megabytes = [], []
         for change in range(_CHANGES):
-            time.sleep(random.uniform(0, 0.2))
+            time.sleep(random.uniform(0, 0.25))
             began = time.perf_counter()
             clients[1].set_status("busy" if change % 2 else "shell")
             watch.stdout.readline()
             delays.append(time.perf_counter() - began)
             megabytes.append(psutil.Process(watch.pid).memory_info().rss / 2**20)
         yield "--watch, longest delay", f"{max(delays) * 1000:.0f} ms in {_CHANGES} changes"
-        yield "--watch, memory", f"{megabytes[10]:.1f} MB after 10 changes, {megabytes[-1]:.1f} MB after all"
+        yield "--watch, memory", " ".join(f"{size:.1f}" for size in megabytes[24::25]) + " MB, by 25 changes"

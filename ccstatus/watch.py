@@ -13,7 +13,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from ccstatus.model import Options
 
-_INTERVAL_MS = 200
+_INTERVAL_MS = 250
 
 
 def run(options: Options) -> None:
