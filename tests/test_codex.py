@@ -9,7 +9,7 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from ccstatus import cache, collect
+from ccstatus import cache, collect, scan
 from ccstatus.sources.codex import locks
 from tests.support.codex_threads import Codex
 from tests.support.sandbox import wait_for
@@ -186,13 +186,53 @@ def test_the_lock_table_is_read_without_its_devices_and_waiters():
     assert locks._holders(table, 77) == [11]
 
 
-def test_a_resumed_thread_has_nothing_of_the_killed_process(codex):
+def left_three_days_ago(codex):
     thread, earlier = codex.thread(), datetime.now(UTC) - timedelta(days=3)
     thread.path = codex.home / f"sessions/{earlier:%Y/%m/%d}" / thread.path.name
     thread.start_turn(earlier)
     thread.start_shell("make", "7", earlier)
     thread.call("request_user_input", earlier)
-    assert (only()["state"], only()["tasks"]) == ("idle", [])
+    os.utime(thread.path, (earlier.timestamp(),) * 2)
+    return thread
+
+
+@pytest.mark.parametrize(
+    ("first_write", "state"),
+    [(None, "idle"), ("thread_settings_applied", "idle"), ("task_started", "working")],
+)
+def test_a_resumed_thread_has_nothing_of_the_killed_process(codex, first_write, state):
+    thread = left_three_days_ago(codex)
+    if first_write:
+        thread.write("event_msg", type=first_write)
+    assert (only()["state"], only()["tasks"]) == (state, [])
+
+
+def test_records_count_although_the_file_system_s_clock_is_ahead_of_theirs(codex):
+    left_three_days_ago(codex).path.touch()
+    assert (only()["state"], len(only()["tasks"])) == ("blocked", 1)
+
+
+@pytest.mark.parametrize(
+    ("last", "state"),
+    [
+        (lambda thread: thread.ask("Which colour?"), "blocked"),
+        (lambda thread: thread.finish_turn(), "idle"),
+        (lambda thread: None, "working"),
+    ],
+)
+def test_a_backlog_hides_neither_the_thread_nor_its_question(thread, monkeypatch, last, state):
+    thread.ask("An old question?")
+    for _ in range(40):
+        thread.write("response_item", type="message", content="x" * 50_000)
+    thread.interrupt()
+    thread.start_turn()
+    last(thread)
+    monkeypatch.setattr(scan, "BUDGET_SECONDS", 0)
+    early = cache.snapshot()
+    assert early["catching_up"]
+    assert [session["state"] for session in early["sessions"]] == [state]
+    wait_for(lambda: not cache.snapshot()["catching_up"])
+    assert found() == early["sessions"]
 
 
 def test_a_leftover_lock_that_is_taken_over_shows_with_the_next_prompt(sandbox, codex, thread):

@@ -35,6 +35,7 @@ if TYPE_CHECKING:
 
 MARKERS = follow.any_of(
     b'"session_meta"',
+    b'"thread_settings_applied"',
     b'"task_started"',
     b'"task_complete"',
     b'"turn_aborted"',
@@ -42,6 +43,7 @@ MARKERS = follow.any_of(
     b'_call_output"',
     b'"process_id"',
 )
+_FIRST_WRITES = ("thread_settings_applied", "task_started")  # of a process that has resumed a thread
 _STILL_RUNNING = "Process running with session ID "
 _NEVER_ASK = ("wait", "wait_agent", "spawn_agent", "update_plan")
 _STOPPED_EXITS = (130, 137, 143)  # by SIGINT, SIGKILL or SIGTERM, as from /stop
@@ -68,12 +70,14 @@ def new_track() -> Track:
 
 
 def apply(track: Track, record: Json, loaded_at: int) -> None:
-    """What happened before `loaded_at` was an earlier process's doing, and ended with it."""
+    """`loaded_at` is when the present process took the thread. The rollout has no record of that."""
     payload, at = records.child(record, "payload"), records.timestamp(record)
     if record.get("type") == "session_meta" and not track["cwd"]:  # a fork repeats its parent's
         _describe(track, payload, at)
-    if at < loaded_at or record.get("type") not in ("event_msg", "response_item"):
+    if record.get("type") not in ("event_msg", "response_item"):
         return
+    if payload.get("type") in _FIRST_WRITES and track["last_event"] < loaded_at <= at:
+        abandon(track)
     match payload.get("type"):
         case "task_started":
             _set_turn(track, "open", at)
@@ -92,6 +96,12 @@ def apply(track: Track, record: Json, loaded_at: int) -> None:
         case "item_completed":
             _end_shell(track, records.child(payload, "item"), at)
     track["last_event"] = at
+
+
+def abandon(track: Track) -> None:
+    """All so far was an earlier process's doing, and ended with it."""
+    _set_turn(track, "none", track["since"])
+    track["shells"], track["ended"] = {}, []
 
 
 def _describe(track: Track, meta: Json, at: int) -> None:

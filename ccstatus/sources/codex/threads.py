@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from ccstatus import follow, inputs, records, text
+from ccstatus import follow, inputs, limits, records, text
 from ccstatus.sources.codex import locate, locks, rollout
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any, TypedDict
 
+    from ccstatus.follow import Cursor
     from ccstatus.scan import Scan
     from ccstatus.sources.codex.locks import Hold
     from ccstatus.sources.codex.rollout import Track
@@ -31,16 +32,16 @@ def live(scan: Scan, memory: dict[Any, Any], home: str, lock_files: dict[str, st
     known = {id: memory.get(id) or _new_thread() for id in lock_files}
     memory.clear()
     memory.update(known)
-    found = {}
+    held, tracks = {}, {}
     for id, thread in known.items():
         try:
-            if _update(scan, home, id, lock_files[id], thread):
-                found[id] = thread
+            if _locate(scan, home, id, lock_files[id], thread) and (track := _present(scan, id, thread)):
+                held[id], tracks[id] = thread, track
         except OSError as error:
             scan.report(f"{error.filename or lock_files[id]}: {error.strerror}")
-    if found:
-        _read_names(scan, home, found)
-    return found
+    if held:
+        _read_names(scan, home, held)
+    return {id: {**thread, "track": tracks[id]} for id, thread in held.items()}
 
 
 def _new_thread() -> Thread:
@@ -54,7 +55,8 @@ def _new_thread() -> Thread:
     }
 
 
-def _update(scan: Scan, home: str, id: str, lock: str, thread: Thread) -> bool:
+def _locate(scan: Scan, home: str, id: str, lock: str, thread: Thread) -> bool:
+    """Finds the thread's process and rollout. False unless it has both."""
     stamp = scan.stamp(lock)
     if not stamp:
         return False
@@ -68,7 +70,7 @@ def _update(scan: Scan, home: str, id: str, lock: str, thread: Thread) -> bool:
     if thread["reading"] != reading:
         scan.forget_cursors("codex", id)
         thread["reading"] = reading
-    return _read_rollout(scan, id, thread)
+    return True
 
 
 def _is_held(scan: Scan, lock: str, version: object, path: str, thread: Thread) -> bool:
@@ -87,8 +89,31 @@ def _is_held(scan: Scan, lock: str, version: object, path: str, thread: Thread) 
     return False
 
 
-def _read_rollout(scan: Scan, id: str, thread: Thread) -> bool:
-    """False while a backlog remains, in which every turn is history."""
+def _present(scan: Scan, id: str, thread: Thread) -> Track | None:
+    """What the thread does now."""
+    stamp, track = _read_rollout(scan, id, thread)["stamp"], thread["track"]
+    path, loaded_at = thread["reading"]
+    if stamp is None:
+        stamp = inputs.stamp(path)
+        track = _skip_backlog(track, path, stamp[inputs.SIZE], loaded_at)
+    if not isinstance(stamp, tuple) or not track["since"]:
+        return None
+    if inputs.modified_ms(stamp) < loaded_at:  # resuming a thread writes nothing
+        rollout.abandon(track)
+    return track
+
+
+def _skip_backlog(behind: Track, path: str, size: int, loaded_at: int) -> Track:
+    """A track from the rollout's end alone. If no turn begins or ends there, one is under way."""
+    track: Track = {**behind, "turn": "open", "error": "", "calls": {}, "shells": {}, "ended": []}
+    for line in reversed(list(records.lines_backward(path, size, limits.MIB))):
+        if any(marker in line for marker, _, _ in rollout.MARKERS):
+            for record in records.parse(line):
+                rollout.apply(track, record, loaded_at)
+    return track
+
+
+def _read_rollout(scan: Scan, id: str, thread: Thread) -> Cursor:
     path, loaded_at = thread["reading"]
     cursor = scan.cursor(("codex", id), path, rollout.MARKERS)
     if not cursor["offset"]:
@@ -100,7 +125,7 @@ def _read_rollout(scan: Scan, id: str, thread: Thread) -> bool:
     except follow.Rewritten:
         scan.forget_cursors("codex", id)
         return _read_rollout(scan, id, thread)
-    return isinstance(cursor["stamp"], tuple) and bool(thread["track"]["since"])
+    return cursor
 
 
 def _read_names(scan: Scan, home: str, found: dict[str, Thread]) -> None:
