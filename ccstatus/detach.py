@@ -8,9 +8,12 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
 
+in_child = False
+
 
 def start(work: Callable[[], object], directory: str) -> None:
     """Calls `work` in a grandchild that holds none of our files. A crash is kept in `directory`."""
+    global in_child
     if child := os.fork():
         os.waitpid(child, 0)
         return
@@ -24,6 +27,7 @@ def start(work: Callable[[], object], directory: str) -> None:
                 if descriptor > 2:
                     os.closerange(descriptor, descriptor + 1)  # some bars leak other modules' pipes to us
             os.chdir("/")
+            in_child = True
             work()
     except Exception as error:
         from ccstatus import failure

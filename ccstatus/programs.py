@@ -1,6 +1,8 @@
 """Runs other programs: from a list of arguments, never through a shell, and never for long."""
 
+import contextlib
 import os
+import signal
 import subprocess
 from collections.abc import Mapping, Sequence
 
@@ -13,16 +15,42 @@ def run(
     argv: Sequence[str], *, stdin: bytes = b"", timeout: float = 5, env: Mapping[str, str] | None = None
 ) -> str:
     """What the program prints. `env` adds to our own environment."""
-    name = os.path.basename(argv[0])
+    with start(argv, env=env) as process:
+        try:
+            output, complaint = process.communicate(stdin, timeout)
+        except subprocess.TimeoutExpired as late:
+            if process.poll() is None:
+                raise Failed(f"{os.path.basename(argv[0])} did not finish within {timeout:g} s") from None
+            output, complaint = late.stdout or b"", late.stderr or b""  # a background job holds its pipes
+        finally:
+            if process.poll() is None:
+                kill(process)
+    return outcome(argv, process.returncode, output, complaint)
+
+
+def start(argv: Sequence[str], *, env: Mapping[str, str] | None = None) -> subprocess.Popen[bytes]:
+    """With three pipes, and in a session of its own, for `kill`."""
+    pipe, environment = subprocess.PIPE, {**os.environ, **(env or {})}
     try:
-        done = subprocess.run(
-            argv, input=stdin, capture_output=True, timeout=timeout, env={**os.environ, **(env or {})}
+        return subprocess.Popen(
+            argv, bufsize=0, stdin=pipe, stdout=pipe, stderr=pipe, env=environment, start_new_session=True
         )
-    except subprocess.TimeoutExpired:
-        raise Failed(f"{name} did not finish within {timeout:g} s") from None
     except OSError as error:
-        raise Failed(f"{name}: {error.strerror}") from None
-    if done.returncode:
-        complaint = done.stderr.decode(errors="replace").strip().rpartition("\n")[2]
-        raise Failed(f"{name}: {complaint or f'exit status {done.returncode}'}")
-    return done.stdout.decode(errors="replace")
+        raise Failed(f"{os.path.basename(argv[0])}: {error.strerror}") from None
+
+
+def kill(process: subprocess.Popen[bytes]) -> None:
+    """Also ends what it has started, such as the rest of a pipeline."""
+    with contextlib.suppress(ProcessLookupError, PermissionError):  # macOS refuses if only zombies are left
+        os.killpg(process.pid, signal.SIGKILL)
+
+
+def outcome(argv: Sequence[str], status: int, output: bytes, complaint: bytes) -> str:
+    """What a program has printed, if it succeeded."""
+    if status:
+        raise Failed(f"{os.path.basename(argv[0])}: {reason(status, complaint)}")
+    return output.decode(errors="replace")
+
+
+def reason(status: int, complaint: bytes) -> str:
+    return complaint.decode(errors="replace").strip().rpartition("\n")[2] or f"exit status {status}"

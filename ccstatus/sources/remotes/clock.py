@@ -31,7 +31,7 @@ def adjust(sessions: list[Session], ahead: int, now: int, earlier: dict[str, int
         session["since"] = ours(session["since"])
         for wait in session["waits"]:
             wait["since"] = ours(wait["since"])
-        for task in session["tasks"]:
+        for task in (*session["tasks"], *session["ended_tasks"]):
             task["started_at"] = ours(task["started_at"])
         for ended in session["ended_tasks"]:
             ended["ended_at"] = ours(ended["ended_at"])

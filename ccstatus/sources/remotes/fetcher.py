@@ -39,7 +39,6 @@ class Fetcher:
         self._published: Result | None = None
 
     def run(self) -> None:
-        os.environ[result.FETCHING] = "1"
         signal.signal(signal.SIGTERM, lambda *_: sys.exit())
         failures = 0
         try:

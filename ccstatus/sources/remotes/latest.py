@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 
-from ccstatus import inputs, records
+from ccstatus import detach, inputs, records
 from ccstatus.sources.remotes import result
 from ccstatus.state import private
 
@@ -25,7 +25,7 @@ def sessions(scan: Scan, remote: Remote, started_at: dict[str, int]) -> list[Ses
     path = f"{stem}.json"
     latest = _read(scan, path)
     fetcher_runs = latest is not None and scan.lives(latest["pid"], latest["process_start"])
-    if result.FETCHING in os.environ:
+    if detach.in_child or result.FETCHING in os.environ:
         _leave_to_a_bar(scan, stem, fetcher_runs)
     else:
         _ask(scan, stem)
@@ -64,8 +64,6 @@ def _leave_to_a_bar(scan: Scan, stem: str, fetcher_runs: bool) -> None:
 def _start_fetcher(scan: Scan, remote: Remote, started_at: dict[str, int]) -> None:
     host = remote["host"]
     if not 0 <= scan.now - started_at.get(host, 0) < _RESTART_MS:
-        from ccstatus import detach
-
         started_at[host] = scan.now
         detach.start(lambda: _fetch_alone(scan.directory, remote), scan.directory)
     scan.expire_at(started_at[host] + _RESTART_MS)

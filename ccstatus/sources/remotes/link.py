@@ -6,12 +6,11 @@ import contextlib
 import os
 import re
 import selectors
-import signal
 import subprocess
 import time
 from typing import IO, TYPE_CHECKING, NamedTuple, cast
 
-from ccstatus import limits, text
+from ccstatus import limits, programs, text
 from ccstatus.sources.remotes import result
 
 if TYPE_CHECKING:
@@ -25,6 +24,7 @@ _FIRST_ANSWER_SECONDS = 20  # logging in takes time too
 _TICK_SECONDS = 0.5
 _COMPLAINT_BYTES = 1024
 
+_ENVIRONMENT = {result.FETCHING: "1", "SSH_ASKPASS_REQUIRE": "never"}  # batch mode does not reach a ProxyJump
 _SSH_OPTIONS = (
     "BatchMode=yes",
     "ConnectTimeout=10",
@@ -49,7 +49,7 @@ _CLOCK_LINE = re.compile(rb"ccstatus-clock (\d{1,12})\n\Z")
 _CLOCK_LINE_BYTES = 32
 _SSH_FAILED = 255
 _CANNOT_RUN = (126, 127)
-_LOGIN_REFUSED = re.compile("Permission denied|Host key verification failed|authentication failures")
+_LOGIN_REFUSED = re.compile(b"Permission denied|Host key verification failed|authentication failures")
 
 
 class NoAnswer(Exception):
@@ -95,23 +95,18 @@ class Link:
     def close(self) -> None:
         """Ends the program and what it has started, such as a ProxyCommand."""
         if self._process:
-            with self._process, contextlib.suppress(ProcessLookupError, PermissionError):
-                os.killpg(self._process.pid, signal.SIGKILL)
+            with self._process:
+                programs.kill(self._process)
         self._process, self._complaint = None, b""
 
     def _start(self) -> subprocess.Popen[bytes]:
         try:
-            return subprocess.Popen(
-                self._argv,
-                bufsize=0,
-                stdin=subprocess.PIPE if self._is_ssh else subprocess.DEVNULL,
-                stdout=subprocess.PIPE,
-                stderr=subprocess.PIPE,
-                env=os.environ | {"SSH_ASKPASS_REQUIRE": "never"},  # batch mode does not reach a ProxyJump
-                start_new_session=True,
-            )
-        except OSError as error:
-            raise NoAnswer(f"{self._argv[0]}: {error.strerror}", is_fault=True) from None
+            process = programs.start(self._argv, env=_ENVIRONMENT)
+        except programs.Failed as error:
+            raise NoAnswer(str(error), is_fault=True) from None
+        if not self._is_ssh:
+            cast("IO[bytes]", process.stdin).close()
+        return process
 
     def _read(self, process: subprocess.Popen[bytes], seconds: int) -> Answer:
         """Up to the line with the clock, or else to the program's end."""
@@ -145,14 +140,13 @@ class Link:
         raise NoAnswer(f"no answer within {seconds} s", is_fault=False)
 
     def _failure(self, status: int) -> NoAnswer:
-        complaint = self._complaint.decode(errors="replace").strip()
-        reason = text.label(complaint.rpartition("\n")[2]) or f"exit status {status}"
+        reason = text.label(programs.reason(status, self._complaint))
         if not self._is_ssh:
             return NoAnswer(reason, is_fault=status in _CANNOT_RUN)
         if status in _CANNOT_RUN:
             return NoAnswer(f"install ccstatus there, on PATH or in ~/.local/bin ({reason})", is_fault=True)
         is_cut_off = status == _SSH_FAILED or status < 0
-        return NoAnswer(reason, is_fault=not is_cut_off or bool(_LOGIN_REFUSED.search(complaint)))
+        return NoAnswer(reason, is_fault=not is_cut_off or bool(_LOGIN_REFUSED.search(self._complaint)))
 
 
 def _ssh(host: str) -> list[str]:
