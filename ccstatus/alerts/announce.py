@@ -5,13 +5,15 @@ from __future__ import annotations
 import time
 from typing import TYPE_CHECKING
 
-from ccstatus import cache, inputs, programs, tmux
+from ccstatus import cache, collect, inputs, programs, tmux
+from ccstatus import state as state_file
 from ccstatus.alerts import channels, claims, events, health, leases
 
 if TYPE_CHECKING:
     from ccstatus.alerts.events import Event
     from ccstatus.alerts.routes import Route
     from ccstatus.model import Session
+    from ccstatus.state import State
 
 _ATTENTIVE_SECONDS = 30
 _LOOK_AGAIN_SECONDS = 5  # the person may leave the pane before that time is up
@@ -19,24 +21,28 @@ _LOOK_AGAIN_SECONDS = 5  # the person may leave the pane before that time is up
 
 def run(directory: str, event: Event, route: Route) -> None:
     claim = f"{claims.folder(directory)}/{claims.name(event, route)}"
-    while (attentive := _seconds_attentive(event["session"])) > 0 and _as_it_stands(event):
+    # Kept in memory: the child may last for hours, and must not undo the state file of a newer version.
+    state = state_file.load()
+    while (attentive := _seconds_attentive(event["session"])) > 0 and _as_it_stands(event, state):
         leases.renew(claim)
         time.sleep(min(attentive, _LOOK_AGAIN_SECONDS))
-    current = _as_it_stands(event)
+    current = _as_it_stands(event, state)
     if not current or not claims.take(claim, current["session"]):
         return
     health.clear(directory, route["name"])
     try:
-        channels.load(route["channel"]).send(current, route["target"], lambda: bool(_as_it_stands(event)))
+        channel = channels.load(route["channel"])
+        channel.send(current, route["target"], lambda: bool(_as_it_stands(event, state)))
     except programs.Failed as error:
+        health.record(directory, route["name"], route["channel"], error)  # first, for the next try to clear
         if isinstance(error, channels.Unreachable):
             claims.hand_back(claim)
-        health.record(directory, route["name"], route["channel"], error)
 
 
-def _as_it_stands(event: Event) -> Event | None:
+def _as_it_stands(event: Event, state: State) -> Event | None:
     """The event in its latest words, or None once it is answered, seen or snoozed."""
-    result = cache.result()
+    cache.update(state)
+    result = collect.unpack(state)
     for standing in events.standing(result["snapshot"]["sessions"]):
         if standing["key"] == event["key"] and events.is_news(standing, result, inputs.now_ms()):
             return standing

@@ -1,6 +1,5 @@
 """Desktop notifications, through notify-send or osascript. Calls raise `programs.Failed`."""
 
-import os
 import signal
 import subprocess
 import sys
@@ -30,25 +29,28 @@ def offer(summary: str, body: str, *, stays: bool, is_current: Callable[[], bool
 
     Unless it `stays`, the desktop may let it expire. Where clicks cannot be had, it is a plain one.
     """
-    if sys.platform == "darwin" or "--action" not in programs.run(["notify-send", "--help"]):
-        show(summary, body)
-        return False
-    argv = _notify_send(summary, body, f"--action={_CLICK}=Jump", *["--expire-time=0"] * stays)
-    with subprocess.Popen(
-        argv, stdout=subprocess.PIPE, stderr=subprocess.PIPE, env=os.environ | _UTF_8
-    ) as waiting:
+    if sys.platform != "darwin":
+        argv = _notify_send(summary, body, f"--action={_CLICK}=Jump", *["--expire-time=0"] * stays)
+        try:
+            return _wait_for_action(argv, is_current) == _CLICK
+        except programs.Failed as error:
+            if "--action" not in str(error):  # an unknown option before 0.8
+                raise
+    show(summary, body)
+    return False
+
+
+def _wait_for_action(argv: list[str], is_current: Callable[[], bool]) -> str:
+    with programs.start(argv, env=_UTF_8) as waiting:
         try:
             while not _has_ended(waiting):
                 if not is_current():
-                    return False
+                    return ""
         finally:
             waiting.send_signal(signal.SIGINT)  # on which it closes its notification
             if not _has_ended(waiting):
-                waiting.kill()
-        action, complaint = (output.decode(errors="replace").strip() for output in waiting.communicate())
-    if waiting.returncode > 0:
-        raise programs.Failed(f"notify-send: {complaint or f'exit status {waiting.returncode}'}")
-    return action == _CLICK
+                programs.kill(waiting)
+        return programs.outcome(argv, waiting.returncode, *waiting.communicate()).strip()
 
 
 def _notify_send(summary: str, body: str, *options: str) -> list[str]:

@@ -3,29 +3,35 @@
 from __future__ import annotations
 
 import os
+from typing import TYPE_CHECKING
 
 import psutil
 
-from ccstatus import inputs
+from ccstatus import inputs, records
+
+if TYPE_CHECKING:
+    from ccstatus.model import Json
 
 
-def leader(pid: int) -> str | None:
-    """Names a process's terminal by the process that leads it, since a device is soon given out again."""
+def of(pid: int) -> Json | None:
+    """A process's terminal: its `device`, and two signs to know it by, since devices are soon reused."""
     try:
-        first = psutil.Process(os.getsid(pid))
-        return f"{first.pid} {_started(first)}" if first.terminal() else None
+        leader = psutil.Process(os.getsid(pid))
+        if device := leader.terminal():
+            return {"device": device, "made": _made(device), "leader": leader.pid, "began": _began(leader)}
     except (psutil.Error, OSError):
-        return None
+        pass  # it has just ended
+    return None
 
 
-def device(terminal_leader: str) -> str | None:
-    """The terminal's path, for as long as it has that leader."""
-    pid, _, started = terminal_leader.partition(" ")
+def is_still_open(terminal: Json) -> bool:
+    """Either sign will do. A tab can outlast its leader, and a device's date changes with its mode."""
     try:
-        first = psutil.Process(int(pid))
-        return first.terminal() if _started(first) == started else None
-    except (psutil.Error, OSError, ValueError):
-        return None
+        if _made(records.text(terminal, "device")) == terminal.get("made"):
+            return True
+        return _began(psutil.Process(records.number(terminal, "leader"))) == terminal.get("began")
+    except (psutil.Error, OSError):
+        return False
 
 
 def write(path: str, sequences: str) -> None:
@@ -38,7 +44,11 @@ def write(path: str, sequences: str) -> None:
         os.close(descriptor)
 
 
-def _started(process: psutil.Process) -> str:
+def _made(device: str) -> str:
+    return str(os.stat(device).st_ctime_ns)
+
+
+def _began(process: psutil.Process) -> str:
     """Linux counts in ticks since boot, which stay the same when the clock is set."""
     ticks = inputs.process(process.pid)
     return ticks.decode() if ticks else str(process.create_time())

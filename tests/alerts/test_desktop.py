@@ -7,8 +7,7 @@ from unittest import mock
 import pytest
 
 from ccstatus import programs
-from ccstatus.alerts import desktop, events
-from ccstatus.alerts.channels import desktop as channel
+from ccstatus.alerts import desktop
 from ccstatus.scan import FOREVER
 from tests.support.alerts import blocked
 from tests.support.desktop import Xvfb
@@ -87,16 +86,6 @@ def test_a_dismissed_notification_neither_jumps_nor_comes_back(sandbox, alerts, 
     assert alerts.decide(env=dunst.env) == (0, FOREVER)
 
 
-def test_an_unanswered_notification_is_withdrawn_when_its_time_is_up(sandbox, dunst):
-    blocked(sandbox)
-    (event,) = events.standing(sandbox.snapshot()["sessions"])
-    with mock.patch.dict("os.environ", dunst.env), mock.patch.object(channel, "time") as clock:
-        clock.monotonic.side_effect = [0, 14 * 60, 15 * 60]
-        channel.send(event, [], is_current=lambda: dunst.wait_for_count(1))
-    dunst.wait_for_count(0)
-    assert clock.monotonic.call_count == 3
-
-
 def test_bars_without_a_working_bus_leave_the_desktop_to_one_that_has_it(sandbox, alerts, dunst):
     shop = blocked(sandbox)
     alerts.settle()
@@ -113,11 +102,21 @@ def test_bars_without_a_working_bus_leave_the_desktop_to_one_that_has_it(sandbox
     assert alerts.failures() == {}
 
 
-def test_a_notify_send_without_actions_shows_a_plain_notification():
-    with mock.patch.object(sys, "platform", "linux"), mock.patch.object(programs, "run") as run:
-        run.return_value = "  -u, --urgency=LEVEL"
-        assert not desktop.offer("-summary", "a<b", stays=True, is_current=lambda: True)
-    assert run.call_args.args == (["notify-send", "--app-name=ccstatus", "--", "-summary", "a&lt;b"],)
+@pytest.mark.parametrize(
+    ("preamble", "options"),
+    [
+        ("", "--action=default=Jump --expire-time=0 "),
+        ('case $2 in --action*) echo "Unknown option $2" >&2; exit 1; esac', ""),
+    ],
+    ids=["with actions", "before 0.8"],
+)
+def test_notify_send_is_given_one_notification(sandbox, alerts, preamble, options):
+    log = sandbox.root / "notifications"
+    blocked(sandbox, "a<b")
+    env = alerts.program("notify-send", f'{preamble}\necho "$*" >> {log}')
+    alerts.settle(env | {"DBUS_SESSION_BUS_ADDRESS": "unused"})
+    assert log.read_text() == f"--app-name=ccstatus {options}-- Claude blocked in shop approve Bash: a&lt;b\n"
+    assert alerts.failures() == {}
 
 
 def test_osascript_gets_the_text_only_as_arguments():

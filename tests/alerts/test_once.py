@@ -204,6 +204,22 @@ def test_a_host_that_drops_out_and_comes_back_repeats_nothing(sandbox, alerts):
     assert alerts.messages() == ["opencode blocked in shop@devbox: needs you"]
 
 
+def test_a_waiting_notification_starts_no_fetcher_and_goes_with_the_last_one(sandbox, alerts):
+    at_home = remote_session(since=inputs.now_ms()) | {"host": None}
+    command = json.dumps(["echo", json.dumps({"schema": 1, "sessions": [at_home]})])
+    alerts.configure(f'[[remote]]\nhost = "devbox"\ncommand = {command}')
+    sandbox.callback(remotes.stop_fetchers, sandbox)
+    shown = sandbox.root / "shown"
+    env = alerts.program("notify-send", f"touch {shown}; exec sleep 600")
+    wait_for(lambda: alerts.refresh(env | {"DBUS_SESSION_BUS_ADDRESS": "unused"}) and shown.exists())
+    (fetcher,) = remotes.fetchers(sandbox)
+    (lock,) = remotes.files(sandbox, ".lock")
+    os.utime(lock, (0, 0))
+    wait_for(lambda: not remotes.runs(fetcher))
+    alerts.wait_for_children()
+    assert lock.stat().st_mtime == 0
+
+
 def test_a_wait_from_the_future_does_not_wait_for_the_clock(sandbox, alerts):
     sandbox.client("busy").set_status("waiting", age=-3600)
     assert alerts.decide()[0] == 1
@@ -276,7 +292,7 @@ def test_a_command_that_one_bar_cannot_find_is_left_to_another(sandbox, alerts):
 def test_a_slow_channel_holds_up_neither_the_line_nor_the_others(sandbox, alerts):
     gate = sandbox.root / "gate"
     os.mkfifo(gate)
-    slow_desktop = alerts.program("notify-send", f'[ "$1" = --help ] && echo --action || cat {gate}')
+    slow_desktop = alerts.program("notify-send", f"cat {gate}")
     blocked(sandbox)
     assert "shop" in alerts.refresh(slow_desktop | {"DBUS_SESSION_BUS_ADDRESS": "unused"})
     assert wait_for(alerts.messages) == [BLOCKED]

@@ -34,10 +34,11 @@ class Tab:
         self._master, self._slave = os.openpty()
         sandbox.callback(os.close, self._master)
         sandbox.callback(os.close, self._slave)
+        self.device = os.ttyname(self._slave)
         self.open_shell()
 
     def open_shell(self):
-        argv = (sys.executable, "-c", _SHELL, os.ttyname(self._slave))
+        argv = (sys.executable, "-c", _SHELL, self.device)
         self.shell = self.sandbox.start(*argv, stdin=subprocess.PIPE, stdout=subprocess.PIPE, bufsize=0)
 
     def agent(self, status):
@@ -125,6 +126,20 @@ def test_a_session_s_end_does_not_reset_the_tab_of_the_next(alerts, tab):
     assert tab.written() == ""
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="elsewhere only its leader tells a terminal")
+def test_a_tab_that_outlasts_its_command_is_reset(sandbox, alerts, tab):
+    alerts.configure(ALL_PARTS)
+    tab.agent("idle").exit()  # so the shell has the terminal by now
+    shop = sandbox.client("busy", pid=tab.shell.pid)
+    alerts.settle()
+    assert tab.commands()
+    shop.exit()
+    tab.shell.stdin.close()
+    tab.shell.wait()
+    alerts.settle()
+    assert tab.commands() == RESET
+
+
 def test_a_terminal_that_has_changed_hands_is_left_alone(alerts, tab):
     alerts.configure(ALL_PARTS)
     shop = tab.agent("busy")
@@ -133,6 +148,7 @@ def test_a_terminal_that_has_changed_hands_is_left_alone(alerts, tab):
     tab.shell.stdin.close()
     tab.shell.wait()
     shop.exit()
+    os.chmod(tab.device, 0o600)  # as at a new login
     tab.open_shell()
     tab.agent("idle").exit()  # so the new shell has the terminal by now
     alerts.settle()
@@ -140,9 +156,9 @@ def test_a_terminal_that_has_changed_hands_is_left_alone(alerts, tab):
 
 
 def test_a_leader_s_pid_is_not_enough(tab):
-    leader = terminals.leader(tab.agent("idle").pid)
-    assert terminals.device(leader)
-    assert terminals.device(f"{tab.shell.pid} 1") is None
+    terminal = terminals.of(tab.agent("idle").pid) | {"made": "at another time"}
+    assert terminals.is_still_open(terminal)
+    assert not terminals.is_still_open(terminal | {"began": "1"})
 
 
 def test_a_session_in_tmux_gets_no_sequences(sandbox, alerts):

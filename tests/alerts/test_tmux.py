@@ -45,6 +45,24 @@ def test_every_client_gets_the_message_once_with_its_text_intact(sandbox, alerts
     assert not list(sandbox.root.rglob("ran"))
 
 
+def test_a_tmux_that_cannot_name_a_client_still_shows_the_message(sandbox, alerts):
+    server = Tmux(sandbox)
+    terminal = server.attach()
+    blocked_in(server.new_pane())
+    alerts.settle(alerts.program("tmux", f'case "$*" in *" -c "*) exit 1; esac; exec {server.binary} "$@"'))
+    terminal.wait_for_text("Claude blocked")
+
+
+def test_a_message_that_tmux_refuses_is_named(sandbox, alerts):
+    server = Tmux(sandbox)
+    server.attach()
+    blocked_in(server.new_pane())
+    alerts.settle(
+        alerts.program("tmux", f'case "$*" in *blocked\\ in*) exit 1; esac; exec {server.binary} "$@"')
+    )
+    assert alerts.failures() == {"tmux": "tmux: exit status 1"}
+
+
 def test_the_message_swallows_no_key(alerts, server):
     terminal = server.attach()
     blocked_in(server.new_pane())

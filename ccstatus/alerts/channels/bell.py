@@ -27,9 +27,8 @@ def send(event: Event, sockets: list[str], is_current: Callable[[], bool]) -> No
 
 
 def _own_terminal(session: Session) -> list[str]:
-    leader = None if session["host"] else terminals.leader(session["pid"])
-    device = leader and terminals.device(leader)
-    return [device] if device else []
+    terminal = None if session["host"] else terminals.of(session["pid"])
+    return [terminal["device"]] if terminal else []
 
 
 def _client_terminals(sockets: list[str]) -> list[str]:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import time
 from typing import TYPE_CHECKING
 
 from ccstatus import programs, sessions
@@ -15,17 +14,14 @@ if TYPE_CHECKING:
     from ccstatus.alerts.events import Event
     from ccstatus.model import Session
 
-_OFFERED_SECONDS = 15 * 60
-
 
 def send(event: Event, target: list[str], is_current: Callable[[], bool]) -> None:
-    deadline = time.monotonic() + _OFFERED_SECONDS
     try:
         clicked = desktop.offer(
             events.headline(event),
             event["detail"],
             stays=event["kind"] in ("blocked", "error"),
-            is_current=lambda: time.monotonic() < deadline and is_current(),
+            is_current=is_current,
         )
     except programs.Failed as error:
         raise Unreachable(error) from None

@@ -15,8 +15,8 @@ def locate(wanted: Marks) -> Marks:
     """By terminal in place of pid, so that a session's end does not reset the tab of its successor."""
     by_terminal: Marks = {}
     for pid, mark in wanted.items():
-        if leader := terminals.leader(int(pid)):
-            by_terminal.setdefault(leader, mark)
+        if terminal := terminals.of(int(pid)):
+            by_terminal.setdefault(f"{terminal['leader']} {terminal['began']}", mark | terminal)
     return by_terminal
 
 
@@ -27,8 +27,9 @@ def change(place: str, before: Json, after: Json) -> None:
         if before.get(part, "") != after.get(part, "")
         for command in commands_for(after.get(part, ""))
     ]
-    if commands and (device := terminals.device(place)):
-        terminals.write(device, "".join(f"\x1b]{command}\a" for command in commands))
+    terminal = after or before
+    if commands and terminals.is_still_open(terminal):
+        terminals.write(terminal["device"], "".join(f"\x1b]{command}\a" for command in commands))
 
 
 def _title(title: str) -> list[str]:

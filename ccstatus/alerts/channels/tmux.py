@@ -26,8 +26,12 @@ def send(event: Event, sockets: list[str], is_current: Callable[[], bool]) -> No
     except programs.Failed as error:
         raise Unreachable(error) from None
     # Without -C, which is new in 3.6, panes are not redrawn until the message goes.
-    options = ["-d", str(_SHOWN_MS), *["-C"] * ("C" in usage.partition("]")[0])]
+    display = ["display-message", "-d", str(_SHOWN_MS), *["-C"] * ("C" in usage.partition("]")[0])]
     message = escape_message(events.message(event))
+    is_shown = False
     for client in clients:
         with contextlib.suppress(programs.Failed):  # it has just detached
-            tmux.run(socket, ["display-message", *options, "-c", client["client_name"], "--", message])
+            tmux.run(socket, [*display, "-c", client["client_name"], "--", message])
+            is_shown = True
+    if clients and not is_shown:
+        tmux.run(socket, [*display, "--", message])  # tmux 3.2 refuses -c, and picks the latest client
