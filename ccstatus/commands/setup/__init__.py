@@ -1,4 +1,6 @@
-"""Prints the configuration for a bar or an agent, with the path of this installation. Edits no file.
+"""Prints the configuration for a bar or an agent.
+
+It has the path of this installation in it. No file is edited.
 
 examples:
   ccstatus setup tmux >> ~/.tmux.conf
@@ -14,7 +16,7 @@ TARGETS = ("tmux", "waybar", "polybar", "i3blocks", "claude", "systemd", "openco
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("target", choices=TARGETS, metavar="TARGET", help=f"one of {', '.join(TARGETS)}")
+    parser.add_argument("target", choices=TARGETS, help="the program to configure")
 
 
 def run(given: argparse.Namespace) -> int:

@@ -1,5 +1,6 @@
 """Claude Code: the plugin that gives exact labels, and the status line."""
 
+import os
 import shlex
 
 import orjson
@@ -7,13 +8,17 @@ import orjson
 from ccstatus import installation
 
 _REFRESH_SECONDS = 2  # by itself, the client redraws the line only when its own session moves
+_FOR_HOOKS = "~/.local/bin/ccstatus"  # where they look after the client's PATH, which lacks a .venv
 
 
 def text() -> str:
+    command = shlex.quote(installation.command())
+    is_found = os.path.exists(os.path.expanduser(_FOR_HOOKS))
+    link = "" if is_found else f"mkdir -p {os.path.dirname(_FOR_HOOKS)} && ln -sf {command} {_FOR_HOOKS}\n"
     plugin = shlex.quote(str(installation.integrations() / "claude"))
     status_line = {
         "type": "command",
-        "command": f"{shlex.quote(installation.command())} --format statusline",
+        "command": f"{command} --format statusline",
         "refreshInterval": _REFRESH_SECONDS,
     }
     return f"""\
@@ -21,7 +26,7 @@ def text() -> str:
 
 # Exact labels. With this plugin, an alert always says what a prompt asks.
 # Run these, then restart Claude Code:
-claude plugin marketplace add {plugin}
+{link}claude plugin marketplace add {plugin}
 claude plugin install ccstatus@ccstatus
 
 # The status line, which shows the other session that needs you and the background tasks.
