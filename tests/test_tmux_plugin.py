@@ -172,7 +172,14 @@ def test_names_a_wrong_option(start):
     terminal.wait_for_text("@ccstatus-max-width: expected a number")
     server("set", "-gu", "@ccstatus-max-width", ";", "set", "-g", "@ccstatus-template", "{nope}")
     load(server)
-    terminal.wait_for_text("ccstatus failed: check the @ccstatus options")
+    terminal.wait_for_text("@ccstatus-template is wrong")
+
+
+def test_a_command_that_cannot_start_is_not_blamed_on_the_options(sandbox, start):
+    orphan = sandbox.home / "ccstatus"
+    orphan.write_text("#!/python/that/has/gone\n")
+    orphan.chmod(0o755)
+    start(f"set -g @ccstatus-command {orphan}").attach().wait_for_text("does not start: install it again")
 
 
 def test_says_when_not_installed_and_recovers(sandbox, start):
@@ -295,9 +302,10 @@ def test_keys_of_the_users_are_left_alone(start):
     assert "-w 50" in server("list-keys", "-T", "prefix", "G")
 
 
-def test_keys_and_click_can_be_chosen_or_off(start):
+@pytest.mark.parametrize("no", ["off", "No"])
+def test_keys_and_click_can_be_chosen_or_off(start, no):
     server = start(
-        "set -g @ccstatus-jump-key M-j; set -g @ccstatus-panel-key off; set -g @ccstatus-click off"
+        f"set -g @ccstatus-jump-key M-j; set -g @ccstatus-panel-key off; set -g @ccstatus-click {no}"
     )
     [ours] = [line for line in server("list-keys").splitlines() if "ccstatus" in line]
     assert re.search(r"prefix +M-j +run-shell", ours)

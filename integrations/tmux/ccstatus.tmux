@@ -22,6 +22,11 @@ option() {
     printf %s "${value:-${2-}}"
 }
 
+# In any of the ways that tmux's own options can be.
+is_off() {
+    option "$1" | grep -qixE 'off|no|0'
+}
+
 quote() {
     printf "'%s'" "$(printf %s "$1" | sed "s/'/'\\\\''/g")"
 }
@@ -137,7 +142,7 @@ add_click() {
 
 ccstatus=$(quote "$(find_command)")
 refresh="$ccstatus --format tmux"
-[ "$(option @ccstatus-notify)" = off ] || refresh="$refresh --notify"
+is_off @ccstatus-notify || refresh="$refresh --notify"
 template=$(option @ccstatus-template)
 [ -z "$template" ] || refresh="$refresh --template=$(quote "$template")"
 tmux set-option -g @ccstatus_command "$ccstatus" \; \
@@ -152,4 +157,4 @@ add_window_mark
 jump='#{@ccstatus_command} jump >/dev/null 2>&1 || true'
 bind_key @ccstatus-jump-key g 'go to the agent that needs you' run-shell -b "$jump"
 bind_key @ccstatus-panel-key G 'show agents and their tasks' display-popup -EE -w 90% -h 90% "$ccstatus panel"
-[ "$(option @ccstatus-click)" = off ] || add_click
+is_off @ccstatus-click || add_click

@@ -26,4 +26,9 @@ for limit in "$free" $((own_limit - beside)) "$widest"; do
     [ "$room" -le "$limit" ] || room=$limit
 done
 
-"$@" --max-width $((room > 0 ? room : 1)) || complain 'ccstatus failed: check the @ccstatus options'
+"$@" --max-width $((room > 0 ? room : 1))
+case $? in
+0) ;;
+2) complain '@ccstatus-template is wrong: try it with ccstatus demo --template' ;;
+*) complain 'ccstatus does not start: install it again' ;;
+esac
