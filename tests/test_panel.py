@@ -80,6 +80,17 @@ def test_it_marks_the_current_pane_and_jumps(sandbox, tmux_binary, how):
     assert server.format("#{pane_id}") == there.id
 
 
+def test_space_on_a_session_opens_its_first_task(sandbox, server):
+    client = sandbox.client("busy")
+    client.transcript.shell("Serve the shop", "make serve")
+    popup = Popup(server)
+    popup.wait_for_text("Serve the shop")
+    popup.keys("Space")
+    popup.wait_for_text("$ make serve")
+    popup.keys("Space")
+    popup.wait_until_gone("$ make serve")
+
+
 def test_a_jump_that_fails_says_why_and_stays(sandbox, server):
     sandbox.client("busy")
     popup = Popup(server)

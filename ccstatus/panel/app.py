@@ -107,13 +107,16 @@ class Panel(App[None]):
             self.run_worker(self._jump(numbered[number - 1]))
 
     async def action_toggle_task(self) -> None:
-        row = self._list.selected
-        if row and row.task and not (self._opened and self._opened.progress.follows(row.session, row.task)):
-            await self.action_open_task()
-        else:
+        row, opened = self._list.selected, self._opened
+        is_another = row and row.task and opened and not opened.progress.follows(row.session, row.task)
+        if opened and not is_another:
             await self.action_close_task()
+        else:
+            await self.action_open_task()
 
     async def action_open_task(self) -> None:
+        if (row := self._list.selected) and row.is_heading and row.session["tasks"]:
+            self._list.move(1)  # to the session's first task
         row = self._list.selected
         if self._result and row and row.task:
             await self.action_close_task()
