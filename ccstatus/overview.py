@@ -88,7 +88,7 @@ class Table:
     def _rows(self, session: Session) -> Iterator[Row]:
         standing, until = sessions.standing(session), session["snoozed_until"]
         snoozed = time.strftime("snoozed until %H:%M", time.localtime(until / 1000)) if until else ""
-        agent = "" if session["agent"] == "claude" else session["agent"]
+        agent, title = words.agent(session), session["title"] or ""
         yield Row(
             session,
             is_heading=True,
@@ -96,7 +96,7 @@ class Table:
             state=standing,
             age=self._age(session["since"]),
             about=_folder(session),
-            aside=words.joined(snoozed, agent, session["title"] or "", by=f" {self.icons['separator']} "),
+            aside=words.joined(snoozed, agent, title, by=f" {self.icons['separator']} "),
         )
         for wait in session["waits"]:
             yield Row(session, state=wait["kind"], age=self._age(wait["since"]), about=wait["label"])

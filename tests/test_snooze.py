@@ -57,3 +57,9 @@ def test_a_wrong_duration_exits_2_with_examples(sandbox):
     done = sandbox.run("snooze", "--for", "soon")
     assert done.returncode == 2
     assert "such as 90s, 20m or 1h30m, not 'soon'" in done.stderr
+
+
+def test_jump_does_not_deny_a_snoozed_alert(sandbox):
+    sandbox.client("waiting")
+    sandbox.output(CCSTATUS, "snooze")
+    assert "`ccstatus snooze --for 0`" in sandbox.run("jump").stderr

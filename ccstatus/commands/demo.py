@@ -1,4 +1,9 @@
-"""Shows the line for made-up sessions, read by the real code from a temporary folder."""
+"""Shows the line for made-up sessions, read by the real code.
+
+examples:
+  ccstatus demo --max-width 30
+  ccstatus demo --format waybar
+"""
 
 import argparse
 import os

@@ -1,6 +1,7 @@
 """Takes one Claude Code hook payload on stdin, and keeps its label for the alert.
 
-It prints nothing and exits 0 whatever it gets. `ccstatus setup claude` says how to add the hooks.
+It prints nothing and exits 0 whatever it gets.
+`ccstatus setup claude` says how to add the hooks.
 """
 
 import argparse

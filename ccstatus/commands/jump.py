@@ -1,7 +1,8 @@
 """Goes to a session: selects its tmux pane and focuses its terminal.
 
-Without SESSION, goes to the one that has been blocked longest, then to failed ones, then to finished ones.
-Repeat it to go to the next."""
+Without SESSION, goes to the one that has been blocked longest. Repeat it for
+the other blocked ones, then the failed ones, then those that are done.
+"""
 
 from __future__ import annotations
 
@@ -23,7 +24,7 @@ _MESSAGE_MS = 5000
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("session", nargs="?", metavar="SESSION", help="a name, a pid or the start of an id")
+    lookup.add_session_argument(parser)
 
 
 def run(given: argparse.Namespace) -> int:
@@ -44,6 +45,8 @@ def _target(wanted: str | None) -> Session:
         return lookup.session(running, wanted)
     if session := rounds.next_stop(running, directories.state_directory(), inputs.now_ms()):
         return session
+    if any(session["snoozed_until"] for session in running):
+        raise CommandError("snoozed sessions are passed by; `ccstatus snooze --for 0` ends that")
     raise CommandError("no session needs you")
 
 

@@ -1,4 +1,4 @@
-"""Lists the sessions, those that need you first, with what each waits for and runs in the background."""
+"""Lists the sessions in order of need, each with its waits and tasks."""
 
 from __future__ import annotations
 

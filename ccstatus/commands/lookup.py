@@ -8,6 +8,7 @@ from ccstatus import cache, inputs, sessions, text
 from ccstatus.commands import CommandError
 
 if TYPE_CHECKING:
+    import argparse
     from collections.abc import Callable
 
     from ccstatus.collect import Result
@@ -27,13 +28,15 @@ def caught_up_result() -> Result:
             return result
 
 
+def add_session_argument(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("session", nargs="?", metavar="SESSION", help="a name, a pid or the start of an id")
+
+
 def session(among: list[Session], wanted: str) -> Session:
     """By its name, its id or the start of that, or its pid."""
     exact = [s for s in among if wanted in (sessions.full_name(s), s["id"], str(s["pid"]))]
     matches = exact or [s for s in among if s["id"].startswith(wanted) or s["name"] == wanted]
-    return _only(
-        matches, among, "session", wanted, lambda s: f"{s['id'][:8]}  {sessions.full_name(s)}  {s['state']}"
-    )
+    return _only(matches, among, "session", wanted, _session_row)
 
 
 def task(among: list[Session], wanted: str) -> tuple[Session, Task]:
@@ -50,6 +53,10 @@ def ended_task(among: list[Session], wanted: str) -> tuple[Session, EndedTask] |
         return None
     matches = {t["id"]: (s, t) for s in among for t in s["ended_tasks"] if t["id"].startswith(wanted)}
     return matches.popitem()[1] if len(matches) == 1 else matches.get(wanted)
+
+
+def _session_row(found: Session) -> str:
+    return f"{found['id'][:8]}  {sessions.full_name(found)}  {sessions.standing(found)}"
 
 
 def _task_row(pair: tuple[Session, Task]) -> str:

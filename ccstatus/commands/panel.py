@@ -1,9 +1,9 @@
-"""Shows the list live, opens a task's output, and jumps to a session. Made for a tmux popup.
+"""Shows the list live, opens a task's output, and jumps to a session.
 
 keys:
   Up, Down     select (also k, j)
   Enter, 1-9   jump to the selected session, or to the one with that number
-  Space        open or close the selected task (also Right, Left)
+  Space        open or close the selected task (also Right, Left, l, h)
   PgUp, PgDn   scroll the open task's output, or else the list (also Home, End)
   i            show or hide the idle sessions
   Esc, q       close

@@ -1,6 +1,12 @@
-"""Quiets a session's alert for a while: it leaves the line, is not announced, and `jump` passes it by.
+"""Quiets a session's alert for a while.
 
-Without SESSION, the one whose alert is on the line."""
+It leaves the line, is not announced, and `jump` passes it by.
+
+examples:
+  ccstatus snooze                  the session whose alert is on the line
+  ccstatus snooze shop --for 2h
+  ccstatus snooze --for 0          end every snooze
+"""
 
 from __future__ import annotations
 
@@ -26,7 +32,7 @@ _LONGEST_DAYS = 30
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("session", nargs="?", metavar="SESSION", help="a name, a pid or the start of an id")
+    lookup.add_session_argument(parser)
     parser.add_argument(
         "--for",
         dest="duration",

@@ -1,6 +1,8 @@
-"""Prints the end of a background task's output. For a subagent or workflow, that is its recent steps.
+"""Prints the end of a background task's output, or a subagent's recent steps.
 
-`ccstatus list` shows the ids.
+examples:
+  ccstatus tail            the only task that runs
+  ccstatus tail -f b90f    follow one; `ccstatus list` shows the ids
 """
 
 from __future__ import annotations
@@ -23,9 +25,7 @@ _INTERVAL_MS = 250
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "task", nargs="?", default="", metavar="TASK", help="its id or the start of it; needless if one runs"
-    )
+    parser.add_argument("task", nargs="?", default="", metavar="TASK", help="its id or the start of it")
     parser.add_argument(
         "-n",
         "--lines",
@@ -34,7 +34,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="N",
         help="how many (default: %(default)s)",
     )
-    parser.add_argument("-f", "--follow", action="store_true", help="go on until it ends, and say how it did")
+    parser.add_argument("-f", "--follow", action="store_true", help="go on until it ends, and say how")
 
 
 def run(given: argparse.Namespace) -> int:

@@ -68,8 +68,7 @@ def _session_rows(view: View, session: Session) -> Iterator[str]:
     standing = sessions.standing(session)
     state = words.joined(standing, view.age(session["since"]), "(snoozed)" * bool(session["snoozed_until"]))
     title = text.shorten(session["title"] or "", _TOOLTIP_CELLS // 2, view.icons["ellipsis"])
-    agent = "" if session["agent"] == "claude" else session["agent"]
-    about = words.joined(state, agent, title, by=f" {view.icons['separator']} ")
+    about = words.joined(state, words.agent(session), title, by=f" {view.icons['separator']} ")
     yield f"{escape(view.icons[standing])} <b>{escape(sessions.full_name(session))}</b>{_dimmed(about)}"
     yield from (row(wait["label"], wait["since"]) for wait in session["waits"])
     if session["state"] == "error":

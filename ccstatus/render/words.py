@@ -6,7 +6,7 @@ from ccstatus import sessions
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from ccstatus.model import Task
+    from ccstatus.model import Session, Task
 
 MINUTE_MS = 60_000
 DAY_MS = 24 * 60 * MINUTE_MS
@@ -34,6 +34,11 @@ def task_counts(tasks: list[Task]) -> str:
         for kind in sessions.TASK_KINDS
         if kind in kinds
     )
+
+
+def agent(session: Session) -> str:
+    """Nothing for Claude Code, which goes without saying."""
+    return "" if session["agent"] == "claude" else session["agent"]
 
 
 def joined(*parts: str, by: str = " ") -> str:

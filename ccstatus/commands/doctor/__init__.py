@@ -1,6 +1,7 @@
-"""Says what ccstatus finds, what is wrong and how to mend it. Exits with 1 if there is a fault.
+"""Says what ccstatus finds, what is wrong and how to mend it.
 
-The output has no prompts, commands, titles or session names, so it can go into a bug report.
+Exits with 1 if there is a fault. The output has no prompts, commands, titles
+or session names, so it can go into a bug report.
 """
 
 import argparse

@@ -70,7 +70,7 @@ def _is_ignored(scan: Scan, pid: int, entry: Entry) -> bool:
 
 
 def _session(session: Session, entry: Entry) -> Finding:
-    state = session["state"] + "".join(f" on {wait['kind']}" for wait in session["waits"][:1])
+    state = sessions.standing(session) + "".join(f" on {wait['kind']}" for wait in session["waits"][:1])
     details = words.joined(
         state,
         "snoozed" if session["snoozed_until"] else "",

@@ -9,6 +9,7 @@ from ccstatus.commands.doctor.examination import Examination
 from ccstatus.commands.doctor.findings import Finding, fault, note, ok
 from ccstatus.model import Session
 from ccstatus.render import words
+from ccstatus.sessions import standing
 from ccstatus.sources import remotes
 from ccstatus.sources.remotes.result import PROBLEM_PREFIX
 
@@ -56,5 +57,5 @@ def _host(host: str, sessions: list[Session], problems: dict[str, bool]) -> Find
 
 
 def _states(sessions: list[Session]) -> str:
-    counts = Counter(session["state"] for session in sessions)
+    counts = Counter(map(standing, sessions))
     return ", ".join(f"{count} {state}" for state, count in counts.items()) or "no sessions"
