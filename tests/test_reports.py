@@ -150,6 +150,13 @@ def test_the_newest_file_of_a_session_wins(sandbox):
     assert sandbox.snapshot()["sessions"][0]["state"] == "error"
 
 
+def test_a_higher_rank_wins_over_a_newer_file(sandbox):
+    first, second = Agent(sandbox, True, "first"), Agent(sandbox, True, "second")
+    first.send("working", rank=2)
+    assert second.shown("working", rank=1)["pid"] == first.process.pid
+    assert second.shown("working", rank=3)["pid"] == second.process.pid
+
+
 @pytest.mark.parametrize(
     ("fields", "words"),
     [

@@ -10,7 +10,7 @@ const OUTCOMES = {
   "session.execution.interrupted": "interrupted",
 }
 
-const YEAR_MS = 365 * 24 * 3600_000
+const ON_SCREEN_RANK = 2 ** 50 // more than any time
 
 export default {
   id: "ccstatus",
@@ -56,7 +56,7 @@ class Client {
       if (!id || !this.data.session.get(id)) return []
       const family = this.#family(id)
       const onlyRestored = !this.#visitedAt.has(id) && !this.#turns.has(id) && atRest(family)
-      return onlyRestored ? [] : { ...reportOf(family), date: this.#date(id) }
+      return onlyRestored ? [] : { ...reportOf(family), rank: this.#rank(id) }
     })
   }
 
@@ -67,11 +67,11 @@ class Client {
     this.#onScreen = id
   }
 
-  // Clients in one directory share their tabs, so all report the same sessions, and the newest file wins.
-  // Dating it ahead favours the client that has the session on screen, then the last one that had.
-  #date(id) {
+  // Clients in one directory share their tabs, so all report the same sessions.
+  // The one that has a session on screen comes first, then the last one that had.
+  #rank(id) {
     if (!this.#visitedAt.has(id)) return undefined
-    return this.#visitedAt.get(id) + (id === this.#onScreen ? 2 * YEAR_MS : YEAR_MS)
+    return this.#visitedAt.get(id) + (id === this.#onScreen ? ON_SCREEN_RANK : 0)
   }
 
   #family(rootId) {

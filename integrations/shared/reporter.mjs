@@ -63,20 +63,18 @@ class ReportFiles {
     }
   }
 
-  /** Of several reports of one session the newest file wins, so a `date` decides which that is. */
-  async #write({ date, ...report }) {
+  async #write(report) {
     const file = this.#files.get(report.id) ?? { stem: path.join(this.#directory, randomUUID()) }
     this.#files.set(report.id, file)
     const origin = { agent: this.agent, pid: process.pid, process_start: await this.#processStart }
     const content = encode({ version: 1, ...origin, ...report })
-    if (content === file.content && date === file.date) return
+    if (content === file.content) return
 
     const draft = `${file.stem}.${process.pid}.tmp`
     await fs.mkdir(this.#directory, { recursive: true, mode: 0o700 })
     await fs.writeFile(draft, content, { mode: 0o600 })
-    if (date !== undefined) await fs.utimes(draft, new Date(date), new Date(date))
     await fs.rename(draft, `${file.stem}.json`)
-    Object.assign(file, { content, date })
+    file.content = content
   }
 }
 

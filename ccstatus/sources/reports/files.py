@@ -13,11 +13,13 @@ if TYPE_CHECKING:
     class Report(TypedDict):
         session: Session
         says_unseen: bool
+        rank: int  # among the files of one session
         written_at: int
         process_start: str
         process_began_at: int
 
 
+_HIGHEST_RANK = 1 << 53
 _STORED = (
     *("id", "agent", "pid", "state", "cwd", "name", "title", "since", "unseen"),
     *("waits", "tasks", "ended_tasks", "error", "pane", "transcript"),
@@ -33,6 +35,7 @@ def report(given: validate.Fields, written_at: int) -> Report | None:
     return {
         "session": session,
         "says_unseen": given.has("unseen"),
+        "rank": given.whole_number("rank", _HIGHEST_RANK, "a positive number") if given.has("rank") else 0,
         "written_at": written_at,
         "process_start": born[0],
         "process_began_at": born[1],

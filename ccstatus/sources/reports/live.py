@@ -33,7 +33,7 @@ def sessions(scan: Scan, folder: str, memory: Memory) -> list[Session]:
     earlier = memory.copy()
     memory.clear()
     for identity, by_path in rivals.items():
-        report = _newest(scan, by_path)
+        report = _winner(scan, by_path)
         key = ("reports", *identity, str(report["session"]["pid"]), report["process_start"])
         known = earlier.get(key)
         memory[key] = {
@@ -70,10 +70,14 @@ def _read(scan: Scan, path: str) -> Report | None:
     return None
 
 
-def _newest(scan: Scan, by_path: dict[str, Report]) -> Report:
+def _winner(scan: Scan, by_path: dict[str, Report]) -> Report:
     if len(by_path) == 1:
         return next(iter(by_path.values()))  # spares every quiet refresh a stat
-    return by_path[max(by_path, key=lambda path: (scan.stamp(path) or (0, 0))[inputs.MODIFIED_NS])]
+
+    def precedence(path: str) -> tuple[int, int]:
+        return by_path[path]["rank"], (scan.stamp(path) or (0, 0))[inputs.MODIFIED_NS]
+
+    return by_path[max(by_path, key=precedence)]
 
 
 def _session(scan: Scan, known: Known) -> Session:
