@@ -89,6 +89,7 @@ def _run_refresh(arguments: list[str]) -> int:
 
 def _run_command(name: str, arguments: list[str]) -> int:
     given = command_parser(name).parse_args(arguments)
+    sys.stdout = sys.stdout or open(os.devnull, "w")  # noqa: SIM115 (None if our caller closed it)
     sys.stdout.reconfigure(errors="replace")  # type: ignore[union-attr]
     try:
         status: int = given.run(given)

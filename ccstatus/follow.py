@@ -156,5 +156,6 @@ def _marked_spans(chunk: bytes, end: int, markers: Markers) -> list[tuple[int, i
 
 def _holding(chunk: bytes, spans: list[tuple[int, int]], words: tuple[bytes, ...]) -> list[tuple[int, int]]:
     view = memoryview(chunk)
-    together = b"".join([view[start:end] for start, end in spans])  # one long search rules a word out fastest
+    # One long search rules a word out fastest. A huge line comes alone, and is not worth a copy.
+    together = b"".join([view[a:b] for a, b in spans]) if len(chunk) <= _CHUNK_BYTES else chunk
     return [span for word in words if word in together for span in spans if chunk.find(word, *span) >= 0]

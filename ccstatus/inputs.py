@@ -59,7 +59,9 @@ def process(pid: int) -> bytes | None:
     return b""
 
 
-PROBES: dict[str, Callable[..., Any]] = {probe.__name__: probe for probe in (stamp, names, checksum, process)}
+PROBES: dict[str, Callable[..., Any]] = {
+    probe.__name__: probe for probe in (stamp, names, checksum, process, os.readlink)
+}
 
 
 def look(probe: str, *arguments: object) -> object:

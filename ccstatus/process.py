@@ -13,8 +13,10 @@ if TYPE_CHECKING:
     from ccstatus.model import Pane
 
 LARGEST_PID = (1 << 31) - 1
+PID_NAMESPACE = "/proc/self/ns/pid"
 _VARIABLES = ("TMUX", "TMUX_PANE", "TMPDIR", "CLAUDE_CODE_TMPDIR")
 _MONTHS = ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec")
+_first_boot_time = 0.0
 
 
 def pid_domain() -> str | None:
@@ -26,7 +28,7 @@ def pid_domain() -> str | None:
     except OSError:
         machine = ""
     try:
-        return f"linux:{machine}:{os.readlink('/proc/self/ns/pid')}"
+        return f"linux:{machine}:{os.readlink(PID_NAMESPACE)}"
     except OSError:
         return None
 
@@ -54,6 +56,10 @@ def started_at_date(pid: int, date: str) -> bool:
 
     import psutil
 
+    # In a process that stays, psutil adds every later correction of the clock to a start time.
+    global _first_boot_time
+    _first_boot_time = _first_boot_time or psutil.boot_time()
+    tolerance = 2 + abs(psutil.boot_time() - _first_boot_time)
     try:
         found = psutil.Process(pid)
         if found.status() == psutil.STATUS_ZOMBIE:
@@ -61,7 +67,7 @@ def started_at_date(pid: int, date: str) -> bool:
         _, month, day, clock, year = date.split()
         hour, minute, second = map(int, clock.split(":"))
         expected = calendar.timegm((int(year), _MONTHS.index(month) + 1, int(day), hour, minute, second))
-        return abs(found.create_time() - expected) < 2
+        return abs(found.create_time() - expected) < tolerance
     except psutil.NoSuchProcess:
         return False
     except (psutil.AccessDenied, ValueError):

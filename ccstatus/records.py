@@ -65,7 +65,7 @@ def _parse_leniently(content: bytes) -> list[object]:
         last, end = value_at(start)
         if end == len(line):
             return [first, last]
-        if not end:
+        if not end and line[start + 2] not in ",]}":  # those follow a string that ends in a brace
             break  # every object inside a whole record is whole
     return [first]
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import sys
 
 from ccstatus import cache, inputs
 from ccstatus import state as state_file
@@ -92,8 +93,7 @@ def _remember(recent: dict[RequestKey, Any], key: RequestKey, value: object) -> 
 
 def _asking_session() -> str | None:
     """The id in the JSON that Claude Code hands its status line. A parser would triple the cost."""
-    if os.isatty(0):
+    if not sys.stdin or sys.stdin.isatty():
         return None
-    with open(0, "rb", closefd=False) as stdin:
-        after_key = stdin.read(1 << 20).partition(b'"session_id"')[2]
+    after_key = sys.stdin.buffer.read(1 << 20).partition(b'"session_id"')[2]
     return after_key.partition(b'"')[2].partition(b'"')[0].decode(errors="replace")[:200] or None

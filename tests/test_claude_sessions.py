@@ -7,7 +7,7 @@ import time
 import psutil
 import pytest
 
-from ccstatus import limits
+from ccstatus import limits, process
 from tests.support.in_process import only_session, snapshot, summary
 from tests.support.sandbox import wait_for
 
@@ -242,3 +242,49 @@ def test_past_the_session_limit_the_least_urgent_are_skipped_and_named(sandbox, 
     found = snapshot()
     assert [session["state"] for session in found["sessions"]] == ["blocked", "working"]
     assert found["problems"] == ["skipped 1 sessions: the limit is 2"]
+
+
+@pytest.mark.parametrize("reason", ["end_turn", "stop_sequence", "refusal"])
+def test_every_final_reply_ends_a_turn_that_has_no_status(sandbox, reason):
+    log = sandbox.client(None, entrypoint="sdk-ts").transcript
+    log.prompt("x" * 2000)
+    os.utime(sandbox.claude_dir / "projects", (0, 0))  # so that only the transcript can renew the result
+    assert summary() == ["working"]
+    log.record("assistant", message={"stop_reason": reason})
+    assert summary() == ["idle"]
+
+
+def test_a_record_without_a_time_still_tells_the_state(sandbox):
+    log = sandbox.client(None).transcript
+    log.write({"type": "user", "message": {"content": "Go on"}})
+    assert summary() == ["working"]
+    log.write({"type": "assistant", "isApiErrorMessage": True})
+    assert summary() == ["error"]
+
+
+def test_a_title_goes_with_its_session(sandbox):
+    client = sandbox.client(name="Speed up the search", nameSource="auto")
+    assert only_session()["title"] == "Speed up the search"
+    client.clear()
+    client.update(name="shop-92", nameSource="derived")
+    assert only_session()["title"] is None
+
+
+def test_what_a_run_in_another_pid_namespace_saw_is_not_reused(sandbox, monkeypatch):
+    client, link = sandbox.client("waiting"), sandbox.tmp / "namespace"
+    monkeypatch.setattr(process, "PID_NAMESPACE", str(link))
+    monkeypatch.setattr(process, "pid_domain", lambda: os.readlink(link))
+    link.symlink_to("a sandbox")
+    assert summary() == ["unknown"]
+    link.unlink()
+    link.symlink_to(client.entry["pidDomain"])
+    assert summary() == ["blocked"]
+
+
+def test_a_start_date_still_matches_after_psutil_corrects_it_for_the_clock(monkeypatch):
+    began, booted = psutil.Process().create_time(), psutil.boot_time()
+    date = time.asctime(time.gmtime(began))
+    assert process.started_at_date(os.getpid(), date)
+    monkeypatch.setattr(psutil, "boot_time", lambda: booted - 30)
+    monkeypatch.setattr(psutil.Process, "create_time", lambda _: began + 30)
+    assert process.started_at_date(os.getpid(), date)

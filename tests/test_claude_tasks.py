@@ -1,13 +1,14 @@
 """Every way for a background task to start, end, or seem to."""
 
 import json
+import os
 import shutil
 import time
 from pathlib import Path
 
 import pytest
 
-from ccstatus import limits
+from ccstatus import limits, scan
 from ccstatus.sample import Transcript
 from tests.support.in_process import only_session, set_clock, snapshot, summary
 
@@ -161,6 +162,7 @@ def test_a_monitor_expires_though_no_file_changed(log, monkeypatch):
     assert running() == ["b1", "b2"]
     set_clock(monkeypatch, 61)
     assert running() == ["b2"]
+    assert [(task["id"], task["status"]) for task in only_session()["ended_tasks"]] == [("b1", "expired")]
 
 
 def test_an_end_may_come_before_its_start(log):
@@ -277,6 +279,7 @@ def test_from_cold_the_first_reply_leads_back_past_clear(client):
     client.transcript.prompt()
     assert running() == []
     client.transcript.record("assistant", message={"stop_reason": "end_turn"}, session_id=first_id)
+    client.transcript.prompt()
     assert running() == ["b1"]
 
 
@@ -378,3 +381,72 @@ def test_a_line_past_the_limit_costs_that_line_and_no_marker(log):
     log.tool("Bash", {}, {"stdout": "x" * (limits.LINE_BYTES - 2000), "backgroundTaskId": "b1"})
     assert summary() == ["working b1"]
     assert snapshot()["problems"] == [f"{log.path}: skipped a line of more than 16 MiB"]
+
+
+def test_another_ending_is_not_taken_for_the_late_copy(log):
+    log.finish(log.subagent(task="a1"), delivery="queued")
+    resume(log, "a1")
+    log.record("user", message={"content": notice("a1", status="killed")})
+    assert running() == []
+
+
+def test_a_shell_is_not_given_to_an_idle_process_on_the_same_transcript(sandbox, client, log):
+    sandbox.client("idle", sessionId=client.session_id).set_status("idle", age=60)
+    log.shell()
+    assert [session["pid"] for session in snapshot()["sessions"] if session["tasks"]] == [client.pid]
+
+
+def test_a_start_without_a_time_is_counted_once(sandbox, client, log, monkeypatch):
+    log.write({"type": "user", "toolUseResult": {"status": "async_launched", "agentId": "a1"}})
+    assert summary() == ["working a1"]
+    sandbox.client("busy", sessionId=client.session_id)
+    set_clock(monkeypatch, 1)
+    assert running() == ["a1"]
+
+
+def test_a_task_from_before_a_clear_follows_into_the_background_and_can_end_unrecorded(sandbox, client, log):
+    log.age = 120
+    log.shell(task="b1")
+    assert running() == ["b1"]
+    client.clear()
+    assert running() == ["b1"]
+    job = sandbox.client("shell", kind="bg", startedAt=int((time.time() - 30) * 1000))
+    client.transcript.write({"type": "continued-in", "continuedInSessionId": job.session_id})
+    client.exit()
+    assert running() == ["b1"]
+    for status in ("idle", "busy"):
+        job.set_status(status)
+        assert running() == []
+
+
+def test_a_copy_that_looks_like_a_transcript_does_not_hide_the_larger_one(sandbox, log):
+    log.say("x" * 5000)
+    copy, log.path = log.path, sandbox.claude_dir / "projects/unguessable" / log.path.name
+    log.path.parent.mkdir()
+    shutil.copy(copy, log.path)
+    log.shell(task="b1")
+    assert running() == ["b1"]
+
+
+def test_a_short_transcript_moves_unannounced_into_an_old_folder(sandbox, log):
+    (folder := sandbox.claude_dir / "projects/old").mkdir()
+    os.utime(folder.parent, (0, 0))
+    assert running() == []
+    log.path = log.path.rename(folder / log.path.name)
+    log.shell(task="b1")
+    assert running() == ["b1"]
+
+
+def test_a_record_after_a_cut_one_is_saved_though_its_text_ends_in_a_brace(log):
+    log.raw(b'{"parentUuid":"cut')
+    log.record("user", toolUseResult={"stdout": "if (ready) {", "backgroundTaskId": "b1"})
+    assert running() == ["b1"]
+
+
+@pytest.mark.parametrize(("seconds", "description"), [(60, "Far back"), (0, "shell")])
+def test_a_distant_call_is_looked_for_only_while_there_is_time(log, monkeypatch, seconds, description):
+    call = log.call("Bash", {"description": "Far back"})
+    log.record("progress", data="x" * limits.MIB)
+    log.result(call, {"backgroundTaskId": "b1"})
+    monkeypatch.setattr(scan, "BUDGET_SECONDS", seconds)
+    assert only_session()["tasks"][0]["description"] == description

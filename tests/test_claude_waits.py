@@ -216,3 +216,12 @@ def test_a_hook_that_runs_first_adds_a_label_but_no_state(sandbox, client):
 def test_the_hook_is_silent_whatever_it_gets(sandbox, stdin, arguments):
     done = sandbox.run("hook", *arguments, stdin=stdin)
     assert (done.returncode, done.stdout, done.stderr) == (0, "", "")
+
+
+def test_an_approved_call_that_still_runs_is_not_the_next_prompt(client):
+    client.ask("WebFetch", {"url": "https://a.example"}, age=5)
+    snapshot()
+    client.set_status("busy", age=2)
+    snapshot()
+    client.set_status("waiting")
+    assert waits() == GENERAL

@@ -187,3 +187,10 @@ def test_the_demo_shows_every_kind_and_leaves_nothing(sandbox):
     assert kinds == {"shell", "monitor", "subagent", "workflow", "task"}
     assert sandbox.line("demo").startswith("⚠ shop: approve Bash: deploy staging 4m")
     assert set(sandbox.root.rglob("*")) == before
+
+
+@pytest.mark.parametrize("arguments", ["--format statusline <&-", ">&-", "--watch >&-", "hook <&- >&-"])
+def test_a_closed_stream_is_no_failure(sandbox, working, arguments):
+    for _ in ("parsed", "remembered"):
+        done = sandbox.execute("sh", "-c", f'"$0" {arguments}', CCSTATUS)
+        assert (done.returncode, done.stderr) == (0, "")

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from ccstatus import process
 from ccstatus.sources.claude import client, hook_labels, registry
 
 TYPE_CHECKING = False
@@ -11,7 +12,7 @@ if TYPE_CHECKING:
     from ccstatus.sources.claude.client import Client
     from ccstatus.sources.claude.registry import Entry
 
-_HANDOVER_MS = 60_000  # how long the tasks of an ended process wait for one that takes them over
+_HANDOVER_MS = 60_000  # how long an ended process is remembered, for one that takes its session over
 
 
 def collect(scan: Scan, memory: dict[tuple[str, ...], Client]) -> list[Session]:
@@ -27,6 +28,7 @@ def collect(scan: Scan, memory: dict[tuple[str, ...], Client]) -> list[Session]:
             if not entry or registry.why_left_out(scan, pid, entry):
                 continue
             if registry.is_foreign(entry):
+                scan.look("readlink", process.PID_NAMESPACE)  # a run in a sandbox shares our state file
                 found.append(client.bare_session(entry, pid, "unknown"))
             else:
                 live.append((root, pid, entry))
@@ -44,16 +46,19 @@ def collect(scan: Scan, memory: dict[tuple[str, ...], Client]) -> list[Session]:
     for key in memory.keys() - keys:
         gone = memory[key]
         gone["left_at"] = gone["left_at"] or scan.now
-        if not gone["track"]["ledger"]["running"] or abs(scan.now - gone["left_at"]) > _HANDOVER_MS:
+        if abs(scan.now - gone["left_at"]) > _HANDOVER_MS:
             del memory[key]
     _count_tasks_once(found)
     return found
 
 
 def _count_tasks_once(found: list[Session]) -> None:
-    counted: set[tuple[str, int]] = set()
+    """Older clients number their shells, so an id alone does not tell that two tasks are one."""
+    holders: dict[tuple[str, int | str], Session] = {}
     for session in found:
         session["tasks"] = [
-            task for task in session["tasks"] if (task["id"], task["started_at"]) not in counted
+            task
+            for task in session["tasks"]
+            if holders.setdefault((task["id"], task["started_at"]), session) is session
+            and holders.setdefault((task["id"], session["id"]), session) is session
         ]
-        counted |= {(task["id"], task["started_at"]) for task in session["tasks"]}

@@ -22,24 +22,26 @@ if TYPE_CHECKING:
     class Client(TypedDict):
         track: Track
         first_cwd: str
-        title: str
         status: tuple[str, int]  # with the time when it was first seen, for entries that give none
         unblocked_at: int
+        answered_at: int
         left_at: int
 
 
 _STATES: dict[str, SessionState] = {"waiting": "blocked", "busy": "working", "idle": "idle", "shell": "idle"}
 # From these versions on, the status is known to tell whether such tasks run.
 _SHELL_STATUS_SINCE, _AGENT_STATUS_SINCE = (2, 1, 197), (2, 1, 358)
+_RETRY_MS = 5000
+_TAKEOVER_MS = 5000  # a new process says `idle` just before it takes over the tasks of another
 
 
 def new(scan: Scan, key: tuple[str, ...], root: str, entry: Entry, others: Iterable[Client]) -> Client:
     return {
         "track": lineage.first_track(scan, key, root, entry, [other["track"] for other in others]),
         "first_cwd": entry["cwd"],
-        "title": "",
         "status": ("", scan.now),
         "unblocked_at": 0,
+        "answered_at": 0,
         "left_at": 0,
     }
 
@@ -57,17 +59,12 @@ def bare_session(entry: Entry, pid: int, state: SessionState) -> Session:
 def session(scan: Scan, client: Client, root: str, pid: int, entry: Entry, hooked: list[Json]) -> Session:
     if scan.is_ahead(entry["started_at"]):
         entry = {**entry, "started_at": 0}
-    if client["status"][0] != entry["status"]:
-        client["status"] = entry["status"], scan.now
-    if entry["status"] != "waiting":
-        client["unblocked_at"] = entry["status_since"]
-    client["title"], client["left_at"] = entry["title"] or client["title"], 0
-
+    _note_status(client, entry, scan.now)
     state = _STATES.get(entry["status"], "unknown")
     if state == "blocked" and entry["waiting_for"] == waits.MENU and not scan.settings["menu_alerts"]:
         state = "idle"
     shown = bare_session(entry, pid, state)
-    shown["since"], shown["title"] = entry["status_since"] or client["status"][1], client["title"] or None
+    shown["since"] = entry["status_since"] or client["status"][1]
     variables = scan.variables(pid, entry["process_start"])
     if not entry["in_background"]:  # those inherit the pane of whoever started the daemon
         shown["pane"] = process.pane(variables, entry["pane_id"])
@@ -75,6 +72,7 @@ def session(scan: Scan, client: Client, root: str, pid: int, entry: Entry, hooke
     evidence: Evidence = {
         "since": shown["since"],
         "unblocked_at": client["unblocked_at"],
+        "answered_at": client["answered_at"],
         "endings": {},
         "hooked": hooked,
         "command_began": False,
@@ -95,20 +93,33 @@ def session(scan: Scan, client: Client, root: str, pid: int, entry: Entry, hooke
             turn.refine(scan, client["track"], entry, shown)
     except OSError as error:
         scan.report(f"{error.filename or shown['transcript']}: {error.strerror}")
+        scan.expire_at(scan.now + _RETRY_MS)  # the file that failed may not be among the inputs
     if state == "blocked":
         shown["waits"] = waits.find(entry["waiting_for"], evidence)
     return shown
 
 
+def _note_status(client: Client, entry: Entry, now: int) -> None:
+    before, status = client["status"][0], entry["status"]
+    if status != before:
+        client["status"] = status, now
+    if status != "waiting":
+        client["unblocked_at"] = entry["status_since"]
+        if before == "waiting":
+            client["answered_at"] = entry["status_since"]
+    client["left_at"] = 0
+
+
 def _end_by_status(track: Track, entry: Entry, caught_up: bool) -> set[str]:
     """An end is sometimes never written, but the status gives it away. Returns the ids not to show."""
     over, hidden = _kinds_not_running(entry), set()
+    taking_over = entry["status_since"] < entry["started_at"] + _TAKEOVER_MS
     for id, task in list(track["ledger"]["running"].items()):
         kind, at = task["start"]["kind"], task["start"]["at"]
         inherited = at < entry["started_at"]
-        if (kind in over and at <= entry["status_since"]) or (inherited and kind == "task"):
+        if kind in over or (inherited and kind == "task"):
             hidden.add(id)
-            if caught_up and not inherited:  # a process says `idle` just before it takes tasks over
+            if caught_up and at <= entry["status_since"] and not (inherited and taking_over):
                 ledger.close(track["ledger"], id, events.UNEXPLAINED, entry["status_since"])
     return hidden
 

@@ -29,22 +29,27 @@ if TYPE_CHECKING:
         at: int  # the time of the last message
         error: str
         calls: list[Call]  # of the last reply, in order
-        first_session_id: str
 
 
-# An open turn stays open until one of these is written.
+_FINAL_STOPS = ("end_turn", "stop_sequence", "refusal")
+# An open turn stays open until one of these is written. Every reply has a key named `stop_sequence`.
 TURN_END_MARKERS = follow.any_of(
-    b'"end_turn"', b'"turn_duration"', b'"isApiErrorMessage"', b"[Request interrupted"
+    b'"end_turn"',
+    b':"stop_sequence"',
+    b'"refusal"',
+    b'"turn_duration"',
+    b'"isApiErrorMessage"',
+    b"[Request interrupted",
 )
+_PROGRESS = b'"type":"progress"'  # older clients write these by the thousand
 _LOCAL_COMMANDS = ("<command-name>", "<local-command-")
 _CALL_RECORDS = ("user", "assistant", "call-started", "declined-call")
-_FINAL_STOPS = ("end_turn", "stop_sequence", "refusal")
 _RECORDS_BEFORE_REPLY = 40  # `call-started` can be written ahead of a whole batch of messages
 _CALLS = 50
 
 
 def none() -> Ending:
-    return {"turn": "none", "at": 0, "error": "", "calls": [], "first_session_id": ""}
+    return {"turn": "none", "at": 0, "error": "", "calls": []}
 
 
 def read(scan: Scan, path: str, stamp: object, *, of_agent: bool = False) -> Ending:
@@ -53,15 +58,16 @@ def read(scan: Scan, path: str, stamp: object, *, of_agent: bool = False) -> End
         return none()
 
     def from_file() -> Ending:
-        lines = records.lines_backward(path, stamp[inputs.SIZE])
+        lines = (line for line in records.lines_backward(path, stamp[inputs.SIZE]) if _PROGRESS not in line)
         found = (record for line in lines for record in reversed(records.parse(line)))
         try:
             ending = interpret(record for record in found if of_agent or not record.get("isSidechain"))
         except FileNotFoundError:
             return none()  # just moved; the next scan finds it
         if ending["turn"] == "none" and stamp[inputs.SIZE] > limits.LOOK_BACK_BYTES:
-            # So much without a message is a tool's huge result, or its progress.
-            ending["turn"], ending["at"] = "open", inputs.modified_ms(stamp)
+            ending["turn"] = "open"  # so much without a message is a tool's huge result, or its progress
+        if ending["turn"] != "none":
+            ending["at"] = ending["at"] or inputs.modified_ms(stamp)
         return ending
 
     return scan.memo(("ending", path), stamp, from_file)
@@ -79,7 +85,6 @@ def interpret(last_first: Iterable[Json]) -> Ending:
         if turn := _turn_after(record):
             ending["turn"], ending["at"] = turn, records.timestamp(record)
             ending["error"] = _error(record) if turn == "error" else ""
-            ending["first_session_id"] = text.label(records.text(record, "session_id"))
             break
     if closed_at is not None and ending["turn"] in ("open", "none"):
         ending["turn"], ending["at"] = "finished", closed_at

@@ -28,7 +28,7 @@ if TYPE_CHECKING:
         forgotten_until: int  # becomes the horizon when all files have been read
         running: dict[str, Running]
         ended_at: dict[str, int]
-        undelivered: set[str]  # ended by a notification whose second copy is still to come
+        undelivered: dict[str, str]  # id -> status, of notifications whose second copy is still to come
         recent: list[Finished]
         overflowed: bool
 
@@ -43,7 +43,7 @@ def new(horizon: int) -> Ledger:
         "forgotten_until": 0,
         "running": {},
         "ended_at": {},
-        "undelivered": set(),
+        "undelivered": {},
         "recent": [],
         "overflowed": False,
     }
@@ -75,8 +75,8 @@ def end(ledger: Ledger, event: End) -> None:
     id = event["id"]
     if event["carrier"] == "typed":
         _take_back(ledger, event)
-    elif event["carrier"] == "delivered" and id in ledger["undelivered"]:
-        ledger["undelivered"].remove(id)  # the agent may have been resumed since the first copy
+    elif event["carrier"] == "delivered" and ledger["undelivered"].get(id) == event["status"]:
+        del ledger["undelivered"][id]  # the agent may have been resumed since the first copy
         for finished in ledger["recent"]:
             if finished["end"]["id"] == id:
                 finished["end"]["carrier"] = "delivered"  # so it was no quote
@@ -86,7 +86,7 @@ def end(ledger: Ledger, event: End) -> None:
             return
         _remember(ledger, id, event["at"])
         if event["carrier"] == "queued":
-            ledger["undelivered"].add(id)
+            ledger["undelivered"][id] = event["status"]
         if task:
             del ledger["running"][id]
             ledger["recent"].append({"task": task, "end": event})
@@ -119,7 +119,7 @@ def _remember(ledger: Ledger, id: str, at: int) -> None:
     if len(ended_at) > _REMEMBERED_ENDS:
         oldest = next(iter(ended_at))
         ledger["forgotten_until"] = max(ledger["forgotten_until"], ended_at.pop(oldest))
-        ledger["undelivered"].discard(oldest)
+        ledger["undelivered"].pop(oldest, None)
 
 
 def _take_back(ledger: Ledger, typed: End) -> None:
@@ -129,7 +129,7 @@ def _take_back(ledger: Ledger, typed: End) -> None:
         ended_by = finished["end"]
         if (ended_by["id"], ended_by["checksum"], ended_by["carrier"]) == (id, typed["checksum"], "queued"):
             ledger["recent"].remove(finished)
-            ledger["undelivered"].discard(id)
+            ledger["undelivered"].pop(id, None)
             ledger["ended_at"].pop(id, None)
             ledger["running"][id] = finished["task"]
             return

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from ccstatus import inputs
-from ccstatus.sources.claude import ending, locate
+from ccstatus import inputs, records, text
+from ccstatus.sources.claude import locate
 from ccstatus.sources.claude import track as tracks
 
 TYPE_CHECKING = False
@@ -18,13 +18,10 @@ def first_track(scan: Scan, key: tuple[str, ...], root: str, entry: Entry, other
     earlier_id = locate.predecessor(root, entry) if entry["in_background"] else None
     if not earlier_id:
         return tracks.new(key, entry["started_at"])
-    track = tracks.new(key, 0)
-    for other in others:
-        if list(other["transcripts"])[-1:] == [earlier_id]:
-            import copy
-
-            track = copy.deepcopy(other)
-            track["key"] = key
+    left = next((other for other in others if list(other["transcripts"])[-1:] == [earlier_id]), None)
+    track = tracks.new(key, left["since"] if left else 0)
+    for id, transcript in left["transcripts"].items() if left else ():  # as from before a `/clear`
+        tracks.enter(track, id, transcript["since"])["path"] = transcript["path"]
     tracks.enter(track, earlier_id)
     tracks.enter(track, entry["session_id"])
     return track
@@ -39,13 +36,20 @@ def follow_session(scan: Scan, track: Track, root: str, entry: Entry) -> None:
         if not transcript["done"]:
             transcript["path"] = locate.transcript(scan, root, entry, id, transcript["path"])
     if entry["session_since"] and len(transcripts) == 1 and current["path"]:
-        # The id changed before we first looked. Replies name the process's first session.
-        first_id = ending.read(scan, current["path"], inputs.look("stamp", current["path"]))[
-            "first_session_id"
-        ]
+        first_id = _first_session_id(current["path"])  # the id changed before we first looked
         if not first_id:
             scan.stamp(current["path"])
         elif first_id != entry["session_id"] and "/" not in first_id:
             tracks.enter(track, first_id)
             tracks.restart(scan, track)
             follow_session(scan, track, root, entry)
+
+
+def _first_session_id(path: str) -> str:
+    """Replies name the session that their process began with."""
+    stamp = inputs.look("stamp", path)
+    for line in records.lines_backward(path, stamp[inputs.SIZE] if isinstance(stamp, tuple) else 0):
+        for record in records.parse(line) if b'"session_id"' in line else ():
+            if id := records.text(record, "session_id"):
+                return text.label(id)
+    return ""

@@ -24,16 +24,18 @@ def folder_name(cwd: str) -> str:
 
 
 def transcript(scan: Scan, root: str, entry: Entry, session_id: str, known: str | None) -> str | None:
-    """The largest file of that session. Searches every project only if the likely places fail."""
+    """The largest file of that session. Searches every project at first, and if the likely places fail."""
     projects, file_name = f"{root}/projects", f"{session_id}.jsonl"
     likely = [*filter(None, [known]), f"{projects}/{folder_name(entry['cwd'])}/{file_name}"]
     candidates = dict.fromkeys(likely)
-    if max(map(_size, candidates)) <= _STUB_BYTES:
+    largest = max(map(_size, candidates))
+    if largest <= _STUB_BYTES or not known:
         # A session that nobody has prompted has no file, and its entry will change when it gets one.
         again_at = 0 if entry["status"] == "idle" else (scan.now // _SEARCH_AGAIN_MS + 1) * _SEARCH_AGAIN_MS
-        if again_at:
+        if again_at and largest <= _STUB_BYTES:
             scan.expire_at(again_at)
-        key, occasion = ("transcripts", root, session_id), (entry, again_at, scan.folder_stamp(projects))
+        key = ("transcripts", root, session_id)
+        occasion = entry, again_at, largest < 0, scan.folder_stamp(projects)
         if scan.remembers(key, occasion) or scan.affords_slow_work():
             candidates |= dict.fromkeys(scan.memo(key, occasion, lambda: _search(projects, file_name)))
     sizes = {path: _size(path) for path in candidates}

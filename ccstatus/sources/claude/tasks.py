@@ -10,6 +10,8 @@ from ccstatus.sources.claude import track as tracks
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Iterator
+
     from ccstatus.model import Json, Session, Task, TaskKind
     from ccstatus.scan import Scan
     from ccstatus.sources.claude.ledger import Running
@@ -17,6 +19,7 @@ if TYPE_CHECKING:
 
 AGENT_KINDS: tuple[TaskKind, ...] = ("subagent", "workflow")
 _LAST_WORDS, _LAST_WORDS_BYTES = (b"[exited with code ", b"[killed]", b"[process exited while detached"), 100
+_HURRIED_LOOK_BACK_BYTES = 256 << 10
 _EXITS = {
     b"[exited with code 0]": "completed",
     b"[killed]": "killed",
@@ -31,25 +34,26 @@ def add_to(scan: Scan, track: Track, session: Session, output_folder: str | None
         # An agent's shell may end unrecorded, and one that is new to us in a file that we never saw.
         if (task["owner"] or task["call_before"]) and (ended := _exit(scan, task)):
             ledger.close(book, id, *ended)
-    for task in book["running"].values():
-        start = task["start"]
-        if start["timeout"]:
-            if start["at"] + start["timeout"] <= scan.now:
-                continue
-            scan.expire_at(start["at"] + start["timeout"])
-        session["tasks"].append(_shown(track, task, output_folder))
+        elif not (timeout := task["start"]["timeout"]):
+            session["tasks"].append(_shown(scan, track, task, output_folder))
+        elif (deadline := task["start"]["at"] + timeout) > scan.now:
+            session["tasks"].append(_shown(scan, track, task, output_folder))
+            scan.expire_at(deadline)
+        elif not scan.catching_up:  # an earlier end may be further on
+            ledger.close(book, id, "expired", deadline)
     for finished in book["recent"]:
-        shown, end = _shown(track, finished["task"], output_folder), finished["end"]
+        shown, end = _shown(scan, track, finished["task"], output_folder), finished["end"]
         session["ended_tasks"].append(sessions.ended(shown, end["status"], end["at"]))
     if book["overflowed"]:
         scan.report(f"session {session['id']}: skipped tasks past the limit of {limits.TASKS_PER_SESSION}")
 
 
-def _shown(track: Track, task: Running, output_folder: str | None) -> Task:
+def _shown(scan: Scan, track: Track, task: Running, output_folder: str | None) -> Task:
     start, current = task["start"], tracks.current_path(track)
     own_files = side_files.path_of(current, task) if current else None
     if task["call_before"]:
-        _describe(task, *task["call_before"], own_files)
+        reach = limits.LOOK_BACK_BYTES if scan.has_time() else _HURRIED_LOOK_BACK_BYTES
+        _describe(task, records.lines_backward(*task["call_before"], reach), own_files)
         task["call_before"] = None
     shown = sessions.new_task(start["id"], start["kind"], start["at"], start["description"])
     shown["command"], shown["agent_type"] = task["command"] or None, task["agent_type"] or None
@@ -61,7 +65,7 @@ def _shown(track: Track, task: Running, output_folder: str | None) -> Task:
     return shown
 
 
-def _describe(task: Running, path: str, offset: int, own_files: str | None) -> None:
+def _describe(task: Running, lines_before: Iterator[bytes], own_files: str | None) -> None:
     """Goes back for the call only now, since most tasks in a backlog end before anyone asks."""
     start = task["start"]
     try:
@@ -69,7 +73,7 @@ def _describe(task: Running, path: str, offset: int, own_files: str | None) -> N
             meta = inputs.read_start(f"{own_files.removesuffix('.jsonl')}.meta.json", limits.SMALL_FILE_BYTES)
             about = records.parse_file(meta)
         else:
-            about = _arguments(start["call_id"], path, offset)
+            about = _arguments(start["call_id"], lines_before)
     except (OSError, ValueError):
         return
     start["description"] = start["description"] or text.label(records.text(about, "description"))
@@ -77,9 +81,9 @@ def _describe(task: Running, path: str, offset: int, own_files: str | None) -> N
     task["agent_type"] = text.label(records.text(about, "subagent_type") or records.text(about, "agentType"))
 
 
-def _arguments(call_id: str, path: str, offset: int) -> Json:
+def _arguments(call_id: str, lines_before: Iterator[bytes]) -> Json:
     marker = call_id.encode()
-    for line in records.lines_backward(path, offset) if call_id else ():
+    for line in lines_before if call_id else ():
         for record in records.parse(line) if marker in line else ():
             for block in records.children(records.child(record, "message"), "content"):
                 if block.get("id") == call_id:

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     class Evidence(TypedDict):
         since: int  # when the wait began
         unblocked_at: int  # the last time that the session is known not to have waited
+        answered_at: int  # when we last saw a wait end
         endings: dict[str, Ending]  # by agent id, the main thread's under ''
         hooked: list[Json]  # labels from hooks, oldest first
         command_began: bool  # during the wait, so one of several prompts may have been approved
@@ -84,7 +85,9 @@ def _from_calls(reason: str, evidence: Evidence) -> Asked:
     earliest = max(evidence["unblocked_at"], since - CALL_TO_PROMPT_MS)
     made_at = {agent: end["at"] for agent, end in endings.items() if asked[agent] and end["at"] >= earliest}
     if not made_at:
-        return asked.get("", [])
+        # An approved call runs on, and can still bring up a form.
+        approved = "" in endings and endings[""]["at"] <= evidence["answered_at"] and reason != _INPUT
+        return [] if approved else asked.get("", [])
     first = min(made_at, key=lambda agent: (made_at[agent] > since, abs(since - made_at[agent])))
     rivals = [at for agent, at in made_at.items() if agent != first and at > made_at[first] - _AT_ONCE_MS]
     # An agent's running call looks like its asking one, and the wait outlasts the first of two answers.
