@@ -7,8 +7,6 @@ import os
 import sys
 import zlib
 
-from ccstatus import __version__
-
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any, TypedDict
@@ -38,7 +36,7 @@ if TYPE_CHECKING:
 PREFIX = "cache-"
 _PLACES = ("HOME", "XDG_CONFIG_HOME", "CLAUDE_CONFIG_DIR", "CODEX_HOME")
 # Part of the checksum, so that an upgrade of Python or of this code starts afresh.
-_VERSION = f"{sys.version} {__version__} {os.stat(__file__).st_mtime_ns}".encode()
+_VERSION = f"{sys.version} {os.stat(__file__).st_mtime_ns}".encode()
 _ABANDONED_SECONDS = 7 * 24 * 3600
 
 
