@@ -193,7 +193,14 @@ def test_tasks_of_an_earlier_process_and_their_ends_are_over(log):
     assert running() == ["bash_1"]
 
 
+def test_a_status_says_nothing_of_a_later_task(client, log):
+    client.set_status("idle", age=1)
+    log.shell(task="b1")
+    assert running() == ["b1"]
+
+
 def test_the_status_gives_away_an_end_that_was_never_written(client, log):
+    log.age = 1
     log.shell(task="b1")
     log.subagent(task="a1")
     log.mcp_task(task="k1")
@@ -219,6 +226,7 @@ def test_colour_codes_leave_a_description(log):
 
 
 def test_an_old_clients_status_says_nothing_of_tasks(client, log):
+    log.age = 1
     log.shell(task="b1")
     client.set_status("idle", version="2.1.150")
     assert running() == ["b1"]

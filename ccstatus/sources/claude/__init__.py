@@ -35,8 +35,9 @@ def collect(scan: Scan, memory: dict[tuple[str, ...], Client]) -> list[Session]:
 
     hooked = hook_labels.of_waits(scan, [entry for _, _, entry in live])
     keys = set()
-    # The newest process first, so that it gets the tasks in a transcript that it shares.
-    for root, pid, entry in sorted(live, key=lambda item: -item[2]["started_at"]):
+    # The tasks in a shared transcript go to the first: a process that is not idle, and the newest.
+    live.sort(key=lambda item: (item[2]["status"] == "idle", -item[2]["started_at"]))
+    for root, pid, entry in live:
         key: tuple[str, ...] = ("claude", root, str(pid), entry["process_start"])
         keys.add(key)
         if key not in memory:

@@ -117,9 +117,10 @@ def _end_by_status(track: Track, entry: Entry, caught_up: bool) -> set[str]:
     for id, task in list(track["ledger"]["running"].items()):
         kind, at = task["start"]["kind"], task["start"]["at"]
         inherited = at < entry["started_at"]
-        if kind in over or (inherited and kind == "task"):
+        # A status says nothing about what started after it.
+        if (kind in over and at < entry["status_since"]) or (inherited and kind == "task"):
             hidden.add(id)
-            if caught_up and at <= entry["status_since"] and not (inherited and taking_over):
+            if caught_up and not (inherited and taking_over):
                 ledger.close(track["ledger"], id, events.UNEXPLAINED, entry["status_since"])
     return hidden
 
