@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 
 _USUAL_LINES = 10
 _INTERVAL_MS = 250
+_LAST_STEPS_MS = 1000  # an agent's answer reaches its transcript after the news of its end
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -75,6 +76,8 @@ def _follow(progress: Progress, reader: output.Reader, printer: _Printer) -> str
         progress.update(cache.snapshot(), inputs.now_ms())
         printer.show(reader, progress.task)  # after the update, so that the last words are not missed
     task = progress.task
+    if task["transcript"] and not watch.reader_leaves(_LAST_STEPS_MS):
+        printer.show(reader, task)
     lasted = overview.duration(progress.alive_at - task["started_at"])
     return f"{task['kind']} {task['id']} {progress.ending} after {lasted}"
 
