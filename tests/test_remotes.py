@@ -3,6 +3,7 @@
 import json
 import os
 import subprocess
+import sys
 import time
 
 import pytest
@@ -11,7 +12,7 @@ from ccstatus import state, validate
 from ccstatus.sources.remotes import answer, clock, result
 from ccstatus.sources.remotes.fetcher import UNASKED_SECONDS
 from tests.support import remotes
-from tests.support.sandbox import CCSTATUS, Sandbox, wait_for
+from tests.support.sandbox import CCSTATUS, DEADLINE, Sandbox, wait_for
 
 BLOCKED = {"id": "1", "agent": "deploy", "pid": 7, "state": "blocked", "since": 1_700_000_000_000}
 
@@ -66,6 +67,16 @@ def test_thirty_refreshes_start_one_fetcher_and_none_waits_for_it(sandbox):
     hung = fetcher.children()
     remotes.stop_fetchers(sandbox)
     assert not any(map(remotes.runs, hung))
+
+
+@pytest.mark.parametrize("command", ["list", "tail", "jump", "snooze"])
+def test_a_command_waits_for_a_host_that_no_bar_has_asked_yet(sandbox, command):
+    Box(sandbox, {**BLOCKED, "tasks": [{"id": "build"}]})
+    patient = f"from ccstatus.commands import lookup; lookup._CONNECTING_MS = {DEADLINE * 1000}"
+    run = f"{patient}; import runpy; runpy.run_module('ccstatus', run_name='__main__')"
+    done = sandbox.execute(sys.executable, "-c", run, command)
+    assert "box" in done.stdout + done.stderr
+    assert "connecting" not in done.stdout
 
 
 def test_refreshes_stay_quiet_while_the_answer_is_the_same(sandbox):

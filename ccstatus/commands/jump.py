@@ -11,7 +11,7 @@ import contextlib
 import os
 from typing import TYPE_CHECKING
 
-from ccstatus import cache, directories, inputs, navigation, programs, text, tmux
+from ccstatus import directories, inputs, navigation, programs, text, tmux
 from ccstatus.alerts import desktop
 from ccstatus.commands import CommandError, lookup
 from ccstatus.navigation import rounds
@@ -40,7 +40,7 @@ def run(given: argparse.Namespace) -> int:
 
 
 def _target(wanted: str | None) -> Session:
-    running = cache.snapshot()["sessions"]
+    running = lookup.connected_result()["snapshot"]["sessions"]
     if wanted:
         return lookup.session(running, wanted)
     if session := rounds.next_stop(running, directories.state_directory(), inputs.now_ms()):

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import time
 from typing import TYPE_CHECKING, TypeVar
 
 from ccstatus import cache, inputs, sessions, text
 from ccstatus.commands import CommandError
+from ccstatus.sources.remotes.result import is_connecting
 
 if TYPE_CHECKING:
     import argparse
@@ -17,15 +19,26 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 
 _PATIENCE_MS = 10_000
+_CONNECTING_MS = 5000
+
+
+def connected_result() -> Result:
+    """Gives remotes a moment to answer, in case no bar has connected to them yet."""
+    give_up_at = inputs.now_ms() + _CONNECTING_MS
+    while True:
+        result = cache.result()
+        if not any(map(is_connecting, result["snapshot"]["problems"])) or inputs.now_ms() >= give_up_at:
+            return result
+        time.sleep(0.1)
 
 
 def caught_up_result() -> Result:
     """Reads on through a backlog for a while, since until its end the tasks are those of an earlier hour."""
     give_up_at = inputs.now_ms() + _PATIENCE_MS
-    while True:
+    result = connected_result()
+    while result["snapshot"]["catching_up"] and inputs.now_ms() < give_up_at:
         result = cache.result()
-        if not result["snapshot"]["catching_up"] or inputs.now_ms() >= give_up_at:
-            return result
+    return result
 
 
 def add_session_argument(parser: argparse.ArgumentParser) -> None:

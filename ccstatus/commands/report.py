@@ -1,12 +1,15 @@
 """Publishes one session of any agent or script, from JSON on stdin.
 
-  echo '{"id": "1", "agent": "deploy", "pid": '$$', "state": "blocked"}' | ccstatus report
+  echo '{"id": "1", "agent": "deploy", "pid": '$$', "state": "blocked"}' |
+    ccstatus report
 
 required  id, agent, pid, state (blocked, error, working, idle or unknown)
-optional  cwd, name, title, since, unseen, waits, tasks, ended_tasks, error, pane, transcript
+optional  cwd, name, title, since, unseen, waits, tasks, ended_tasks, error,
+          pane, transcript
 
-Fields have the shapes that `ccstatus --format json` prints. A later report of the same agent and id
-replaces this one, and it goes when the process does. Invalid input exits 2 and names the field.
+Fields have the shapes that `ccstatus --format json` prints. A later report of
+the same agent and id replaces this one, and it goes when the process does.
+Invalid input exits 2 and names the field.
 """
 
 import argparse

@@ -14,7 +14,7 @@ import argparse
 import re
 from typing import TYPE_CHECKING
 
-from ccstatus import cache, directories, inputs, marks, sessions
+from ccstatus import directories, inputs, marks, sessions
 from ccstatus.commands import CommandError, lookup
 from ccstatus.render import words
 
@@ -71,7 +71,7 @@ def milliseconds(typed: str) -> int:
 
 
 def _targets(wanted: str | None, duration: int) -> list[Session]:
-    running = cache.snapshot()["sessions"]
+    running = lookup.connected_result()["snapshot"]["sessions"]
     if wanted:
         return [lookup.session(running, wanted)]
     if duration:

@@ -74,6 +74,7 @@ class Sandbox(contextlib.ExitStack):
             folder.mkdir(mode=0o700)
         self.env = {
             "PATH": PATH,
+            "PYTHONPATH": str(REPOSITORY),  # the code that the tests import, however ccstatus is installed
             "LANG": "C.UTF-8" if sys.platform == "linux" else "en_US.UTF-8",
             "TERM": "xterm-256color",
             "SHELL": "/bin/sh",

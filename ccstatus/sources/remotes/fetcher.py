@@ -42,7 +42,7 @@ class Fetcher:
         signal.signal(signal.SIGTERM, lambda *_: sys.exit())
         failures = 0
         try:
-            self._publish([], {"connecting": False})
+            self._publish([], {result.CONNECTING: False})
             while True:
                 failures = 0 if self._poll() else min(failures + 1, len(_PAUSE_SECONDS) - 1)
                 for _ in range(_PAUSE_SECONDS[failures]):

@@ -33,7 +33,7 @@ def sessions(scan: Scan, remote: Remote, started_at: dict[str, int]) -> list[Ses
             _start_fetcher(scan, remote, started_at)
 
     if not latest or not fetcher_runs or latest["remote"] != remote:
-        scan.report(f"{prefix}: connecting", on_line=False)
+        scan.report(f"{prefix}: {result.CONNECTING}", on_line=False)
         return []
     if latest["sessions"] and not _is_fresh(scan, path):
         scan.report(f"{prefix}: no recent answer", on_line=False)

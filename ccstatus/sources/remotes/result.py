@@ -30,6 +30,7 @@ if TYPE_CHECKING:
 BYTES = 4 * limits.MIB
 FRESH_MS = 30_000
 PROBLEM_PREFIX = "remote "
+CONNECTING = "connecting"
 # Set for a ccstatus that a fetcher runs, whose asking must not count as a bar's.
 FETCHING = "CCSTATUS_FETCHING"
 
@@ -37,3 +38,7 @@ FETCHING = "CCSTATUS_FETCHING"
 def stem(directory: str, host: str) -> str:
     """The files' path, less `.json` or `.lock`. Machines that share a home each have their own."""
     return f"{directory}/remotes/{host}-{zlib.crc32(os.fsencode(os.uname().nodename)):08x}"
+
+
+def is_connecting(problem: str) -> bool:
+    return problem.startswith(PROBLEM_PREFIX) and problem.partition(": ")[2] == CONNECTING
