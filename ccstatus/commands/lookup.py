@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from ccstatus.model import EndedTask, Session, Task
 
 T = TypeVar("T")
+Row = tuple[str, str, str]  # an id, a session's name, and the rest
 
 _PATIENCE_MS = 10_000
 _CONNECTING_MS = 5000
@@ -68,16 +69,16 @@ def ended_task(among: list[Session], wanted: str) -> tuple[Session, EndedTask] |
     return matches.popitem()[1] if len(matches) == 1 else matches.get(wanted)
 
 
-def _session_row(found: Session) -> str:
-    return f"{found['id'][:8]}  {sessions.full_name(found)}  {sessions.standing(found)}"
+def _session_row(found: Session) -> Row:
+    return found["id"], sessions.full_name(found), sessions.standing(found)
 
 
-def _task_row(pair: tuple[Session, Task]) -> str:
+def _task_row(pair: tuple[Session, Task]) -> Row:
     owner, found = pair
-    return f"{found['id']}  {sessions.full_name(owner)}  {found['kind']}: {found['description']}"
+    return found["id"], sessions.full_name(owner), f"{found['kind']}: {found['description']}"
 
 
-def _only(matches: list[T], everything: list[T], noun: str, wanted: str, row: Callable[[T], str]) -> T:
+def _only(matches: list[T], everything: list[T], noun: str, wanted: str, row: Callable[[T], Row]) -> T:
     if len(matches) == 1:
         return matches[0]
     if not everything:
@@ -86,4 +87,8 @@ def _only(matches: list[T], everything: list[T], noun: str, wanted: str, row: Ca
         heading = f'"{text.label(wanted)}" fits several {noun}s:' if wanted else f"say which {noun}:"
     else:
         heading = f'no {noun} "{text.label(wanted)}"; these are running:'
-    raise CommandError("\n  ".join([heading, *map(row, matches or everything)]))
+    rows = [row(candidate) for candidate in matches or everything]
+    ids, names = (max(len(cells[column]) for cells in rows) for column in (0, 1))
+    raise CommandError(
+        "\n  ".join([heading, *(f"{id:{ids}}  {name:{names}}  {rest}" for id, name, rest in rows)])
+    )

@@ -11,7 +11,7 @@ from ccstatus.model import Session
 from ccstatus.render import words
 from ccstatus.sessions import standing
 from ccstatus.sources import remotes
-from ccstatus.sources.remotes.result import PROBLEM_PREFIX
+from ccstatus.sources.remotes.result import PROBLEM_PREFIX, is_connecting
 
 _PATIENCE_SECONDS = 5
 _ITS_WORDS = "`ccstatus --format json` has the whole message under `problems`; it may be private."
@@ -38,7 +38,7 @@ def _first_answers(examination: Examination) -> tuple[list[Session], dict[str, b
     while True:
         scan = examination.new_scan()
         sessions = remotes.collect(scan, memory)
-        if time.monotonic() > deadline or not any(p.endswith(": connecting") for p in scan.problems):
+        if time.monotonic() > deadline or not any(map(is_connecting, scan.problems)):
             return sessions, scan.problems
         time.sleep(0.1)
 
