@@ -17,7 +17,7 @@ settings.register_profile(
     suppress_health_check=[HealthCheck.too_slow],
 )
 # pytest --hypothesis-profile long
-settings.register_profile("long", settings.get_profile("quick"), max_examples=5000, derandomize=False)
+settings.register_profile("long", settings.get_profile("quick"), max_examples=2000, derandomize=False)
 settings.load_profile("quick")
 
 

@@ -1,6 +1,7 @@
 """Odd input for the readers of records, notifications, registry entries and the state file."""
 
 import json
+import shutil
 from unittest import mock
 
 import pytest
@@ -35,6 +36,11 @@ VALUES = st.recursive(
 )
 
 
+def forget_earlier_examples(sandbox):
+    for folder in (sandbox.state_dir, sandbox.claude_dir):
+        shutil.rmtree(folder, ignore_errors=True)
+
+
 def places(value):
     """Each container in a JSON value, with each of its keys."""
     keys = value if isinstance(value, dict) else range(len(value)) if isinstance(value, list) else ()
@@ -51,6 +57,7 @@ def spoil(value, data):
 @with_sandbox
 @given(st.sampled_from(["waiting", "busy", "idle", None]), st.lists(VALUES, max_size=3), st.data())
 def test_odd_records_cost_only_themselves(sandbox, status, extra, data):
+    forget_earlier_examples(sandbox)
     with sandbox.client(status, version="2.1.100") as client:
         log = client.transcript
         log.prompt()
@@ -70,6 +77,7 @@ def test_odd_records_cost_only_themselves(sandbox, status, extra, data):
 @with_sandbox
 @given(st.data())
 def test_an_odd_registry_entry_costs_only_itself(sandbox, data):
+    forget_earlier_examples(sandbox)
     with (
         sandbox.client("waiting", "/good") as good,
         sandbox.client("waiting", tmux="a:@1.%1", jobId="j") as odd,

@@ -56,6 +56,7 @@ def test_a_hung_connection_leaves_no_alert(sandbox):
     for process in sshd.connections():
         if process.name().startswith("sshd"):
             process.suspend()
+            sandbox.callback(process.kill)
     snapshot = remotes.with_problem(sandbox, "remote devbox: no answer within")
     assert (snapshot["sessions"], snapshot["degraded"]) == ([], False)
 

@@ -1,5 +1,6 @@
 """A scratch home in which to run ccstatus, made-up sessions and other programs."""
 
+import atexit
 import contextlib
 import json
 import os
@@ -67,6 +68,7 @@ class Sandbox(contextlib.ExitStack):
         # Not in TMPDIR, which can be too long for the path of a socket.
         self.root = Path(tempfile.mkdtemp(prefix="ccs", dir="/tmp")).resolve()
         self.callback(wait_for, self._remove_files)
+        atexit.register(self._remove_files)  # a late child may have made its state folder again
         self.home = self.root / "home"
         self.tmp = self.root / "tmp"
         self.claude_dir = self.home / ".claude"
