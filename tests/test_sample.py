@@ -154,3 +154,9 @@ def test_an_entry_names_its_process_as_the_real_client_does(sandbox, claude):
     script = f"import json, ccstatus.sample.client as c; print(json.dumps(c.process_identity({pane.pid})))"
     identity = json.loads(sandbox.output(sys.executable, "-c", script))
     assert identity.items() <= claude.entry(pane).items()
+
+
+def test_a_stand_in_shows_its_environment_at_once(sandbox):
+    for _ in range(200):
+        with sandbox.client(env={"TMUX_PANE": "%1"}) as client:
+            assert psutil.Process(client.pid).environ()["TMUX_PANE"] == "%1"

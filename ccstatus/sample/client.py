@@ -38,6 +38,19 @@ def process_identity(pid: int) -> Json:
     return {"pid": pid, "procStart": start, "pidDomain": domain}
 
 
+def _stand_in(env: Mapping[str, str] | None) -> subprocess.Popen[bytes]:
+    """cat leaves when its pipe closes, so it cannot outlive us, however we end."""
+    process = subprocess.Popen(
+        ["/bin/cat"], bufsize=0, stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=env
+    )
+    assert process.stdin
+    assert process.stdout
+    process.stdin.write(b"\n")
+    with process.stdout as echo:
+        echo.read(1)  # until it runs, Linux may show its environment as empty
+    return process
+
+
 class Client:
     """A session in the config directory `root`, alive until `exit()`, `kill()` or the end of `with`.
 
@@ -60,10 +73,7 @@ class Client:
         self.root = root
         self.process: subprocess.Popen[bytes] | None = None
         if pid is None:
-            # cat leaves when its pipe closes, so it cannot outlive us, however we end.
-            self.process = subprocess.Popen(
-                ["/bin/cat"], stdin=subprocess.PIPE, stdout=subprocess.DEVNULL, env=env
-            )
+            self.process = _stand_in(env)
             pid = self.process.pid
         self.pid = pid
         self.entry_path = root / "sessions" / f"{pid}.json"
