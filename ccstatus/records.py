@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 
-from ccstatus import limits
+from ccstatus import inputs, limits
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -33,6 +33,14 @@ def parse_file(content: bytes) -> Json:
     if found := parse(content):
         return found[0]
     raise ValueError("not a JSON object")
+
+
+def read_file(path: str) -> Json:
+    """The object in a small file. Empty if that is missing, unreadable or damaged."""
+    try:
+        return parse_file(inputs.read_start(path, limits.SMALL_FILE_BYTES))
+    except (OSError, ValueError):
+        return {}
 
 
 def _parse_fast(line: bytes) -> list[object]:

@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from ccstatus.model import EndedTask, Session, SessionState, Task, TaskKind, WaitKind
 
 STATES: tuple[SessionState, ...] = ("blocked", "error", "working", "idle", "unknown")  # most urgent first
+_ALERT_STATES = ("blocked", "error")
 TASK_KINDS: tuple[TaskKind, ...] = ("shell", "monitor", "subagent", "workflow", "task")
 GENERAL_LABELS: dict[WaitKind, str] = {
     "permission": "needs permission",
@@ -111,7 +112,12 @@ def matches(session: Session, patterns: list[str]) -> bool:
 
 
 def alerting(session: Session) -> bool:
-    return session["state"] in ("blocked", "error") and not session["snoozed_until"]
+    return session["state"] in _ALERT_STATES and not session["snoozed_until"]
+
+
+def quieted(session: Session) -> bool:
+    """It would be alerting, but for a snooze."""
+    return session["state"] in _ALERT_STATES and bool(session["snoozed_until"])
 
 
 def need(session: Session) -> tuple[int, int, str]:

@@ -9,7 +9,7 @@ import psutil
 import pytest
 
 from ccstatus.sample.files import project_folder
-from tests.support.sandbox import REPOSITORY, wait_for
+from tests.support.sandbox import REPOSITORY, has_ended, wait_for
 
 
 def records(transcript):
@@ -123,14 +123,7 @@ def test_the_stand_in_ends_when_its_parent_is_killed(sandbox):
     )
     stand_in = psutil.Process(int(parent.stdout.readline()))
     parent.kill()
-
-    def has_ended():
-        try:
-            return stand_in.status() == psutil.STATUS_ZOMBIE
-        except psutil.NoSuchProcess:
-            return True
-
-    wait_for(has_ended)
+    wait_for(lambda: has_ended(stand_in))
 
 
 @pytest.mark.parametrize("project", ["shop", "é🛒" + "x" * 200], ids=["plain", "long-name"])

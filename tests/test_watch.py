@@ -2,7 +2,7 @@ import subprocess
 
 import psutil
 
-from tests.support.sandbox import CCSTATUS, DEADLINE, wait_for
+from tests.support.sandbox import CCSTATUS, DEADLINE, has_ended, wait_for
 
 
 def test_it_prints_each_change_once_and_ends_with_its_reader(sandbox):
@@ -26,11 +26,4 @@ def test_it_ends_with_its_parent(sandbox):
     wait_for(lambda: output.exists() and output.read_text())
     (watch,) = psutil.Process(parent.pid).children()
     parent.kill()
-
-    def ended():
-        try:
-            return watch.status() == psutil.STATUS_ZOMBIE
-        except psutil.NoSuchProcess:
-            return True
-
-    wait_for(ended)
+    wait_for(lambda: has_ended(watch))

@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import os
 
-from ccstatus import inputs, limits, notes, process, records
+from ccstatus import inputs, notes, process, records
 from ccstatus.alerts import events
 from ccstatus.state import private
 
@@ -80,10 +80,7 @@ def sweep(claims_folder: str, sessions: list[Session], standing: list[Event], no
 
 def _has_ended(claim_path: str, sessions: list[Session]) -> bool:
     """A session can also be out of sight because its host is, or because another bar reads other roots."""
-    try:
-        claim = records.parse_file(inputs.read_start(claim_path, limits.SMALL_FILE_BYTES))
-    except (OSError, ValueError):
-        return False
+    claim = records.read_file(claim_path)
     if host := records.text(claim, "host"):
         return any(session["host"] == host for session in sessions)
     pid = records.number(claim, "pid")

@@ -59,8 +59,7 @@ def is_shown(directory: str, channel: str, marks: Marks) -> bool:
 
 
 def _is_mirrored(session: Session) -> bool:
-    is_quieted = session["snoozed_until"] and session["state"] in ("blocked", "error")
-    return not (session["host"] or session["state"] == "unknown" or is_quieted)
+    return not (session["host"] or session["state"] == "unknown" or sessions.quieted(session))
 
 
 def _tab(session: Session, settings: Settings) -> Json:

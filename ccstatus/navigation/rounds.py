@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import contextlib
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ccstatus import notes, records, sessions
@@ -36,9 +35,6 @@ def next_stop(in_order: list[Session], directory: str, now: int) -> Session | No
 
 
 def _last_round(directory: str, now: int) -> list[object]:
-    try:
-        note = records.parse_file(Path(directory, "jumps.json").read_bytes())
-    except (OSError, ValueError):
-        return []
+    note = records.read_file(f"{directory}/jumps.json")
     visited = note.get("visited")
     return visited if isinstance(visited, list) and 0 <= now - records.number(note, "at") < REPEAT_MS else []

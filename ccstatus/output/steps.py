@@ -6,7 +6,7 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 
-from ccstatus import inputs, limits, records, text
+from ccstatus import inputs, records, text
 from ccstatus.model import Json, Task
 from ccstatus.render import words
 from ccstatus.sources.claude import events, labels
@@ -71,12 +71,7 @@ def _in_words(record: Json) -> list[str]:
 
 
 def _agent_name(transcript: Path) -> str:
-    try:
-        about = records.parse_file(
-            inputs.read_start(str(transcript.with_suffix(".meta.json")), limits.SMALL_FILE_BYTES)
-        )
-    except (OSError, ValueError):
-        about = {}
+    about = records.read_file(str(transcript.with_suffix(".meta.json")))
     name = records.text(about, "description") or transcript.stem
     return f"[{text.shorten(text.label(name), _NAME_CELLS)}]"
 

@@ -80,6 +80,4 @@ def with_icon(view: View, role: str, number: str) -> str:
 
 
 def _role(session: Session) -> str:
-    if session["state"] in ("blocked", "error") and session["snoozed_until"]:
-        return "snoozed"
-    return sessions.standing(session)
+    return "snoozed" if sessions.quieted(session) else sessions.standing(session)

@@ -43,6 +43,14 @@ def wait_for(condition, explain=lambda: "", timeout=DEADLINE, interval=0.05):
     return value
 
 
+def has_ended(process):
+    """Of a `psutil.Process` that is not ours to reap."""
+    try:
+        return process.status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True
+
+
 def end_process_tree(process):
     """Ends a process that we started, and all that it has started."""
     if process.poll() is None:

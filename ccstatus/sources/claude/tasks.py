@@ -70,8 +70,7 @@ def _describe(task: Running, lines_before: Iterator[bytes], own_files: str | Non
     start = task["start"]
     try:
         if start["resumed"] and own_files:  # its call is only a message to it
-            meta = inputs.read_start(f"{own_files.removesuffix('.jsonl')}.meta.json", limits.SMALL_FILE_BYTES)
-            about = records.parse_file(meta)
+            about = records.read_file(f"{own_files.removesuffix('.jsonl')}.meta.json")
         else:
             about = _arguments(start["call_id"], lines_before)
     except (OSError, ValueError):
