@@ -250,7 +250,7 @@ def test_a_revert_goes_on_in_a_newer_rollout(thread):
     thread.finish_turn()
     assert only()["state"] == "idle"
     thread.release()
-    thread.lock.unlink()
+    thread.lock.rename(thread.codex.home / "old")  # so that the new one has another inode
     thread.codex.toggle_lock(thread.lock)
     thread.path = thread.path.with_stem(f"{thread.path.stem}_second")
     thread.start_turn()

@@ -30,9 +30,11 @@ def lasts(scan: Scan, hold: Hold) -> bool:
     """Cheap, and blind to other locks: a descriptor's own entry lists those that it holds."""
     pid, descriptor, inode = hold
     try:
-        return bool(scan.parsed(f"/proc/{pid}/fdinfo/{descriptor}", lambda info: _holders(info, inode)))
+        # The scan remembers the bytes, not the verdict: a descriptor can pass to another lock file.
+        info = scan.parsed(f"/proc/{pid}/fdinfo/{descriptor}", bytes) or b""
     except OSError:
         return False
+    return bool(_holders(info, inode))
 
 
 def _holders(table: bytes, inode: int) -> list[int]:
