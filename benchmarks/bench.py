@@ -12,7 +12,8 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from ccstatus.sample import Client, Transcript
+from ccstatus.commands.demo.client import Client
+from ccstatus.commands.demo.transcript import Transcript
 
 PAIRS = 60
 _WARM_UP = 3

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from benchmarks.bench import Bench, work
-from ccstatus.sample import Client
+from ccstatus.commands.demo.client import Client
 
 
 def _row(bench: Bench, name: str, clients: list[Client], *arguments: str) -> tuple[str, str]:

@@ -5,7 +5,7 @@ from __future__ import annotations
 # Importing `typing` would double the cost of a refresh; type checkers honour this spelling too.
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from ccstatus.model import Snapshot
+    from ccstatus.model.schema import Snapshot
 
 __all__ = ["snapshot"]
 __version__ = "0.1.0"
@@ -13,6 +13,6 @@ __version__ = "0.1.0"
 
 def snapshot() -> Snapshot:
     """The data of `ccstatus --format json`, for bars written in Python."""
-    from ccstatus import cache
+    from ccstatus import collect
 
-    return cache.snapshot()
+    return collect.snapshot()

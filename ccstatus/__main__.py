@@ -3,18 +3,18 @@
 import os
 import sys
 
-from ccstatus import refresh, state
+from ccstatus import cache, refresh
 
 
 def main() -> None:
     arguments = sys.argv[1:]
     key = refresh.request_key(arguments)
-    saved = state.load()
+    saved = cache.load()
     options = saved["requests"].get(key)
     if options is None:
-        from ccstatus import cli
+        from ccstatus.commands import _main
 
-        sys.exit(cli.main(arguments))
+        sys.exit(_main.main(arguments))
     refresh.print_line(key, options, saved)
     os._exit(0)  # taking the interpreter apart would cost as much as a whole quiet refresh
 

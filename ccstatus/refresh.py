@@ -5,15 +5,14 @@ from __future__ import annotations
 import os
 import sys
 
-from ccstatus import cache, inputs
-from ccstatus import state as state_file
+from ccstatus import cache, probes
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-    from ccstatus.model import Options
-    from ccstatus.state import Line, RequestKey, State
+    from ccstatus.cache import Cache, Line, RequestKey
+    from ccstatus.model.schema import Options
 
 
 # Whatever in the environment can change a line, or the channels that an announcement can reach.
@@ -25,7 +24,7 @@ def request_key(arguments: list[str]) -> RequestKey:
     return *arguments, os.isatty(1), *map(os.environ.get, _SURROUNDINGS)
 
 
-def print_line(key: RequestKey, options: Options, state: State) -> None:
+def print_line(key: RequestKey, options: Options, state: Cache) -> None:
     if options["format"] == "statusline":
         options = {**options, "asking_session": _asking_session()}
     write(line(key, options, state))
@@ -41,29 +40,37 @@ def write(text: str) -> bool:
     return True
 
 
-def line(key: RequestKey, options: Options, state: State) -> str:
+def line(key: RequestKey, options: Options, state: Cache) -> str:
     """The line for a request, with `state` brought up to date and saved. Never raises."""
     try:
-        changed = cache.update(state)
+        found = cache.check(state)
+        changed = found != "current"
+        if found == "stale":
+            from ccstatus import collect
+
+            collect.update(state)
         line_key = (*key, options["asking_session"])
         drawn = state["lines"].get(line_key)
-        if drawn is None or not drawn["since"] <= inputs.now_ms() < drawn["until"]:
+        if drawn is None or not drawn["since"] <= probes.now_ms() < drawn["until"]:
             drawn, changed = _draw(options, state), True
             _remember(state["requests"], key, options)
             _remember(state["lines"], line_key, drawn)
         if changed:
-            state_file.save(state)
+            cache.save(state)
         return drawn["text"]
     except Exception as error:
         return _marker(error, options, state)
 
 
-def _draw(options: Options, state: State) -> Line:
-    from ccstatus import collect, marks, render
+def _draw(options: Options, state: Cache) -> Line:
+    from ccstatus import collect, render
+    from ccstatus.store import seen_snoozed
 
-    result, now = collect.unpack(state), inputs.now_ms()
-    if options["viewing"] and marks.see_pane(state["directory"], result["snapshot"], options["viewing"]):
-        cache.update(state)
+    result, now = collect.unpack(state), probes.now_ms()
+    if options["viewing"] and seen_snoozed.see_pane(
+        state["directory"], result["snapshot"], options["viewing"]
+    ):
+        collect.update(state)
         result = collect.unpack(state)
     text, until = render.render(result["snapshot"], result["settings"], options, now)
     if options["notify"]:
@@ -73,13 +80,14 @@ def _draw(options: Options, state: State) -> Line:
     return {"text": text, "since": now, "until": until}
 
 
-def _marker(error: Exception, options: Options, state: State) -> str:
+def _marker(error: Exception, options: Options, state: Cache) -> str:
     """The line for a refresh that failed. Drops the state, which may be the cause."""
-    from ccstatus import collect, config, failure, render
+    from ccstatus import collect, config, render
+    from ccstatus.store import last_error
 
-    summary = failure.record(state["directory"], error)
-    state.update(state_file.empty(state["directory"]))
-    state_file.save(state)
+    summary = last_error.record(state["directory"], error)
+    state.update(cache.empty(state["directory"]))
+    cache.save(state)
     snapshot = collect.assemble([], {f"ccstatus failed: {summary}": True}, catching_up=False)
     return render.render(snapshot, config.defaults(), {**options, "template": None}, 0)[0]
 

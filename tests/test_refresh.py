@@ -9,7 +9,8 @@ import platformdirs
 import pytest
 
 import ccstatus
-from ccstatus import collect, refresh, scan, sources, state
+from ccstatus import cache, collect, refresh, sources
+from ccstatus.reading import scan
 from tests.support.in_process import set_clock, snapshot, summary
 from tests.support.sandbox import CCSTATUS
 
@@ -17,7 +18,7 @@ QUIET = {
     "__future__",
     "zlib",
     "ccstatus",
-    *(f"ccstatus.{name}" for name in ("__main__", "refresh", "cache", "state", "inputs")),
+    *(f"ccstatus.{name}" for name in ("__main__", "refresh", "cache", "probes")),
 }
 TOO_SLOW_FOR_AN_EVENT = {
     "argparse",
@@ -42,7 +43,7 @@ def imports(sandbox, *arguments):
 
 
 def state_file(sandbox):
-    (path,) = sandbox.state_dir.glob(f"{state.PREFIX}*")
+    (path,) = sandbox.state_dir.glob(f"{cache.PREFIX}*")
     return path
 
 
@@ -69,7 +70,12 @@ def test_a_quiet_refresh_imports_next_to_nothing_and_writes_nothing(sandbox, wor
 def test_ordinary_work_only_moves_the_cursor(sandbox, working):
     sandbox.line()
     working.transcript.tool("Bash", {"command": "ls"}, {"stdout": '"backgroundTaskId"'})
-    assert imports(sandbox) - QUIET == {"ccstatus.follow", "ccstatus.limits"}
+    assert imports(sandbox) - QUIET == {
+        "ccstatus.reading",
+        "ccstatus.reading.cursors",
+        "ccstatus.model",
+        "ccstatus.model.limits",
+    }
     assert imports(sandbox) <= QUIET
 
 
@@ -97,7 +103,7 @@ def test_bytes_that_were_read_are_not_read_again(sandbox, working):
 def test_finished_subagents_leave_nothing_to_check(sandbox, working, monkeypatch):
     def checks():
         snapshot()
-        saved = state.load()
+        saved = cache.load()
         return len(saved["inputs"]) + len(saved["cursors"])
 
     before, log = checks(), working.transcript
@@ -125,7 +131,7 @@ def test_the_alert_does_not_wait_for_a_backlog(sandbox, monkeypatch):
 def test_an_age_changes_though_no_file_did(sandbox, working, monkeypatch):
     options = {"format": "plain", "max_width": None, "template": "{age}", "notify": False, "viewing": None}
     options |= {"at_terminal": False, "color": False, "asking_session": None}
-    saved = state.load()
+    saved = cache.load()
     for seconds, age in [(0, ""), (70, "1m"), (7300, "2h01m"), (130, "2m"), (-7200, "")]:
         set_clock(monkeypatch, seconds)
         assert refresh.line((), options, saved) == age
@@ -140,7 +146,7 @@ def test_the_shortcut_agrees_with_platformdirs(monkeypatch, variable):
     monkeypatch.delenv("XDG_STATE_HOME")
     if variable is not None:
         monkeypatch.setenv("XDG_STATE_HOME", variable)
-    assert state.usual_directory() == platformdirs.user_state_dir("ccstatus")
+    assert cache.usual_directory() == platformdirs.user_state_dir("ccstatus")
 
 
 def test_own_files_are_private_and_the_clients_are_untouched(sandbox, working):
@@ -159,11 +165,11 @@ def test_a_failing_source_is_a_marker_and_leaves_the_others(sandbox, working, mo
 
 def test_a_fault_of_our_own_is_a_marker_once(sandbox, working):
     sandbox.line("--format", "json")
-    saved = state.load()
-    saved["result"], saved["until"] = state.pack({**collect.unpack(saved), "memos": "SECRET"}), 0
+    saved = cache.load()
+    saved["result"], saved["until"] = cache.pack({**collect.unpack(saved), "memos": "SECRET"}), 0
     saved["cursors"] = None
     del saved["lines"]
-    state.save(saved)
+    cache.save(saved)
     assert json.loads(sandbox.line("--format", "json"))["degraded"]
     assert "SECRET" not in (sandbox.state_dir / "last-error.txt").read_text()
     assert not sandbox.snapshot()["degraded"]

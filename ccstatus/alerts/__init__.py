@@ -8,10 +8,10 @@ from __future__ import annotations
 
 import os
 
-from ccstatus import detach
 from ccstatus.alerts import claims, events, leases, mirrors, routes
 from ccstatus.alerts.health import failures
-from ccstatus.scan import FOREVER
+from ccstatus.reading.scan import FOREVER
+from ccstatus.system import detach
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -5,15 +5,15 @@ from __future__ import annotations
 import time
 from typing import TYPE_CHECKING
 
-from ccstatus import cache, collect, inputs, programs, tmux
-from ccstatus import state as state_file
+from ccstatus import cache, collect, probes
 from ccstatus.alerts import channels, claims, events, health, leases
+from ccstatus.system import programs, tmux
 
 if TYPE_CHECKING:
     from ccstatus.alerts.events import Event
     from ccstatus.alerts.routes import Route
-    from ccstatus.model import Session
-    from ccstatus.state import State
+    from ccstatus.cache import Cache
+    from ccstatus.model.schema import Session
 
 _ATTENTIVE_SECONDS = 30
 _LOOK_AGAIN_SECONDS = 5  # the person may leave the pane before that time is up
@@ -22,7 +22,7 @@ _LOOK_AGAIN_SECONDS = 5  # the person may leave the pane before that time is up
 def run(directory: str, event: Event, route: Route) -> None:
     claim = f"{claims.folder(directory)}/{claims.name(event, route)}"
     # Kept in memory: the child may last for hours, and must not undo the state file of a newer version.
-    state = state_file.load()
+    state = cache.load()
     while (attentive := _seconds_attentive(event["session"])) > 0 and _as_it_stands(event, state):
         leases.renew(claim)
         time.sleep(min(attentive, _LOOK_AGAIN_SECONDS))
@@ -39,12 +39,12 @@ def run(directory: str, event: Event, route: Route) -> None:
             claims.hand_back(claim)
 
 
-def _as_it_stands(event: Event, state: State) -> Event | None:
+def _as_it_stands(event: Event, state: Cache) -> Event | None:
     """The event in its latest words, or None once it is answered, seen or snoozed."""
-    cache.update(state)
+    collect.update(state)
     result = collect.unpack(state)
     for standing in events.standing(result["snapshot"]["sessions"]):
-        if standing["key"] == event["key"] and events.is_news(standing, result, inputs.now_ms()):
+        if standing["key"] == event["key"] and events.is_news(standing, result, probes.now_ms()):
             return standing
     return None
 

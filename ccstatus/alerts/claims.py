@@ -7,15 +7,18 @@ from __future__ import annotations
 
 import os
 
-from ccstatus import inputs, notes, process, records
+from ccstatus import probes, store
 from ccstatus.alerts import events
-from ccstatus.state import private
+from ccstatus.cache import private
+from ccstatus.model import fields
+from ccstatus.reading import jsonl
+from ccstatus.system import process
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from ccstatus.alerts.events import Event
     from ccstatus.alerts.routes import Route
-    from ccstatus.model import Session
+    from ccstatus.model.schema import Session
 
 
 def folder(directory: str) -> str:
@@ -39,7 +42,7 @@ def take(path: str, session: Session) -> bool:
     whose = {"machine": os.uname().nodename, "host": session["host"], "pid": session["pid"]}
     try:
         with open(path, "xb", opener=private) as file:
-            file.write(orjson.dumps({"version": notes.VERSION, **whose}))
+            file.write(orjson.dumps({"version": store.VERSION, **whose}))
     except FileExistsError:
         return False
     return True
@@ -74,17 +77,17 @@ def sweep(claims_folder: str, sessions: list[Session], standing: list[Event], no
         for file_name, moment in since_of.items():
             is_past = moment < latest and file_name.rpartition("-")[0] not in standing_keys
             if ended or is_past or now - moment > events.OLDEST_MS:
-                notes.remove(f"{claims_folder}/{file_name}")
+                store.remove(f"{claims_folder}/{file_name}")
     return names
 
 
 def _has_ended(claim_path: str, sessions: list[Session]) -> bool:
     """A session can also be out of sight because its host is, or because another bar reads other roots."""
-    claim = records.read_file(claim_path)
-    if host := records.text(claim, "host"):
+    claim = jsonl.read_file(claim_path)
+    if host := fields.text(claim, "host"):
         return any(session["host"] == host for session in sessions)
-    pid = records.number(claim, "pid")
+    pid = fields.number(claim, "pid")
     if claim.get("machine") != os.uname().nodename or pid > process.LARGEST_PID:
         return False
     has_new_id = any(session["pid"] == pid and not session["host"] for session in sessions)
-    return has_new_id or not isinstance(inputs.look("process", pid), bytes)
+    return has_new_id or not isinstance(probes.probe("process", pid), bytes)

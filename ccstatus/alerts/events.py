@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import zlib
 
-from ccstatus import inputs, marks, sessions
+from ccstatus import probes
+from ccstatus.model import sessions
+from ccstatus.store import seen_snoozed
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -12,7 +14,7 @@ if TYPE_CHECKING:
     from typing import Literal, TypedDict
 
     from ccstatus.collect import Result
-    from ccstatus.model import Session
+    from ccstatus.model.schema import Session
 
     Kind = Literal["blocked", "error", "finished", "task_failed"]
 
@@ -43,12 +45,12 @@ def is_news(event: Event, result: Result, now: int) -> bool:
     if event["since"] < result["first_run"] or age > OLDEST_MS or event["session"]["snoozed_until"]:
         return False
     if event["kind"] == "task_failed":
-        return settings["failed_tasks"] and age < marks.UNSEEN_MS
+        return settings["failed_tasks"] and age < seen_snoozed.UNSEEN_MS
     return event["kind"] != "finished" or settings["finished"]
 
 
 def due(event: Event, delay_seconds: float, now: int) -> int:
-    if event["since"] > now + inputs.CLOCK_SLACK_MS:
+    if event["since"] > now + probes.CLOCK_SLACK_MS:
         return now  # the clock has been set back, and waiting for it could take hours
     return event["since"] + round(delay_seconds * 1000)
 

@@ -4,20 +4,22 @@ from __future__ import annotations
 
 import os
 
-from ccstatus import inputs, limits, notes, records, text
+from ccstatus import probes, store
+from ccstatus.model import fields, limits, text
+from ccstatus.reading import jsonl
 
 _KEPT_MS = 24 * 3600_000
 
 
 def record(directory: str, route: str, channel: str, error: Exception) -> None:
     """`route` tells apart the places that one channel goes to, such as two tmux servers."""
-    until = inputs.now_ms() + _KEPT_MS
+    until = probes.now_ms() + _KEPT_MS
     note = {"channel": channel, "error": text.label(str(error)), "until": until}
-    notes.write(_folder(directory), route, note)
+    store.write(_folder(directory), route, note)
 
 
 def clear(directory: str, route: str) -> None:
-    notes.remove(f"{_folder(directory)}/{route}.json")
+    store.remove(f"{_folder(directory)}/{route}.json")
 
 
 def failures(directory: str) -> dict[str, str]:
@@ -25,13 +27,13 @@ def failures(directory: str) -> dict[str, str]:
     folder, found = _folder(directory), {}
     for name in sorted(os.listdir(folder)) if os.access(folder, os.R_OK) else ():
         try:
-            note = records.parse_file(inputs.read_start(f"{folder}/{name}", limits.SMALL_FILE_BYTES))
+            note = jsonl.parse_file(probes.read_start(f"{folder}/{name}", limits.SMALL_FILE_BYTES))
         except (OSError, ValueError):
             continue
-        if records.number(note, "until") > inputs.now_ms():
-            found[text.label(records.text(note, "channel"))] = text.label(records.text(note, "error"))
+        if fields.number(note, "until") > probes.now_ms():
+            found[text.label(fields.text(note, "channel"))] = text.label(fields.text(note, "error"))
         else:
-            notes.remove(f"{folder}/{name}")
+            store.remove(f"{folder}/{name}")
     return found
 
 

@@ -7,8 +7,8 @@ from __future__ import annotations
 
 import os
 
-from ccstatus import notes
-from ccstatus.state import private
+from ccstatus import store
+from ccstatus.cache import private
 
 TERM_MS = 10_000
 
@@ -40,4 +40,4 @@ def renew(subject: str) -> None:
 
 
 def release(subject: str) -> None:
-    notes.remove(path(subject))
+    store.remove(path(subject))

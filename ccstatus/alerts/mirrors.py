@@ -4,15 +4,16 @@ from __future__ import annotations
 
 import os
 
-from ccstatus import inputs, sessions, state
+from ccstatus import cache, probes
 from ccstatus.alerts import events
+from ccstatus.model import sessions
 from ccstatus.render import theme
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from ccstatus.collect import Result
     from ccstatus.config import Settings
-    from ccstatus.model import Json, Session
+    from ccstatus.model.schema import Json, Session
 
     Marks = dict[str, Json]  # by the place that shows each
 
@@ -41,7 +42,7 @@ def wanted(result: Result) -> dict[str, Marks]:
 
 def path(directory: str, channel: str) -> str:
     """One note for each state file: bars that see different sessions must not undo each other's marks."""
-    viewpoint = os.path.basename(state.file_path(directory)).removeprefix(state.PREFIX)
+    viewpoint = os.path.basename(cache.file_path(directory)).removeprefix(cache.PREFIX)
     return f"{directory}/mirrored/{channel}-{viewpoint}.json"
 
 
@@ -52,7 +53,7 @@ def fingerprint(marks: Marks) -> str:
 def is_shown(directory: str, channel: str, marks: Marks) -> bool:
     """The note starts with the fingerprint of what it was made for, so no parser is needed."""
     try:
-        start = inputs.read_start(path(directory, channel), 64)
+        start = probes.read_start(path(directory, channel), 64)
     except OSError:
         return not marks
     return fingerprint(marks).encode() in start

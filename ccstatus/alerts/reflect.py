@@ -5,8 +5,11 @@ from __future__ import annotations
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ccstatus import cache, notes, programs, records
+from ccstatus import collect, store
 from ccstatus.alerts import channels, health, leases, mirrors
+from ccstatus.model import fields
+from ccstatus.reading import jsonl
+from ccstatus.system import programs
 
 if TYPE_CHECKING:
     from ccstatus.alerts.mirrors import Marks
@@ -19,7 +22,7 @@ def run(directory: str, channel: str) -> None:
 
 
 def _wanted(channel: str) -> Marks:
-    return mirrors.wanted(cache.result())[channel]
+    return mirrors.wanted(collect.result())[channel]
 
 
 def _update(directory: str, channel: str, wanted: Marks) -> None:
@@ -27,7 +30,7 @@ def _update(directory: str, channel: str, wanted: Marks) -> None:
     before, after = _shown(note), mirror.locate(wanted)
     # Recorded first: what cannot be recorded would be written over and over.
     if wanted:
-        notes.write(str(note.parent), note.stem, {"for": mirrors.fingerprint(wanted), "shown": after})
+        store.write(str(note.parent), note.stem, {"for": mirrors.fingerprint(wanted), "shown": after})
     else:
         note.unlink()
     health.clear(directory, channel)
@@ -43,7 +46,7 @@ def _update(directory: str, channel: str, wanted: Marks) -> None:
 
 def _shown(note: Path) -> Marks:
     try:
-        shown = records.child(records.parse_file(note.read_bytes()), "shown")
+        shown = fields.child(jsonl.parse_file(note.read_bytes()), "shown")
     except (OSError, ValueError):
         return {}
-    return {place: records.child(shown, place) for place in shown}
+    return {place: fields.child(shown, place) for place in shown}

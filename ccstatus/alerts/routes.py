@@ -5,15 +5,15 @@ from __future__ import annotations
 import os
 import sys
 
-from ccstatus import process
 from ccstatus.alerts import events
+from ccstatus.system import process
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import TypedDict
 
     from ccstatus.config import Notify
-    from ccstatus.model import Session
+    from ccstatus.model.schema import Session
 
     class Route(TypedDict):
         name: str  # each event goes once to each name

@@ -8,7 +8,9 @@ import argparse
 import contextlib
 import sys
 
-from ccstatus import collect, inputs, limits, records, state
+from ccstatus import cache, collect, probes
+from ccstatus.model import limits
+from ccstatus.reading import jsonl
 from ccstatus.sources.claude import hook_labels
 
 
@@ -19,7 +21,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(given: argparse.Namespace) -> int:
     # Any other exit status, or any output, could deny the tool call.
     with contextlib.suppress(Exception):
-        payload = records.parse_file(sys.stdin.buffer.read(limits.LINE_BYTES))
-        scan, _ = collect.begin_scan(state.load(), inputs.now_ms())
-        hook_labels.store(scan, payload)
+        payload = jsonl.parse_file(sys.stdin.buffer.read(limits.LINE_BYTES))
+        scan, _ = collect.begin_scan(cache.load(), probes.now_ms())
+        hook_labels.save(scan, payload)
     return 0

@@ -11,26 +11,27 @@ import contextlib
 import os
 from typing import TYPE_CHECKING
 
-from ccstatus import directories, inputs, navigation, programs, text, tmux
-from ccstatus.alerts import desktop
-from ccstatus.commands import CommandError, lookup
-from ccstatus.navigation import rounds
-from ccstatus.render.tmux import escape_message
+from ccstatus import jump, paths, probes
+from ccstatus.commands import CommandError, _lookup
+from ccstatus.jump import cycle
+from ccstatus.model import text
+from ccstatus.render.formats.tmux import escape_message
+from ccstatus.system import notifications, programs, tmux
 
 if TYPE_CHECKING:
-    from ccstatus.model import Session
+    from ccstatus.model.schema import Session
 
 _MESSAGE_MS = 5000
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    lookup.add_session_argument(parser)
+    _lookup.add_session_argument(parser)
 
 
 def run(given: argparse.Namespace) -> int:
     try:
-        advice = navigation.jump(_target(given.session))
-    except (CommandError, navigation.CannotJump) as error:
+        advice = jump.go_to(_target(given.session))
+    except (CommandError, jump.CannotJump) as error:
         _show_without_terminal(str(error))
         raise CommandError(str(error)) from None
     if advice:
@@ -40,10 +41,10 @@ def run(given: argparse.Namespace) -> int:
 
 
 def _target(wanted: str | None) -> Session:
-    running = lookup.connected_result()["snapshot"]["sessions"]
+    running = _lookup.connected_result()["snapshot"]["sessions"]
     if wanted:
-        return lookup.session(running, wanted)
-    if session := rounds.next_stop(running, directories.state_directory(), inputs.now_ms()):
+        return _lookup.session(running, wanted)
+    if session := cycle.next_stop(running, paths.state_directory(), probes.now_ms()):
         return session
     if any(session["snoozed_until"] for session in running):
         raise CommandError("snoozed sessions are passed by; `ccstatus snooze --for 0` ends that")
@@ -74,7 +75,7 @@ def _is_in_foreground() -> bool:
 
 
 def _show_on_desktop(message: str) -> None:
-    desktop.show("ccstatus", message)
+    notifications.show("ccstatus", message)
 
 
 def _show_in_tmux(message: str) -> None:

@@ -8,9 +8,10 @@ import shutil
 import sys
 from typing import TYPE_CHECKING
 
-from ccstatus import inputs, overview
-from ccstatus.commands import lookup
-from ccstatus.render import plain, theme, words
+from ccstatus import probes
+from ccstatus.commands import _lookup, _table
+from ccstatus.render import theme, words
+from ccstatus.render.formats import plain
 
 if TYPE_CHECKING:
     from ccstatus.config import Settings
@@ -23,20 +24,20 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(given: argparse.Namespace) -> int:
-    result = lookup.caught_up_result()
+    result = _lookup.caught_up_result()
     snapshot, settings = result["snapshot"], result["settings"]
     icons = theme.ICONS[settings["icons"]]
     cells = shutil.get_terminal_size().columns if sys.stdout.isatty() else None
     in_color = sys.stdout.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
-    table = overview.Table(snapshot, icons, inputs.now_ms(), with_idle=given.all)
+    table = _table.Table(snapshot, icons, probes.now_ms(), with_idle=given.all)
 
-    print(overview.summary(snapshot))
+    print(_table.summary(snapshot))
     for row in table.rows:
         if row.is_heading:
             print()
         spans = table.spans(row, cells)
         print("".join(_painted(*span, settings) if in_color else span[0] for span in spans).rstrip())
-    notes = [f"{icons['problem']} {warning}" for warning in overview.warnings(snapshot)]
+    notes = [f"{icons['problem']} {warning}" for warning in _table.warnings(snapshot)]
     if table.hidden:
         notes.insert(0, f"--all adds {words.plural(table.hidden, 'idle session')}")
     if notes:

@@ -15,10 +15,12 @@ Invalid input exits 2 and names the field.
 import argparse
 import sys
 
-from ccstatus import directories, inputs, limits, marks, validate
+from ccstatus import paths, probes
 from ccstatus.commands import CommandError
-from ccstatus.sources import reports
+from ccstatus.model import limits
+from ccstatus.sources import reports, validate
 from ccstatus.sources.reports import files, history
+from ccstatus.store import seen_snoozed
 
 _INPUT_BYTES = limits.MIB  # more than a file may hold, since long text is cut and unknown fields are dropped
 
@@ -30,7 +32,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(given: argparse.Namespace) -> int:
     if sys.stdin.isatty():
         raise CommandError("expected JSON on stdin; see `ccstatus report --help`", 2)
-    directory = directories.state_directory()
+    directory = paths.state_directory()
     try:
         _publish(validate.document(sys.stdin.buffer.read(_INPUT_BYTES + 1), _INPUT_BYTES), directory)
     except validate.Invalid as fault:
@@ -41,10 +43,10 @@ def run(given: argparse.Namespace) -> int:
 
 
 def _publish(given: validate.Fields, directory: str) -> None:
-    now, folder = inputs.now_ms(), f"{directory}/{reports.FOLDER}"
+    now, folder = probes.now_ms(), f"{directory}/{reports.FOLDER}"
     report = files.report(given, now)
     if not report:
         raise given.fault("pid", "a process that is running")
     # Completed here, since no refresh may have seen the report that this one replaces.
     files.write(folder, history.complete(report, files.read(folder, report["session"])))
-    marks.first_run(directory, now)  # from now on, a finished turn is news
+    seen_snoozed.first_run(directory, now)  # from now on, a finished turn is news

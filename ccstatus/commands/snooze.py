@@ -14,12 +14,14 @@ import argparse
 import re
 from typing import TYPE_CHECKING
 
-from ccstatus import directories, inputs, marks, sessions
-from ccstatus.commands import CommandError, lookup
+from ccstatus import paths, probes
+from ccstatus.commands import CommandError, _lookup
+from ccstatus.model import sessions
 from ccstatus.render import words
+from ccstatus.store import seen_snoozed
 
 if TYPE_CHECKING:
-    from ccstatus.model import Session
+    from ccstatus.model.schema import Session
 
 _UNITS_MS = {
     **dict.fromkeys(("s", "sec", "secs", "second", "seconds"), 1000),
@@ -32,7 +34,7 @@ _LONGEST_DAYS = 30
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    lookup.add_session_argument(parser)
+    _lookup.add_session_argument(parser)
     parser.add_argument(
         "--for",
         dest="duration",
@@ -46,7 +48,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(given: argparse.Namespace) -> int:
     for session in _targets(given.session, given.duration):
         try:
-            marks.snooze(directories.state_directory(), session, inputs.now_ms() + given.duration)
+            seen_snoozed.snooze(paths.state_directory(), session, probes.now_ms() + given.duration)
         except OSError as error:
             raise CommandError(f"cannot write {error.filename}: {error.strerror}") from None
         span = words.age(given.duration) or f"{given.duration / 1000:g}s"
@@ -71,9 +73,9 @@ def milliseconds(typed: str) -> int:
 
 
 def _targets(wanted: str | None, duration: int) -> list[Session]:
-    running = lookup.connected_result()["snapshot"]["sessions"]
+    running = _lookup.connected_result()["snapshot"]["sessions"]
     if wanted:
-        return [lookup.session(running, wanted)]
+        return [_lookup.session(running, wanted)]
     if duration:
         found = [session for session in running if sessions.alerting(session)][:1]
     else:

@@ -12,10 +12,11 @@ import shutil
 import sys
 from typing import TYPE_CHECKING
 
-from ccstatus import cache, inputs, navigation, output, overview, text, watch
-from ccstatus.commands import CommandError, lookup
-from ccstatus.model import EndedTask, Session, Task
-from ccstatus.output.progress import Progress
+from ccstatus import collect, jump, probes, task_output, watch
+from ccstatus.commands import CommandError, _lookup, _table
+from ccstatus.model import text
+from ccstatus.model.schema import EndedTask, Session, Task
+from ccstatus.task_output.status import Progress
 
 if TYPE_CHECKING:
     from ccstatus.config import Settings
@@ -39,23 +40,23 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(given: argparse.Namespace) -> int:
-    result = lookup.caught_up_result()
+    result = _lookup.caught_up_result()
     found = result["snapshot"]["sessions"]
     if result["snapshot"]["catching_up"]:
-        _say(overview.CATCHING_UP)
-    ended = lookup.ended_task(found, given.task)
-    session, task = ended or lookup.task(found, given.task)
+        _say(_table.CATCHING_UP)
+    ended = _lookup.ended_task(found, given.task)
+    session, task = ended or _lookup.task(found, given.task)
     if session["host"]:
         print(_remote_command(session, task, result["settings"], given))
         return 0
-    reader, printer = output.reader(task), _Printer()
+    reader, printer = task_output.reader(task), _Printer()
     try:
         printer.show(reader, task, given.lines)
         if given.lines and not printer.has_printed:
-            _say(output.why_empty(task))
+            _say(task_output.why_empty(task))
         ending = _how_it_ended(ended[1]) if ended else ""
         if given.follow and not ended:
-            ending = _follow(Progress(session, task, inputs.now_ms()), reader, printer)
+            ending = _follow(Progress(session, task, probes.now_ms()), reader, printer)
     finally:
         printer.end_line()
     if ending:
@@ -64,21 +65,21 @@ def run(given: argparse.Namespace) -> int:
 
 
 def _how_it_ended(task: EndedTask) -> str:
-    ago = overview.duration(inputs.now_ms() - task["ended_at"])
+    ago = _table.duration(probes.now_ms() - task["ended_at"])
     return f"{task['kind']} {task['id']} {task['status']} {ago} ago"
 
 
-def _follow(progress: Progress, reader: output.Reader, printer: _Printer) -> str:
+def _follow(progress: Progress, reader: task_output.Reader, printer: _Printer) -> str:
     """Returns how the task ended, or nothing if our reader left first."""
     while not progress.ending:
         if watch.reader_leaves(_INTERVAL_MS):
             return ""
-        progress.update(cache.snapshot(), inputs.now_ms())
+        progress.update(collect.snapshot(), probes.now_ms())
         printer.show(reader, progress.task)  # after the update, so that the last words are not missed
     task = progress.task
     if task["transcript"] and not watch.reader_leaves(_LAST_STEPS_MS):
         printer.show(reader, task)
-    lasted = overview.duration(progress.alive_at - task["started_at"])
+    lasted = _table.duration(progress.alive_at - task["started_at"])
     return f"{task['kind']} {task['id']} {progress.ending} after {lasted}"
 
 
@@ -89,14 +90,14 @@ class _Printer:
         self.has_printed = False
         self._open_line = ""
 
-    def show(self, reader: output.Reader, task: Task, last: int | None = None) -> None:
+    def show(self, reader: task_output.Reader, task: Task, last: int | None = None) -> None:
         try:
             for line in reader.read(task, last):
                 self._write(line, "\n")
         except BrokenPipeError:
             raise
         except OSError as error:
-            raise CommandError(output.why_unreadable(error)) from None
+            raise CommandError(task_output.why_unreadable(error)) from None
         if reader.unfinished:
             self._write(reader.unfinished, "")
         sys.stdout.flush()
@@ -122,8 +123,8 @@ class _Printer:
 def _remote_command(session: Session, task: Task, settings: Settings, given: argparse.Namespace) -> str:
     options = ["-n", str(given.lines)] * (given.lines != _USUAL_LINES) + ["-f"] * given.follow
     try:
-        return navigation.remote_command(session, settings, "tail", *options, task["id"])
-    except navigation.CannotJump as reason:
+        return jump.remote_command(session, settings, "tail", *options, task["id"])
+    except jump.CannotJump as reason:
         raise CommandError(f"the task runs on {session['host']}, and {reason}") from None
 
 

@@ -7,7 +7,7 @@ from ccstatus.render.view import View
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from ccstatus.config import Settings
-    from ccstatus.model import Options, Snapshot
+    from ccstatus.model.schema import Options, Snapshot
 
 FORMATS = ("plain", "tmux", "waybar", "polybar", "i3blocks", "statusline", "json")
 _NOTHING_TO_SHOW = "Nothing runs and nothing needs you, so a bar would show no line. Try: ccstatus demo"
@@ -16,5 +16,5 @@ _NOTHING_TO_SHOW = "Nothing runs and nothing needs you, so a bar would show no l
 def render(snapshot: Snapshot, settings: Settings, options: Options, now: int) -> tuple[str, int]:
     """The line, and the time at which an age in it changes."""
     view = View(snapshot, settings, options, now)
-    line = __import__(f"{__name__}.{options['format']}", fromlist=["draw"]).draw(view)
+    line = __import__(f"{__name__}.formats.{options['format']}", fromlist=["draw"]).draw(view)
     return line or (_NOTHING_TO_SHOW if options["at_terminal"] else ""), view.until

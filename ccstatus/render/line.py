@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from ccstatus import sessions, text
+from ccstatus.model import sessions, text
 from ccstatus.render import parts, spans, theme
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator
 
-    from ccstatus.model import Session
+    from ccstatus.model.schema import Session
     from ccstatus.render.parts import Count
     from ccstatus.render.spans import Span
     from ccstatus.render.view import View

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from ccstatus import sessions, text
+from ccstatus.model import sessions, text
 from ccstatus.render import words
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from ccstatus.model import Session
+    from ccstatus.model.schema import Session
     from ccstatus.render.spans import Span
     from ccstatus.render.view import View
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from ccstatus import text
+from ccstatus.model import text
 from ccstatus.render import theme
 
 TYPE_CHECKING = False

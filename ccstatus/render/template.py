@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from ccstatus import sessions, text
+from ccstatus.model import sessions, text
 from ccstatus.render import parts, spans
 
 TYPE_CHECKING = False

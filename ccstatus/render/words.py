@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from ccstatus import sessions
+from ccstatus.model import sessions
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from ccstatus.model import Session, Task
+    from ccstatus.model.schema import Session, Task
 
 MINUTE_MS = 60_000
 DAY_MS = 24 * 60 * MINUTE_MS

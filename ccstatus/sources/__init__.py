@@ -6,8 +6,8 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any, Protocol
 
-    from ccstatus.model import Session
-    from ccstatus.scan import Scan
+    from ccstatus.model.schema import Session
+    from ccstatus.reading.scan import Scan
 
     class Source(Protocol):
         def collect(self, scan: Scan, memory: dict[Any, Any]) -> list[Session]:

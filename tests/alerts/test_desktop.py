@@ -6,9 +6,8 @@ from unittest import mock
 
 import pytest
 
-from ccstatus import programs
-from ccstatus.alerts import desktop
-from ccstatus.scan import FOREVER
+from ccstatus.reading.scan import FOREVER
+from ccstatus.system import notifications, programs
 from tests.support.alerts import blocked
 from tests.support.desktop import Xvfb
 from tests.support.sandbox import require, wait_for
@@ -122,7 +121,7 @@ def test_notify_send_is_given_one_notification(sandbox, alerts, preamble, option
 def test_osascript_gets_the_text_only_as_arguments():
     summary, body = "-e", '" & (do shell script "x") & \\'
     with mock.patch.object(sys, "platform", "darwin"), mock.patch.object(programs, "run") as run:
-        desktop.show(summary, body)
+        notifications.show(summary, body)
     program, *script, separator, first, second = run.call_args.args[0]
     assert (program, separator, first, second) == ("osascript", "--", summary, body)
     assert "shell" not in "".join(script)

@@ -8,8 +8,8 @@ import sys
 
 import pytest
 
-from ccstatus.alerts import terminals
-from ccstatus.scan import FOREVER
+from ccstatus.reading.scan import FOREVER
+from ccstatus.system import terminals
 from tests.support.alerts import blocked
 from tests.support.tmux import Tmux
 

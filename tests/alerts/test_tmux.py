@@ -6,9 +6,10 @@ from unittest import mock
 
 import pytest
 
-from ccstatus import inputs, marks
+from ccstatus import probes
 from ccstatus.alerts import announce, leases
-from ccstatus.scan import FOREVER
+from ccstatus.reading.scan import FOREVER
+from ccstatus.store import seen_snoozed
 from tests.support import awkward
 from tests.support.alerts import blocked
 from tests.support.sandbox import CCSTATUS, wait_for
@@ -174,7 +175,7 @@ def test_a_shared_pane_shows_its_most_urgent_session_that_is_not_snoozed(sandbox
     sandbox.output(CCSTATUS, "report", stdin=json.dumps(report))
     alerts.settle()
     assert mark(pane) == "blocked"
-    marks.snooze(str(sandbox.state_dir), sandbox.snapshot()["sessions"][0], inputs.now_ms() + 600_000)
+    seen_snoozed.snooze(str(sandbox.state_dir), sandbox.snapshot()["sessions"][0], probes.now_ms() + 600_000)
     alerts.settle()
     assert mark(pane) == "working"
 

@@ -3,7 +3,7 @@
 import time
 from typing import NamedTuple
 
-from ccstatus.sample import scene
+from ccstatus.commands.demo import scene
 from tests.support.bars import start_polybar, start_waybar, waybar_setup
 from tests.support.desktop import Sway, Xvfb
 from tests.support.sandbox import Sandbox, require, wait_for

@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from ccstatus import config
-from ccstatus.render import polybar, tmux
+from ccstatus.render.formats import polybar, tmux
 from tests.render.examples import BROKEN, BUSY, SESSIONS, without_colours
 from tests.support import awkward
 from tests.support.snapshots import NOW, draw, session

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ccstatus import text
+from ccstatus.model import text
 from ccstatus.render import theme, words
 from tests.render.examples import BROKEN, BUSY, SESSIONS, without_colours
 from tests.support.snapshots import MINUTE, NOW, draw, rendered, session

@@ -5,7 +5,8 @@ import os
 import time
 from unittest import mock
 
-from ccstatus import alerts, cache, detach, inputs
+from ccstatus import alerts, collect, probes
+from ccstatus.system import detach
 from tests.support.sandbox import wait_for
 
 
@@ -56,7 +57,7 @@ class Alerts:
     def decide(self, *, later=0, env=None):
         """How many children a refresh would start `later` seconds from now, and when it would look again."""
         with mock.patch.dict(os.environ, env or {}), mock.patch.object(detach, "start") as start:
-            result, now = cache.result(), inputs.now_ms() + later * 1000
+            result, now = collect.result(), probes.now_ms() + later * 1000
             wake = alerts.dispatch(result, str(self.sandbox.state_dir), now)
         return start.call_count, wake
 

@@ -5,7 +5,7 @@ import time
 import pytest
 
 import ccstatus
-from ccstatus import inputs
+from ccstatus import probes
 
 
 def snapshot():
@@ -28,4 +28,4 @@ def summary():
 
 
 def set_clock(monkeypatch, seconds_ahead):
-    monkeypatch.setattr(inputs, "now_ms", lambda: int((time.time() + seconds_ahead) * 1000))
+    monkeypatch.setattr(probes, "now_ms", lambda: int((time.time() + seconds_ahead) * 1000))

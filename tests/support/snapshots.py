@@ -1,6 +1,7 @@
 """Snapshots made by hand, and drawn without any file or process."""
 
-from ccstatus import collect, config, render, sessions
+from ccstatus import collect, config, render
+from ccstatus.model import sessions
 
 NOW = 1_800_000_000_000
 MINUTE = 60_000

@@ -8,7 +8,7 @@ One that mirrors has `locate(wanted)`, which adds what a refresh has no time to 
 import importlib
 from types import ModuleType
 
-from ccstatus import programs
+from ccstatus.system import programs
 
 
 class Unreachable(programs.Failed):

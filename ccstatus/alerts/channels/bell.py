@@ -4,15 +4,14 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from ccstatus import programs, tmux
-from ccstatus.alerts import terminals
 from ccstatus.alerts.channels import Unreachable
+from ccstatus.system import programs, terminals, tmux
 
 if TYPE_CHECKING:
     from collections.abc import Callable
 
     from ccstatus.alerts.events import Event
-    from ccstatus.model import Session
+    from ccstatus.model.schema import Session
 
 
 def send(event: Event, sockets: list[str], is_current: Callable[[], bool]) -> None:

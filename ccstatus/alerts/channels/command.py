@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING
 
 import orjson
 
-from ccstatus import programs
 from ccstatus.alerts import events
 from ccstatus.alerts.channels import Unreachable
+from ccstatus.system import programs
 
 if TYPE_CHECKING:
     from collections.abc import Callable

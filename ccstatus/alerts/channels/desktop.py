@@ -4,20 +4,21 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from ccstatus import programs, sessions
-from ccstatus.alerts import desktop, events
+from ccstatus.alerts import events
 from ccstatus.alerts.channels import Unreachable
+from ccstatus.model import sessions
+from ccstatus.system import notifications, programs
 
 if TYPE_CHECKING:
     from collections.abc import Callable
 
     from ccstatus.alerts.events import Event
-    from ccstatus.model import Session
+    from ccstatus.model.schema import Session
 
 
 def send(event: Event, target: list[str], is_current: Callable[[], bool]) -> None:
     try:
-        clicked = desktop.offer(
+        clicked = notifications.offer(
             events.headline(event),
             event["detail"],
             stays=event["kind"] in ("blocked", "error"),
@@ -26,13 +27,13 @@ def send(event: Event, target: list[str], is_current: Callable[[], bool]) -> Non
     except programs.Failed as error:
         raise Unreachable(error) from None
     if clicked and (remark := _jump(event["session"])):
-        desktop.show(sessions.full_name(event["session"]), remark)
+        notifications.show(sessions.full_name(event["session"]), remark)
 
 
 def _jump(session: Session) -> str:
-    from ccstatus import navigation
+    from ccstatus import jump
 
     try:
-        return navigation.jump(session)
-    except navigation.CannotJump as error:
+        return jump.go_to(session)
+    except jump.CannotJump as error:
         return str(error)

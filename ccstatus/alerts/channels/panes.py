@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from ccstatus import tmux
+from ccstatus.system import tmux
 
 if TYPE_CHECKING:
     from ccstatus.alerts.mirrors import Marks
-    from ccstatus.model import Json
+    from ccstatus.model.schema import Json
 
 _OPTION = "@ccstatus-state"
 

@@ -10,12 +10,14 @@ from typing import TYPE_CHECKING
 
 import orjson
 
-from ccstatus import inputs, notes, process, records
-from ccstatus.state import private
+from ccstatus import probes, store
+from ccstatus.cache import private
+from ccstatus.model import fields
+from ccstatus.system import process
 
 if TYPE_CHECKING:
     from ccstatus.alerts.mirrors import Marks
-    from ccstatus.model import Json
+    from ccstatus.model.schema import Json
 
 _EVENTS = {
     "working": "UserPromptSubmit",
@@ -40,12 +42,12 @@ def change(place: str, before: Json, after: Json) -> None:
     if before.get("state") == after.get("state"):
         return
     mark = after or before
-    folder = Path(records.text(mark, "folder") or Path(tempfile.gettempdir(), "tabby-claude-status.d"))
+    folder = Path(fields.text(mark, "folder") or Path(tempfile.gettempdir(), "tabby-claude-status.d"))
     folder.mkdir(0o700, parents=True, exist_ok=True)
     names = [_EVENTS[after["state"]] if after else "SessionEnd"]
     if (before.get("state"), after.get("state")) == ("blocked", "working"):
         names.insert(0, _EVENTS["idle"])  # the plugin does not let working replace a question
-    now = inputs.now_ms()
+    now = probes.now_ms()
     about = {field: mark.get(field) for field in ("session", "cwd", "ancestors")}
     for moment, name in enumerate(names, start=now):
         _write(folder, {"ts": moment, "event": name, **about})
@@ -63,4 +65,4 @@ def _prune(folder: Path, now: int) -> None:
     for file in folder.glob(f"*-*-{_OURS}*"):
         written = file.name.partition("-")[0]
         if written.isdecimal() and int(written) < now - _STALE_MS:
-            notes.remove(str(file))
+            store.remove(str(file))

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from ccstatus.alerts import terminals
+from ccstatus.system import terminals
 
 if TYPE_CHECKING:
     from ccstatus.alerts.mirrors import Marks
-    from ccstatus.model import Json
+    from ccstatus.model.schema import Json
 
 
 def locate(wanted: Marks) -> Marks:

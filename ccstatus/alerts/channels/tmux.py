@@ -5,10 +5,10 @@ from __future__ import annotations
 import contextlib
 from typing import TYPE_CHECKING
 
-from ccstatus import programs, tmux
 from ccstatus.alerts import events
 from ccstatus.alerts.channels import Unreachable
-from ccstatus.render.tmux import escape_message
+from ccstatus.render.formats.tmux import escape_message
+from ccstatus.system import programs, tmux
 
 if TYPE_CHECKING:
     from collections.abc import Callable

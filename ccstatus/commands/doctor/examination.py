@@ -6,16 +6,16 @@ import os
 from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
-from ccstatus import inputs, state
+from ccstatus import cache, probes
 
 if TYPE_CHECKING:
+    from ccstatus.cache import Cache
     from ccstatus.collect import Result
-    from ccstatus.scan import Scan
-    from ccstatus.state import State
+    from ccstatus.reading.scan import Scan
 
 
 class Outcome(NamedTuple):
-    state: State
+    state: Cache
     state_was_discarded: bool
     state_is_saved: bool
 
@@ -27,10 +27,10 @@ class Examination:
     def outcome(self) -> Outcome:
         from ccstatus import collect
 
-        current = state.load()
-        discarded = not current["result"] and os.path.isfile(state.file_path(current["directory"]))
-        collect.rebuild(current, inputs.now_ms())
-        return Outcome(current, discarded, state.save(current))
+        current = cache.load()
+        discarded = not current["result"] and os.path.isfile(cache.file_path(current["directory"]))
+        collect.rebuild(current, probes.now_ms())
+        return Outcome(current, discarded, cache.save(current))
 
     @cached_property
     def result(self) -> Result:
@@ -42,4 +42,4 @@ class Examination:
         """For a check that needs more than the snapshot says. It has read only the settings."""
         from ccstatus import collect
 
-        return collect.begin_scan(self.outcome.state, inputs.now_ms())[0]
+        return collect.begin_scan(self.outcome.state, probes.now_ms())[0]

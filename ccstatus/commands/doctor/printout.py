@@ -1,8 +1,8 @@
 """Lays the findings out as plain text."""
 
-from ccstatus import text
 from ccstatus.commands.doctor import privacy
 from ccstatus.commands.doctor.findings import Finding
+from ccstatus.model import text
 from ccstatus.render import words
 
 

@@ -3,7 +3,8 @@
 import re
 from typing import NamedTuple
 
-from ccstatus import text, tmux
+from ccstatus.model import text
+from ccstatus.system import tmux
 
 SIDES = ("status-right", "status-left")
 _PLACES = (*SIDES, *(f"status-format[{row}]" for row in range(5)))

@@ -5,11 +5,11 @@ import os
 import shlex
 import subprocess
 
-from ccstatus import installation, tmux
 from ccstatus.commands.doctor.examination import Examination
 from ccstatus.commands.doctor.findings import Finding, fault, ok
 from ccstatus.commands.doctor.status_line import Module, expand
-from ccstatus.model import Snapshot
+from ccstatus.model.schema import Snapshot
+from ccstatus.system import installation, tmux
 
 _PLACES = ("CLAUDE_CONFIG_DIR", "CODEX_HOME", "XDG_CONFIG_HOME", "XDG_STATE_HOME", "HOME")
 _NOT_FOUND = 127

@@ -5,7 +5,7 @@ import shlex
 
 import orjson
 
-from ccstatus import installation
+from ccstatus.system import installation
 
 _REFRESH_SECONDS = 2  # by itself, the client redraws the line only when its own session moves
 _FOR_HOOKS = "~/.local/bin/ccstatus"  # where they look after the client's PATH, which lacks a .venv

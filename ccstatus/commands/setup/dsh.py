@@ -1,6 +1,6 @@
 """dsh: the entry that loads the plugin from where it is installed."""
 
-from ccstatus import installation
+from ccstatus.system import installation
 
 
 def text() -> str:

@@ -2,7 +2,7 @@
 
 import shlex
 
-from ccstatus import installation
+from ccstatus.system import installation
 
 
 def text() -> str:

@@ -4,7 +4,7 @@ import re
 import shlex
 from collections.abc import Callable
 
-from ccstatus import installation
+from ccstatus.system import installation
 
 _CALL = re.compile(r"\bccstatus(?= (--format|jump|snooze)\b)")
 

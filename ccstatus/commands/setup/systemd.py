@@ -1,7 +1,7 @@
 """systemd: the user unit that announces while no bar runs."""
 
-from ccstatus import installation
 from ccstatus.commands.setup import shipped
+from ccstatus.system import installation
 
 
 def text() -> str:

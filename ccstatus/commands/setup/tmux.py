@@ -2,8 +2,8 @@
 
 import shlex
 
-from ccstatus import installation
 from ccstatus.commands.setup import shipped
+from ccstatus.system import installation
 
 
 def text() -> str:

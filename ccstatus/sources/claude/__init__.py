@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from ccstatus import process
 from ccstatus.sources.claude import client, hook_labels, registry
+from ccstatus.system import process
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from ccstatus.model import Session
-    from ccstatus.scan import Scan
+    from ccstatus.model.schema import Session
+    from ccstatus.reading.scan import Scan
     from ccstatus.sources.claude.client import Client
     from ccstatus.sources.claude.registry import Entry
 

@@ -4,17 +4,19 @@ from __future__ import annotations
 
 import os
 
-from ccstatus import inputs, process, sessions
+from ccstatus import probes
+from ccstatus.model import sessions
 from ccstatus.sources.claude import ending, events, ledger, lineage, locate, registry, tasks, turn, waits
 from ccstatus.sources.claude import track as tracks
+from ccstatus.system import process
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable
     from typing import TypedDict
 
-    from ccstatus.model import Json, Session, SessionState, TaskKind
-    from ccstatus.scan import Scan
+    from ccstatus.model.schema import Json, Session, SessionState, TaskKind
+    from ccstatus.reading.scan import Scan
     from ccstatus.sources.claude.registry import Entry
     from ccstatus.sources.claude.track import Track
     from ccstatus.sources.claude.waits import Evidence
@@ -153,7 +155,7 @@ def _gather(scan: Scan, track: Track, output_folder: str, evidence: Evidence) ->
         endings[""] = ending.read(scan, path, scan.stamp(path))
     for path, side in track["side_files"].items():
         stamp = scan.stamp(path) if side["agent"] else None
-        if stamp and inputs.modified_ms(stamp) >= since - waits.CALL_TO_PROMPT_MS:
+        if stamp and probes.modified_ms(stamp) >= since - waits.CALL_TO_PROMPT_MS:
             endings[side["agent"]] = ending.read(scan, path, stamp, of_agent=True)
     if len(endings) > 1 and (stamp := scan.stamp(output_folder)):  # every command gets a file there
-        evidence["command_began"] = inputs.modified_ms(stamp) > since
+        evidence["command_began"] = probes.modified_ms(stamp) > since

@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import itertools
 
-from ccstatus import follow, inputs, limits, records, text
+from ccstatus import probes
+from ccstatus.model import fields, limits, text
+from ccstatus.reading import cursors, jsonl
 from ccstatus.sources.claude import events, labels
 
 TYPE_CHECKING = False
@@ -12,8 +14,8 @@ if TYPE_CHECKING:
     from collections.abc import Iterable, Iterator
     from typing import Literal, TypedDict
 
-    from ccstatus.model import Json, WaitKind
-    from ccstatus.scan import Scan
+    from ccstatus.model.schema import Json, WaitKind
+    from ccstatus.reading.scan import Scan
 
     Turn = Literal["none", "open", "finished", "interrupted", "error"]
 
@@ -33,7 +35,7 @@ if TYPE_CHECKING:
 
 _FINAL_STOPS = ("end_turn", "stop_sequence", "refusal")
 # An open turn stays open until one of these is written. Every reply has a key named `stop_sequence`.
-TURN_END_MARKERS = follow.any_of(
+TURN_END_MARKERS = cursors.any_of(
     b'"end_turn"',
     b':"stop_sequence"',
     b'"refusal"',
@@ -58,16 +60,16 @@ def read(scan: Scan, path: str, stamp: object, *, of_agent: bool = False) -> End
         return none()
 
     def from_file() -> Ending:
-        lines = (line for line in records.lines_backward(path, stamp[inputs.SIZE]) if _PROGRESS not in line)
-        found = (record for line in lines for record in reversed(records.parse(line)))
+        lines = (line for line in jsonl.lines_backward(path, stamp[probes.SIZE]) if _PROGRESS not in line)
+        found = (record for line in lines for record in reversed(jsonl.parse(line)))
         try:
             ending = interpret(record for record in found if of_agent or not record.get("isSidechain"))
         except FileNotFoundError:
             return none()  # just moved; the next scan finds it
-        if ending["turn"] == "none" and stamp[inputs.SIZE] > limits.LOOK_BACK_BYTES:
+        if ending["turn"] == "none" and stamp[probes.SIZE] > limits.LOOK_BACK_BYTES:
             ending["turn"] = "open"  # so much without a message is a tool's huge result, or its progress
         if ending["turn"] != "none":
-            ending["at"] = ending["at"] or inputs.modified_ms(stamp)
+            ending["at"] = ending["at"] or probes.modified_ms(stamp)
         return ending
 
     return scan.memo(("ending", path), stamp, from_file)
@@ -79,11 +81,11 @@ def interpret(last_first: Iterable[Json]) -> Ending:
     passed: list[Json] = []
     for record in remaining:
         if record.get("subtype") == "turn_duration":
-            closed_at = closed_at or records.timestamp(record)
+            closed_at = closed_at or fields.timestamp(record)
         elif record.get("type") in _CALL_RECORDS:
             passed.append(record)
         if turn := _turn_after(record):
-            ending["turn"], ending["at"] = turn, records.timestamp(record)
+            ending["turn"], ending["at"] = turn, fields.timestamp(record)
             ending["error"] = _error(record) if turn == "error" else ""
             break
     if closed_at is not None and ending["turn"] in ("open", "none"):
@@ -95,7 +97,7 @@ def interpret(last_first: Iterable[Json]) -> Ending:
 
 def _turn_after(record: Json) -> Turn | None:
     """None for a record that neither starts, continues nor ends a turn."""
-    message = records.child(record, "message")
+    message = fields.child(record, "message")
     if record.get("type") == "assistant":
         if record.get("isApiErrorMessage"):
             return "error"
@@ -111,7 +113,7 @@ def _turn_after(record: Json) -> Turn | None:
 def _error(record: Json) -> str:
     if record.get("error") == "rate_limit":
         return "usage limit"
-    return f"API error {records.number(record, 'apiErrorStatus') or ''}".rstrip()
+    return f"API error {fields.number(record, 'apiErrorStatus') or ''}".rstrip()
 
 
 def _calls(last_first: Iterator[Json]) -> list[Call]:
@@ -121,32 +123,32 @@ def _calls(last_first: Iterator[Json]) -> list[Call]:
     answered: dict[str, int] = {}
     reply_ids, reply_start = set(), 0
     for record in last_first:
-        kind, message = record.get("type"), records.child(record, "message")
-        blocks, at = records.children(message, "content"), records.timestamp(record) or 1
-        results = [records.text(b, "tool_use_id") for b in blocks if b.get("type") == "tool_result"]
+        kind, message = record.get("type"), fields.child(record, "message")
+        blocks, at = fields.children(message, "content"), fields.timestamp(record) or 1
+        results = [fields.text(b, "tool_use_id") for b in blocks if b.get("type") == "tool_result"]
         answered |= dict.fromkeys(results, at)
         if kind == "call-started":
-            started[records.text(record, "toolUseId")] = record
+            started[fields.text(record, "toolUseId")] = record
         elif kind == "declined-call":
-            answered[records.text(records.child(record, "call"), "id")] = at
+            answered[fields.text(fields.child(record, "call"), "id")] = at
         elif kind == "assistant":
-            reply_ids.add(records.text(message, "id"))
+            reply_ids.add(fields.text(message, "id"))
             if len(reply_ids) > 1 or len(asked) > _CALLS or _turn_after(record) != "open":
                 reply_start = at
                 break
-            asked |= {records.text(b, "id"): b for b in reversed(blocks) if b.get("type") == "tool_use"}
+            asked |= {fields.text(b, "id"): b for b in reversed(blocks) if b.get("type") == "tool_use"}
         elif not results and _turn_after(record):
             reply_start = at
             break
     for record in itertools.islice(last_first, _RECORDS_BEFORE_REPLY):
-        id = records.text(record, "toolUseId")
-        if record.get("type") == "call-started" and (id in asked or records.timestamp(record) > reply_start):
+        id = fields.text(record, "toolUseId")
+        if record.get("type") == "call-started" and (id in asked or fields.timestamp(record) > reply_start):
             started[id] = record
     calls: list[Call] = []
     for id, use in reversed((asked | started).items()):
-        tool = text.label(records.text(use, "name"))
-        kind, label = labels.describe(tool, records.child(use, "input"))
-        allowed_at = (records.timestamp(started[id]) or 1) if id in started else 0
+        tool = text.label(fields.text(use, "name"))
+        kind, label = labels.describe(tool, fields.child(use, "input"))
+        allowed_at = (fields.timestamp(started[id]) or 1) if id in started else 0
         calls.append(
             {
                 "tool": tool,

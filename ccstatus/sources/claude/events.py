@@ -4,14 +4,15 @@ from __future__ import annotations
 
 import zlib
 
-from ccstatus import follow, limits, records, text
+from ccstatus.model import fields, limits, text
+from ccstatus.reading import cursors
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator
     from typing import Literal, TypedDict
 
-    from ccstatus.model import Json, TaskKind
+    from ccstatus.model.schema import Json, TaskKind
 
     class Start(TypedDict):
         event: Literal["start"]
@@ -42,7 +43,7 @@ UNEXPLAINED = "ended"  # the status of a task that is over, when nothing says ho
 NOTICE = "<task-notification>"
 _MOVED_MCP_CALL = "moved to the background as task "
 # Inside a JSON string a quote is escaped, so what a tool printed cannot pass for one of the quoted words.
-MARKERS = follow.any_of(NOTICE.encode()) + follow.followed_by(
+MARKERS = cursors.any_of(NOTICE.encode()) + cursors.followed_by(
     b'"toolUseResult"',
     anywhere=(b'"backgroundTaskId"', b'"async_launched"', b'"resumedAgentId"', b'"task_id"', b'"shell_id"'),
     near=(b'"timeoutMs"', b'"shellId"', _MOVED_MCP_CALL.encode(), b" found with ID: ", b" is not running"),
@@ -54,7 +55,7 @@ _STARTS_IN_WORDS: dict[str, TaskKind] = {
     "moved to the background (ID: ": "shell",
     "Monitor started (task ": "monitor",
 }
-WORKFLOW_AGENT_MARKERS = MARKERS + follow.any_of(*map(str.encode, _STARTS_IN_WORDS))
+WORKFLOW_AGENT_MARKERS = MARKERS + cursors.any_of(*map(str.encode, _STARTS_IN_WORDS))
 
 _UNFINISHED = ("", "running", "pending", "async_launched", "teammate_spawned")
 _STILL_RUNNING = "__orphan_summary_live__:"
@@ -63,23 +64,23 @@ _STILL_RUNNING = "__orphan_summary_live__:"
 def in_record(record: Json, at: int, *, in_workflow: bool) -> Iterator[Start | End]:
     kind = record.get("type")
     if kind == "queue-operation" and record.get("operation") == "enqueue":
-        content = records.text(record, "content")
+        content = fields.text(record, "content")
         # Typed text is queued with the same fields. A bare quote gives itself away by its shape.
         if content.startswith(f"{NOTICE}\n") or "<summary>" in content:
             yield from _in_notice(content, at, "queued")
     elif kind == "attachment":
-        attachment = records.child(record, "attachment")
+        attachment = fields.child(record, "attachment")
         if attachment.get("type") == "queued_command":
             typed = _is_human(attachment) or attachment.get("commandMode") == "prompt"
             for content in texts(attachment.get("prompt")):
                 yield from _in_notice(content, at, "typed" if typed else "delivered")
     elif kind == "user":
-        message = records.child(record, "message")
+        message = fields.child(record, "message")
         for content in texts(message.get("content")):
-            sent = records.number(record, "sentAtMs") or at
+            sent = fields.number(record, "sentAtMs") or at
             yield from _in_notice(content, sent, "typed" if _is_human(record) else "delivered")
         if "toolUseResult" in record or in_workflow:
-            results = [b for b in records.children(message, "content") if b.get("type") == "tool_result"]
+            results = [b for b in fields.children(message, "content") if b.get("type") == "tool_result"]
             yield from _in_result(record.get("toolUseResult"), results[0] if results else {}, at)
 
 
@@ -87,12 +88,12 @@ def texts(content: object) -> list[str]:
     """The text of a message, which is either a string or a list of blocks."""
     if isinstance(content, str):
         return [content]
-    blocks = records.children({"content": content}, "content")
-    return [records.text(block, "text") for block in blocks if block.get("type") == "text"]
+    blocks = fields.children({"content": content}, "content")
+    return [fields.text(block, "text") for block in blocks if block.get("type") == "text"]
 
 
 def _is_human(record: Json) -> bool:
-    return records.child(record, "origin").get("kind") == "human"
+    return fields.child(record, "origin").get("kind") == "human"
 
 
 def _in_notice(content: str, at: int, carrier: Carrier) -> Iterator[End]:
@@ -122,7 +123,7 @@ def _in_result(result: object, block: Json, at: int) -> Iterator[Start | End]:
         "kind": "shell",
         "at": at,
         "resumed": False,
-        "call_id": text.label(records.text(block, "tool_use_id")),
+        "call_id": text.label(fields.text(block, "tool_use_id")),
         "description": "",
         "output": f"{output_stem}.output" if output_stem else "",
         "timeout": 0,
@@ -152,34 +153,34 @@ def _in_result(result: object, block: Json, at: int) -> Iterator[Start | End]:
 
 def _fill_start(start: Start, result: Json) -> None:
     launched = result.get("status") == "async_launched"
-    if id := records.text(result, "backgroundTaskId"):
-        start["output"] = records.text(result, "backgroundOutputPath") or start["output"]
-    elif id := records.text(result, "resumedAgentId"):
+    if id := fields.text(result, "backgroundTaskId"):
+        start["output"] = fields.text(result, "backgroundOutputPath") or start["output"]
+    elif id := fields.text(result, "resumedAgentId"):
         start["kind"], start["resumed"] = "subagent", True
-    elif launched and (id := records.text(result, "agentId")):
-        start["kind"], start["output"] = "subagent", records.text(result, "outputFile")
-        start["description"] = records.text(result, "description")
-    elif launched and (id := records.text(result, "taskId")):
-        start["run_id"] = text.label(records.text(result, "runId"))
-        start["run_folder"] = text.label(records.text(result, "transcriptDir"), limits.PATH_CHARACTERS)
+    elif launched and (id := fields.text(result, "agentId")):
+        start["kind"], start["output"] = "subagent", fields.text(result, "outputFile")
+        start["description"] = fields.text(result, "description")
+    elif launched and (id := fields.text(result, "taskId")):
+        start["run_id"] = text.label(fields.text(result, "runId"))
+        start["run_folder"] = text.label(fields.text(result, "transcriptDir"), limits.PATH_CHARACTERS)
         start["kind"] = "workflow" if result.get("taskType") in ("local_workflow", None) else "task"
-        start["description"] = records.text(result, "summary") or records.text(result, "workflowName")
-    elif "timeoutMs" in result and (id := records.text(result, "taskId")):  # to-do items have a taskId too
+        start["description"] = fields.text(result, "summary") or fields.text(result, "workflowName")
+    elif "timeoutMs" in result and (id := fields.text(result, "taskId")):  # to-do items have a taskId too
         start["kind"] = "monitor"
-        start["timeout"] = 0 if result.get("persistent") else records.number(result, "timeoutMs")
+        start["timeout"] = 0 if result.get("persistent") else fields.number(result, "timeoutMs")
     start["id"] = id
 
 
 def _ends_in_object(result: Json, at: int) -> Iterator[End]:
-    polled = records.child(result, "task")  # TaskOutput
+    polled = fields.child(result, "task")  # TaskOutput
     finished = (
-        (records.text(polled, "task_id"), polled),
-        (records.text(result, "shellId"), result),  # BashOutput
+        (fields.text(polled, "task_id"), polled),
+        (fields.text(result, "shellId"), result),  # BashOutput
     )
     for id, about in finished:
-        if id and (status := records.text(about, "status")) not in _UNFINISHED:
+        if id and (status := fields.text(about, "status")) not in _UNFINISHED:
             yield _end(id, status, at)
-    stopped = records.text(result, "task_id") or records.text(result, "shell_id")  # TaskStop, KillShell
+    stopped = fields.text(result, "task_id") or fields.text(result, "shell_id")  # TaskStop, KillShell
     if stopped and "message" in result and result.get("success") is not False:
         yield _end(stopped, "stopped", at)
 

@@ -2,52 +2,51 @@
 
 from __future__ import annotations
 
-from ccstatus import notes, records, text
+from ccstatus import store
+from ccstatus.model import fields, text
 from ccstatus.sources.claude import labels, registry
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from ccstatus.model import Json, WaitKind
-    from ccstatus.scan import Scan
+    from ccstatus.model.schema import Json, WaitKind
+    from ccstatus.reading.scan import Scan
     from ccstatus.sources.claude.registry import Entry
 
 _EARLY_MS = 3000  # a hook can run just before the registry says `waiting`
 _KEPT_MS = 7 * 24 * 3600_000
 
 
-def store(scan: Scan, payload: Json) -> None:
+def save(scan: Scan, payload: Json) -> None:
     """Keeps a hook's label, tied to the wait that the registry shows now."""
     kind: WaitKind
-    if payload.get("hook_event_name") == "PermissionRequest" and records.text(payload, "tool_name"):
-        kind, label = labels.describe(
-            records.text(payload, "tool_name"), records.child(payload, "tool_input")
-        )
-    elif payload.get("hook_event_name") == "Elicitation" and records.text(payload, "mcp_server_name"):
-        server, message = records.text(payload, "mcp_server_name"), records.text(payload, "message")
+    if payload.get("hook_event_name") == "PermissionRequest" and fields.text(payload, "tool_name"):
+        kind, label = labels.describe(fields.text(payload, "tool_name"), fields.child(payload, "tool_input"))
+    elif payload.get("hook_event_name") == "Elicitation" and fields.text(payload, "mcp_server_name"):
+        server, message = fields.text(payload, "mcp_server_name"), fields.text(payload, "message")
         kind, label = "elicitation", labels.form(server, message)
     else:
         return
-    session_id, agent = records.text(payload, "session_id"), text.label(records.text(payload, "agent_id"))
+    session_id, agent = fields.text(payload, "session_id"), text.label(fields.text(payload, "agent_id"))
     for root in registry.roots(scan):
         for pid, entry in registry.entries(scan, root):
             if entry and entry["session_id"] == session_id and not registry.why_left_out(scan, pid, entry):
                 wait = entry["status_since"] if entry["status"] == "waiting" else None
                 note = {"session": session_id, "agent": agent, "kind": kind, "label": label, "wait": wait}
                 times = {"at": scan.now, "until": scan.now + _KEPT_MS}
-                notes.write(_folder(scan), notes.name_for(pid, agent, label), {**note, **times})
+                store.write(_folder(scan), store.name_for(pid, agent, label), {**note, **times})
 
 
 def of_waits(scan: Scan, entries: list[Entry]) -> dict[str, list[Json]]:
     """By session id, the labels that came during its present wait, oldest first. Removes the rest."""
     by_id = {entry["session_id"]: entry for entry in entries if entry["status"] == "waiting"}
     found: dict[str, list[Json]] = {}
-    for path, note in notes.current(scan, _folder(scan)).items():
-        entry, at = by_id.get(records.text(note, "session")), records.number(note, "at")
+    for path, note in store.current(scan, _folder(scan)).items():
+        entry, at = by_id.get(fields.text(note, "session")), fields.number(note, "at")
         if entry and _belongs(note, at, entry["status_since"]):
             found.setdefault(entry["session_id"], []).append(note)
         elif at < scan.now - _EARLY_MS:
-            notes.remove(path)
-    return {id: sorted(some, key=lambda note: records.number(note, "at")) for id, some in found.items()}
+            store.remove(path)
+    return {id: sorted(some, key=lambda note: fields.number(note, "at")) for id, some in found.items()}
 
 
 def _belongs(note: Json, at: int, wait_since: int) -> bool:

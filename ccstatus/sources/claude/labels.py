@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from ccstatus import records, text
+from ccstatus.model import fields, text
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from ccstatus.model import Json, WaitKind
+    from ccstatus.model.schema import Json, WaitKind
 
 _SUBJECTS = (
     "command",
@@ -24,17 +24,17 @@ _SUBJECTS = (
 def describe(tool: str, arguments: Json) -> tuple[WaitKind, str]:
     """What the person is asked when this call needs them."""
     if tool == "AskUserQuestion":
-        questions = records.children(arguments, "questions")
-        return "question", text.label(records.text(questions[0], "question")) if questions else ""
+        questions = fields.children(arguments, "questions")
+        return "question", text.label(fields.text(questions[0], "question")) if questions else ""
     if tool == "ExitPlanMode":
-        heading = records.text(arguments, "plan").lstrip("# \n").partition("\n")[0]
+        heading = fields.text(arguments, "plan").lstrip("# \n").partition("\n")[0]
         return "plan", text.label(_joined("approve plan", heading))
     return "permission", text.label(f"approve {step(tool, arguments)}")
 
 
 def step(tool: str, arguments: Json) -> str:
     """The tool and its command, file or URL."""
-    subject = next(filter(None, (records.text(arguments, key).strip() for key in _SUBJECTS)), "")
+    subject = next(filter(None, (fields.text(arguments, key).strip() for key in _SUBJECTS)), "")
     return _joined(tool.removeprefix("mcp__").replace("__", "/"), subject)
 
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from ccstatus import limits
+from ccstatus.model import limits
 from ccstatus.sources.claude import events
 
 TYPE_CHECKING = False

@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
-from ccstatus import inputs, records, text
+from ccstatus import probes
+from ccstatus.model import fields, text
+from ccstatus.reading import jsonl
 from ccstatus.sources.claude import locate
 from ccstatus.sources.claude import track as tracks
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from ccstatus.scan import Scan
+    from ccstatus.reading.scan import Scan
     from ccstatus.sources.claude.registry import Entry
     from ccstatus.sources.claude.track import Track
 
@@ -47,9 +49,9 @@ def follow_session(scan: Scan, track: Track, root: str, entry: Entry) -> None:
 
 def _first_session_id(path: str) -> str:
     """Replies name the session that their process began with."""
-    stamp = inputs.look("stamp", path)
-    for line in records.lines_backward(path, stamp[inputs.SIZE] if isinstance(stamp, tuple) else 0):
-        for record in records.parse(line) if b'"session_id"' in line else ():
-            if id := records.text(record, "session_id"):
+    stamp = probes.probe("stamp", path)
+    for line in jsonl.lines_backward(path, stamp[probes.SIZE] if isinstance(stamp, tuple) else 0):
+        for record in jsonl.parse(line) if b'"session_id"' in line else ():
+            if id := fields.text(record, "session_id"):
                 return text.label(id)
     return ""

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import os
 
-from ccstatus import inputs, records
+from ccstatus import probes
+from ccstatus.reading import jsonl
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from ccstatus.scan import Scan
+    from ccstatus.reading.scan import Scan
     from ccstatus.sources.claude.registry import Entry
 
 _STUB_BYTES = 1024
@@ -43,7 +44,7 @@ def transcript(scan: Scan, root: str, entry: Entry, session_id: str, known: str 
     for path, size in sizes.items():
         if path != best or size < 0:
             stamp = scan.stamp(path)
-            if (stamp[inputs.SIZE] if stamp else -1) != size:
+            if (stamp[probes.SIZE] if stamp else -1) != size:
                 scan.expire_at(scan.now)  # it changed while we chose
     return best if sizes[best] >= 0 else None
 
@@ -56,9 +57,9 @@ def predecessor(root: str, entry: Entry) -> str | None:
             status = os.stat(f"{folder}/{name}")
             if not name.endswith(".jsonl") or status.st_mtime * 1000 < entry["started_at"] - _HANDOVER_MS:
                 continue
-            last_lines = records.lines_backward(f"{folder}/{name}", status.st_size)
+            last_lines = jsonl.lines_backward(f"{folder}/{name}", status.st_size)
             for line, _ in zip(last_lines, range(_HANDOVER_LINES), strict=False):
-                for record in records.parse(line) if b'"continued-in"' in line else ():
+                for record in jsonl.parse(line) if b'"continued-in"' in line else ():
                     if record.get("continuedInSessionId") == entry["session_id"]:
                         return name.removesuffix(".jsonl")
         except OSError:

@@ -4,14 +4,16 @@ from __future__ import annotations
 
 import os
 
-from ccstatus import process, records, text
+from ccstatus.model import fields, text
+from ccstatus.reading import jsonl
+from ccstatus.system import process
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator
     from typing import TypedDict
 
-    from ccstatus.scan import Scan
+    from ccstatus.reading.scan import Scan
 
     class Entry(TypedDict):
         session_id: str
@@ -86,10 +88,10 @@ def version_numbers(version: str) -> tuple[int, ...]:
 
 
 def _parse(content: bytes) -> Entry:
-    given = records.parse_file(content)
+    given = jsonl.parse_file(content)
 
     def word(key: str) -> str:
-        return text.label(records.text(given, key))
+        return text.label(fields.text(given, key))
 
     session_id, kind, name = word("sessionId"), word("kind"), word("name")
     if not session_id or "/" in session_id:
@@ -101,18 +103,18 @@ def _parse(content: bytes) -> Entry:
         not_a_session = "its session went on in the background"
     elif kind in ("daemon", "daemon-worker"):
         not_a_session = "it is part of the daemon"
-    started_at = records.number(given, "startedAt")
+    started_at = fields.number(given, "startedAt")
     return {
         "session_id": session_id,
-        "cwd": records.text(given, "cwd"),
+        "cwd": fields.text(given, "cwd"),
         "started_at": started_at,
-        "process_start": word("procStart") or str(records.number(given, "procStart") or ""),
+        "process_start": word("procStart") or str(fields.number(given, "procStart") or ""),
         "pid_domain": word("pidDomain"),
         "status": word("status") or ("unreadable" if given.get("status") else ""),
-        "status_since": records.number(given, "statusUpdatedAt") or records.number(given, "updatedAt"),
+        "status_since": fields.number(given, "statusUpdatedAt") or fields.number(given, "updatedAt"),
         "waiting_for": word("waitingFor"),
-        "prompted_at": records.number(given, "promptedAt"),
-        "session_since": records.number(given, "sessionSince"),
+        "prompted_at": fields.number(given, "promptedAt"),
+        "session_since": fields.number(given, "sessionSince"),
         "name": name if word("nameSource") in ("user", "") and name != word("jobId") else "",
         "title": name if word("nameSource") == "auto" else "",
         "pane_id": word("tmux").rpartition(".")[2],

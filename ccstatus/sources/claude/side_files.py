@@ -4,14 +4,14 @@ from __future__ import annotations
 
 import os
 
-from ccstatus import inputs
+from ccstatus import probes
 from ccstatus.sources.claude import ending
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import TypedDict
 
-    from ccstatus.scan import Scan
+    from ccstatus.reading.scan import Scan
     from ccstatus.sources.claude.ledger import Running
     from ccstatus.sources.claude.track import Track
 
@@ -54,7 +54,7 @@ def find(scan: Scan, track: Track) -> None:
         stamp = scan.folder_stamp(folder)
         listed_stamp, listed_at = earlier.get(folder, (None, track["since"]))
         if stamp and stamp != listed_stamp:
-            _add_changed(track, folder, workflow, min(listed_at, scan.now) - inputs.FILE_CLOCK_MS)
+            _add_changed(track, folder, workflow, min(listed_at, scan.now) - probes.FILE_CLOCK_MS)
             listed_at = scan.now
         track["listings"][folder] = stamp, listed_at
 
@@ -86,7 +86,7 @@ def retire(scan: Scan, track: Track, agents_may_run: bool) -> None:
 def _mid_turn(scan: Scan, track: Track, path: str, agent: str, stamp: object) -> bool:
     """True of an agent that is no task but works: in the foreground, in a workflow, or woken by its shell."""
     ended_at = track["ledger"]["ended_at"].get(agent, 0)
-    if not isinstance(stamp, tuple) or inputs.modified_ms(stamp) <= ended_at:
+    if not isinstance(stamp, tuple) or probes.modified_ms(stamp) <= ended_at:
         return False
     last = ending.read(scan, path, stamp, of_agent=True)
     return last["turn"] == "open" and last["at"] > ended_at
@@ -99,10 +99,10 @@ def _folder(transcript: str) -> str:
 def _add_changed(track: Track, folder: str, workflow: str, after: int) -> None:
     for name in sorted(os.listdir(folder)):
         if name.startswith("agent-") and name.endswith(".jsonl"):
-            stamp = inputs.look("stamp", f"{folder}/{name}")
-            if isinstance(stamp, tuple) and inputs.modified_ms(stamp) >= after:
+            stamp = probes.probe("stamp", f"{folder}/{name}")
+            if isinstance(stamp, tuple) and probes.modified_ms(stamp) >= after:
                 agent = name.removeprefix("agent-").removesuffix(".jsonl")
-                _add(track, f"{folder}/{name}", agent, workflow, inputs.modified_ms(stamp) + _GRACE_MS)
+                _add(track, f"{folder}/{name}", agent, workflow, probes.modified_ms(stamp) + _GRACE_MS)
 
 
 def _add(track: Track, path: str, agent: str, workflow: str, kept_until: int | None) -> None:

@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import os
 
-from ccstatus import inputs, limits, records, sessions, text
+from ccstatus import probes
+from ccstatus.model import fields, limits, sessions, text
+from ccstatus.reading import jsonl
 from ccstatus.sources.claude import events, ledger, side_files
 from ccstatus.sources.claude import track as tracks
 
@@ -12,8 +14,8 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator
 
-    from ccstatus.model import Json, Session, Task, TaskKind
-    from ccstatus.scan import Scan
+    from ccstatus.model.schema import Json, Session, Task, TaskKind
+    from ccstatus.reading.scan import Scan
     from ccstatus.sources.claude.ledger import Running
     from ccstatus.sources.claude.track import Track
 
@@ -53,7 +55,7 @@ def _shown(scan: Scan, track: Track, task: Running, output_folder: str | None) -
     own_files = side_files.path_of(current, task) if current else None
     if task["call_before"]:
         reach = limits.LOOK_BACK_BYTES if scan.has_time() else _HURRIED_LOOK_BACK_BYTES
-        _describe(task, records.lines_backward(*task["call_before"], reach), own_files)
+        _describe(task, jsonl.lines_backward(*task["call_before"], reach), own_files)
         task["call_before"] = None
     shown = sessions.new_task(start["id"], start["kind"], start["at"], start["description"])
     shown["command"], shown["agent_type"] = task["command"] or None, task["agent_type"] or None
@@ -70,23 +72,23 @@ def _describe(task: Running, lines_before: Iterator[bytes], own_files: str | Non
     start = task["start"]
     try:
         if start["resumed"] and own_files:  # its call is only a message to it
-            about = records.read_file(f"{own_files.removesuffix('.jsonl')}.meta.json")
+            about = jsonl.read_file(f"{own_files.removesuffix('.jsonl')}.meta.json")
         else:
             about = _arguments(start["call_id"], lines_before)
     except (OSError, ValueError):
         return
-    start["description"] = start["description"] or text.label(records.text(about, "description"))
-    task["command"] = text.label(records.text(about, "command"))
-    task["agent_type"] = text.label(records.text(about, "subagent_type") or records.text(about, "agentType"))
+    start["description"] = start["description"] or text.label(fields.text(about, "description"))
+    task["command"] = text.label(fields.text(about, "command"))
+    task["agent_type"] = text.label(fields.text(about, "subagent_type") or fields.text(about, "agentType"))
 
 
 def _arguments(call_id: str, lines_before: Iterator[bytes]) -> Json:
     marker = call_id.encode()
     for line in lines_before if call_id else ():
-        for record in records.parse(line) if marker in line else ():
-            for block in records.children(records.child(record, "message"), "content"):
+        for record in jsonl.parse(line) if marker in line else ():
+            for block in fields.children(fields.child(record, "message"), "content"):
                 if block.get("id") == call_id:
-                    return records.child(block, "input")
+                    return fields.child(block, "input")
     return {}
 
 
@@ -96,12 +98,10 @@ def _exit(scan: Scan, task: Running) -> tuple[str, int] | None:
     if task["start"]["kind"] != "shell" or not os.path.isabs(path):
         return None
     try:
-        stamp = scan.stamp(path) if task["owner"] else inputs.stamp(path)
-        last = (
-            next(records.lines_backward(path, stamp[inputs.SIZE], _LAST_WORDS_BYTES), b"") if stamp else b""
-        )
+        stamp = scan.stamp(path) if task["owner"] else probes.stamp(path)
+        last = next(jsonl.lines_backward(path, stamp[probes.SIZE], _LAST_WORDS_BYTES), b"") if stamp else b""
     except OSError:
         return None
     if not stamp or not last.startswith(_LAST_WORDS):
         return None
-    return _EXITS.get(last, "failed"), inputs.modified_ms(stamp)
+    return _EXITS.get(last, "failed"), probes.modified_ms(stamp)

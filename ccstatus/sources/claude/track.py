@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from ccstatus import follow, records
+from ccstatus.model import fields
+from ccstatus.reading import cursors, jsonl
 from ccstatus.sources.claude import events, ledger, side_files
 
 TYPE_CHECKING = False
@@ -10,9 +11,9 @@ if TYPE_CHECKING:
     from collections.abc import Iterator
     from typing import TypedDict
 
-    from ccstatus.follow import Cursor
-    from ccstatus.model import Json
-    from ccstatus.scan import Scan
+    from ccstatus.model.schema import Json
+    from ccstatus.reading.cursors import Cursor
+    from ccstatus.reading.scan import Scan
     from ccstatus.sources.claude.ledger import Ledger
     from ccstatus.sources.claude.side_files import SideFile
 
@@ -30,7 +31,7 @@ if TYPE_CHECKING:
         ledger: Ledger
 
 
-_JOURNAL_MARKERS = follow.any_of(b'"agentId"')
+_JOURNAL_MARKERS = cursors.any_of(b'"agentId"')
 _REMEMBERED_SESSIONS = 20
 
 
@@ -78,7 +79,7 @@ def advance(scan: Scan, track: Track, *, agents_may_run: bool = True) -> bool:
         track["ledger"]["horizon"] = track["ledger"]["forgotten_until"] = track["since"] = 0
     try:
         caught_up = _read_all(scan, track)
-    except follow.Rewritten:
+    except cursors.Rewritten:
         restart(scan, track)
         caught_up = _read_all(scan, track)
     if caught_up:
@@ -102,7 +103,7 @@ def _read_all(scan: Scan, track: Track) -> bool:
                 return False
             began_a_file |= cursor["stamp"] is None
             for offset, line in scan.read(cursor):
-                for record in records.parse(line):
+                for record in jsonl.parse(line):
                     _enter_record(scan, track["ledger"], record, side, since, (cursor["path"], offset))
             if cursor["stamp"] is None:
                 return False
@@ -131,11 +132,11 @@ def _files(scan: Scan, track: Track) -> Iterator[tuple[Cursor, SideFile | None, 
 def _enter_record(
     scan: Scan, book: Ledger, record: Json, side: SideFile | None, since: int, place: tuple[str, int]
 ) -> None:
-    at = records.timestamp(record) or scan.now
+    at = fields.timestamp(record) or scan.now
     owner, workflow = (side["agent"], side["workflow"]) if side else ("", "")
     if side and not owner:
         if record.get("type") != "started":
-            ledger.close(book, records.text(record, "agentId"), "completed", at)
+            ledger.close(book, fields.text(record, "agentId"), "completed", at)
         return
     for event in events.in_record(record, at, in_workflow=bool(workflow)):
         if event["event"] == "end":

@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from ccstatus import inputs
+from ccstatus import probes
 from ccstatus.sources.claude import ending, tasks
 from ccstatus.sources.claude import track as tracks
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from ccstatus.model import Session
-    from ccstatus.scan import Scan
+    from ccstatus.model.schema import Session
+    from ccstatus.reading.scan import Scan
     from ccstatus.sources.claude.registry import Entry
     from ccstatus.sources.claude.track import Track
 
@@ -22,7 +22,7 @@ def refine(scan: Scan, track: Track, entry: Entry, shown: Session) -> None:
             return  # nothing but a turn keeps it busy
     if not cursor or (status and shown["state"] == "unknown"):
         return
-    stamp = inputs.look("stamp", cursor["path"])
+    stamp = probes.probe("stamp", cursor["path"])
     last = ending.read(scan, cursor["path"], stamp)
     is_ours = last["at"] >= entry["started_at"]
     is_open = last["turn"] == "open" and is_ours

@@ -4,14 +4,14 @@ from __future__ import annotations
 
 import itertools
 
-from ccstatus import records, sessions
+from ccstatus.model import fields, sessions
 from ccstatus.sources.claude import labels
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import TypedDict
 
-    from ccstatus.model import Json, Wait, WaitKind
+    from ccstatus.model.schema import Json, Wait, WaitKind
     from ccstatus.sources.claude.ending import Call, Ending
 
     Asked = list[tuple[WaitKind, str]]
@@ -54,9 +54,9 @@ def _from_hooks(evidence: Evidence) -> Asked:
     asked: Asked = []
     for note in evidence["hooked"]:
         label, agent, at = (
-            records.text(note, "label"),
-            records.text(note, "agent"),
-            records.number(note, "at"),
+            fields.text(note, "label"),
+            fields.text(note, "agent"),
+            fields.number(note, "at"),
         )
         ending = evidence["endings"].get(agent)
         calls = [call for call in ending["calls"] if call["label"] == label] if ending else []

@@ -12,8 +12,8 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-    from ccstatus.model import Session
-    from ccstatus.scan import Scan
+    from ccstatus.model.schema import Session
+    from ccstatus.reading.scan import Scan
 
 
 def collect(scan: Scan, memory: dict[Any, Any]) -> list[Session]:

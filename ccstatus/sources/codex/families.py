@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from ccstatus import process, sessions
+from ccstatus.model import sessions
 from ccstatus.sources.codex import sightings
+from ccstatus.system import process
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from ccstatus.model import Session, SessionState
-    from ccstatus.scan import Scan
+    from ccstatus.model.schema import Session, SessionState
+    from ccstatus.reading.scan import Scan
     from ccstatus.sources.codex.sightings import Family, Sighting
     from ccstatus.sources.codex.threads import Thread
 

@@ -7,7 +7,7 @@ import time
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from ccstatus.scan import Scan
+    from ccstatus.reading.scan import Scan
 
 _DAY_SECONDS = 86_400
 

@@ -6,7 +6,7 @@ import os
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from ccstatus.scan import Scan
+    from ccstatus.reading.scan import Scan
 
     Hold = tuple[int, str, int]  # a pid, its descriptor of the lock file, and the file's inode
 

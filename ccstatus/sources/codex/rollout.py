@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from ccstatus import follow, limits, records, sessions, text
+from ccstatus.model import fields, limits, sessions, text
+from ccstatus.reading import cursors, jsonl
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Literal, TypedDict
 
-    from ccstatus.model import EndedTask, Json, Task, Wait
+    from ccstatus.model.schema import EndedTask, Json, Task, Wait
 
     Turn = Literal["none", "open", "completed", "failed", "killed"]
 
@@ -33,7 +34,7 @@ if TYPE_CHECKING:
         last_exit: str
 
 
-MARKERS = follow.any_of(
+MARKERS = cursors.any_of(
     b'"session_meta"',
     b'"thread_settings_applied"',
     b'"task_started"',
@@ -71,7 +72,7 @@ def new_track() -> Track:
 
 def apply(track: Track, record: Json, loaded_at: int) -> None:
     """`loaded_at` is when the present process took the thread. The rollout has no record of that."""
-    payload, at = records.child(record, "payload"), records.timestamp(record)
+    payload, at = fields.child(record, "payload"), fields.timestamp(record)
     if record.get("type") == "session_meta" and not track["cwd"]:  # a fork repeats its parent's
         _describe(track, payload, at)
     if record.get("type") not in ("event_msg", "response_item"):
@@ -84,17 +85,17 @@ def apply(track: Track, record: Json, loaded_at: int) -> None:
             track["started_at"] = at
         case "task_complete":
             _set_turn(track, "failed" if payload.get("error") else "completed", at)
-            track["error"] = _error_message(records.child(payload, "error"))
+            track["error"] = _error_message(fields.child(payload, "error"))
         case "turn_aborted":
             _set_turn(track, "killed", at)
         case "function_call" | "custom_tool_call" if payload.get("name") not in _NEVER_ASK:
             if len(track["calls"]) < limits.TASKS_PER_SESSION:
-                track["calls"][records.text(payload, "call_id")] = _call(payload, at)
+                track["calls"][fields.text(payload, "call_id")] = _call(payload, at)
         case "function_call_output" | "custom_tool_call_output":
-            if call := track["calls"].pop(records.text(payload, "call_id"), None):
-                _start_shell(track, call, records.text(payload, "output"))
+            if call := track["calls"].pop(fields.text(payload, "call_id"), None):
+                _start_shell(track, call, fields.text(payload, "output"))
         case "item_completed":
-            _end_shell(track, records.child(payload, "item"), at)
+            _end_shell(track, fields.child(payload, "item"), at)
     track["last_event"] = at
 
 
@@ -105,13 +106,13 @@ def abandon(track: Track) -> None:
 
 
 def _describe(track: Track, meta: Json, at: int) -> None:
-    track["cwd"], track["since"] = records.text(meta, "cwd")[: limits.PATH_CHARACTERS], at
-    track["version"] = text.label(records.text(meta, "cli_version"))
-    if parent := records.text(meta, "parent_thread_id"):
-        session_id = records.text(meta, "session_id")
+    track["cwd"], track["since"] = fields.text(meta, "cwd")[: limits.PATH_CHARACTERS], at
+    track["version"] = text.label(fields.text(meta, "cli_version"))
+    if parent := fields.text(meta, "parent_thread_id"):
+        session_id = fields.text(meta, "session_id")
         track["root"] = text.label(parent if session_id in ("", meta.get("id")) else session_id)
-        track["nickname"] = text.label(records.text(meta, "agent_nickname"))
-        track["role"] = text.label(records.text(meta, "agent_role"))
+        track["nickname"] = text.label(fields.text(meta, "agent_nickname"))
+        track["role"] = text.label(fields.text(meta, "agent_role"))
 
 
 def _set_turn(track: Track, turn: Turn, at: int) -> None:
@@ -120,21 +121,21 @@ def _set_turn(track: Track, turn: Turn, at: int) -> None:
 
 def _error_message(error: Json) -> str:
     """An API's refusal comes as the JSON of its response."""
-    message = records.text(error, "message")
-    return text.label(records.text(records.child(_decoded(message), "error"), "message") or message)
+    message = fields.text(error, "message")
+    return text.label(fields.text(fields.child(_decoded(message), "error"), "message") or message)
 
 
 def _call(payload: Json, at: int) -> Call:
-    tool, arguments = records.text(payload, "name"), _decoded(records.text(payload, "arguments"))
+    tool, arguments = fields.text(payload, "name"), _decoded(fields.text(payload, "arguments"))
     if tool == "request_user_input":
-        questions = records.children(arguments, "questions")
-        question = text.label(records.text(questions[0], "question")) if questions else ""
+        questions = fields.children(arguments, "questions")
+        question = text.label(fields.text(questions[0], "question")) if questions else ""
         return {"wait": {"kind": "question", "label": question, "since": at}, "command": ""}
-    command = text.label(records.text(arguments, "cmd"))
+    command = text.label(fields.text(arguments, "cmd"))
     if command:
         action = f"command: {command}"
     else:
-        path = records.text(payload, "input").partition(" File: ")[2].partition("\n")[0]
+        path = fields.text(payload, "input").partition(" File: ")[2].partition("\n")[0]
         action = f"{tool}: {path}" if tool == "apply_patch" and path else tool
     return {
         "wait": {"kind": "permission", "label": text.label(f"approve {action}"), "since": at},
@@ -143,7 +144,7 @@ def _call(payload: Json, at: int) -> Call:
 
 
 def _decoded(encoded: str) -> Json:
-    found = records.parse(encoded.encode(errors="replace")) if encoded.startswith("{") else []
+    found = jsonl.parse(encoded.encode(errors="replace")) if encoded.startswith("{") else []
     return found[0] if found else {}
 
 
@@ -157,8 +158,8 @@ def _start_shell(track: Track, call: Call, output: str) -> None:
 
 
 def _end_shell(track: Track, item: Json, at: int) -> None:
-    track["last_exit"] = id = records.text(item, "process_id")  # it can overtake the call's own output
+    track["last_exit"] = id = fields.text(item, "process_id")  # it can overtake the call's own output
     if shell := track["shells"].pop(id, None):
-        status = "killed" if item.get("exit_code") in _STOPPED_EXITS else records.text(item, "status")
+        status = "killed" if item.get("exit_code") in _STOPPED_EXITS else fields.text(item, "status")
         track["ended"].append(sessions.ended(shell, text.label(status) or "ended", at))
         del track["ended"][:-_ENDS_KEPT]

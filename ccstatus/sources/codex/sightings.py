@@ -5,15 +5,16 @@ from __future__ import annotations
 import os
 import zlib
 
-from ccstatus import inputs, process, state
+from ccstatus import cache, probes
+from ccstatus.system import process
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from io import FileIO
     from typing import TypedDict
 
-    from ccstatus.model import Pane, Wait
-    from ccstatus.scan import Scan
+    from ccstatus.model.schema import Pane, Wait
+    from ccstatus.reading.scan import Scan
     from ccstatus.sources.codex.rollout import Call
     from ccstatus.sources.codex.threads import Thread
     from ccstatus.sources.codex.titles import Subject
@@ -42,7 +43,7 @@ def current(scan: Scan, home: str, families: dict[str, Family]) -> dict[str, Sig
     try:
         if any(map(_is_open, families.values())) and (sockets := _sockets(scan, families)):
             scan.expire_at(_ask_if_due(scan, path, sockets, families))
-        record: Record | None = scan.parsed(path, state.unseal)
+        record: Record | None = scan.parsed(path, cache.unseal)
     except OSError:
         return {}  # without a shared record, the bars could not keep to one call between them
     return record["sightings"] if record else {}
@@ -65,7 +66,7 @@ def terminal(scan: Scan, pid: int) -> int:
 
     def read() -> int:
         try:
-            return int(inputs.read_start(f"/proc/{pid}/stat", 1024).rpartition(b")")[2].split()[4])
+            return int(probes.read_start(f"/proc/{pid}/stat", 1024).rpartition(b")")[2].split()[4])
         except OSError:
             return 0
 
@@ -92,7 +93,7 @@ def _ask_if_due(scan: Scan, path: str, sockets: list[str], families: dict[str, F
             os.lockf(file.fileno(), os.F_TLOCK, 0)
         except (BlockingIOError, PermissionError):
             return scan.now + INTERVAL_MS  # another bar is asking
-        now, record = inputs.now_ms(), _read(file.read())
+        now, record = probes.now_ms(), _read(file.read())
         if record["asked_at"] > now:  # the clock was set back
             record["asked_at"], record["due"] = 0, {}
         due = dict.fromkeys(sockets, 0) | {s: at for s, at in record["due"].items() if os.path.exists(s)}
@@ -164,11 +165,11 @@ def _add_wait(sighting: Sighting, before: Sighting | None, family: Family) -> No
 
 def _read(content: bytes) -> Record:
     try:
-        record: Record = state.unseal(content)
+        record: Record = cache.unseal(content)
     except ValueError:
         return {"asked_at": 0, "due": {}, "sightings": {}}
     return record
 
 
 def _write(file: FileIO, record: Record) -> None:
-    file.truncate(os.pwrite(file.fileno(), state.seal(record), 0))
+    file.truncate(os.pwrite(file.fileno(), cache.seal(record), 0))

@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
-from ccstatus import follow, inputs, limits, records, text
+from ccstatus import probes
+from ccstatus.model import fields, limits, text
+from ccstatus.reading import cursors, jsonl
 from ccstatus.sources.codex import locate, locks, rollout
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any, TypedDict
 
-    from ccstatus.follow import Cursor
-    from ccstatus.scan import Scan
+    from ccstatus.reading.cursors import Cursor
+    from ccstatus.reading.scan import Scan
     from ccstatus.sources.codex.locks import Hold
     from ccstatus.sources.codex.rollout import Track
 
@@ -61,7 +63,7 @@ def _locate(scan: Scan, home: str, id: str, lock: str, thread: Thread) -> bool:
     if not stamp:
         return False
     # A new lock file is looked at again once it has settled, since it is locked only after it is made.
-    version, locked_at = scan.folder_stamp(lock), inputs.modified_ms(stamp)
+    version, locked_at = scan.folder_stamp(lock), probes.modified_ms(stamp)
     path = locate.rollout(scan, home, id, version, locked_at)
     if not path or not _is_held(scan, lock, version, path, thread):
         return False
@@ -77,14 +79,14 @@ def _is_held(scan: Scan, lock: str, version: object, path: str, thread: Thread) 
     if thread["hold"] and locks.lasts(scan, thread["hold"]):
         return True
     # Whoever takes over a leftover lock has nothing to show until it writes to the rollout.
-    stamp = inputs.look("stamp", path)
+    stamp = probes.probe("stamp", path)
     hold = scan.memo(("codex hold", lock), (version, stamp), lambda: locks.find(lock))
     if hold and locks.lasts(scan, hold):
         thread["hold"], thread["pid"] = hold, hold[0]
         return True
     scan.inputs.setdefault(("stamp", path), stamp)
     if isinstance(stamp, tuple):
-        thread["abandoned_at"] = inputs.modified_ms(stamp) + _FILE_TICK_MS
+        thread["abandoned_at"] = probes.modified_ms(stamp) + _FILE_TICK_MS
     thread["hold"] = None
     return False
 
@@ -94,11 +96,11 @@ def _present(scan: Scan, id: str, thread: Thread) -> Track | None:
     stamp, track = _read_rollout(scan, id, thread)["stamp"], thread["track"]
     path, loaded_at = thread["reading"]
     if stamp is None:
-        stamp = inputs.stamp(path)
-        track = _skip_backlog(track, path, stamp[inputs.SIZE], loaded_at)
+        stamp = probes.stamp(path)
+        track = _skip_backlog(track, path, stamp[probes.SIZE], loaded_at)
     if not isinstance(stamp, tuple) or not track["since"]:
         return None
-    if inputs.modified_ms(stamp) < loaded_at:  # resuming a thread writes nothing
+    if probes.modified_ms(stamp) < loaded_at:  # resuming a thread writes nothing
         rollout.abandon(track)
     return track
 
@@ -106,9 +108,9 @@ def _present(scan: Scan, id: str, thread: Thread) -> Track | None:
 def _skip_backlog(behind: Track, path: str, size: int, loaded_at: int) -> Track:
     """A track from the rollout's end alone. If no turn begins or ends there, one is under way."""
     track: Track = {**behind, "turn": "open", "error": "", "calls": {}, "shells": {}, "ended": []}
-    for line in reversed(list(records.lines_backward(path, size, limits.MIB))):
+    for line in reversed(list(jsonl.lines_backward(path, size, limits.MIB))):
         if any(marker in line for marker, _, _ in rollout.MARKERS):
-            for record in records.parse(line):
+            for record in jsonl.parse(line):
                 rollout.apply(track, record, loaded_at)
     return track
 
@@ -120,9 +122,9 @@ def _read_rollout(scan: Scan, id: str, thread: Thread) -> Cursor:
         thread["track"] = rollout.new_track()
     try:
         for _, line in scan.read(cursor):
-            for record in records.parse(line):
+            for record in jsonl.parse(line):
                 rollout.apply(thread["track"], record, loaded_at)
-    except follow.Rewritten:
+    except cursors.Rewritten:
         scan.forget_cursors("codex", id)
         return _read_rollout(scan, id, thread)
     return cursor
@@ -131,13 +133,13 @@ def _read_rollout(scan: Scan, id: str, thread: Thread) -> Cursor:
 def _read_names(scan: Scan, home: str, found: dict[str, Thread]) -> None:
     """The index gains a line for each naming. It is read from its start for each new set of threads."""
     key, path = ("codex", "names", *found), f"{home}/session_index.jsonl"
-    markers = follow.any_of(*(id.encode(errors="replace") for id in found))
+    markers = cursors.any_of(*(id.encode(errors="replace") for id in found))
     try:
         for _, line in scan.read(scan.cursor(key, path, markers)):
-            for record in records.parse(line):
-                if thread := found.get(records.text(record, "id")):
-                    thread["name"] = text.label(records.text(record, "thread_name"))
-    except follow.Rewritten:
+            for record in jsonl.parse(line):
+                if thread := found.get(fields.text(record, "id")):
+                    thread["name"] = text.label(fields.text(record, "thread_name"))
+    except cursors.Rewritten:
         scan.forget_cursors(*key)
         _read_names(scan, home, found)
     except OSError as error:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 
-from ccstatus import programs, tmux
+from ccstatus.system import programs, tmux
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from ccstatus.model import Session
-    from ccstatus.scan import Scan
+    from ccstatus.model.schema import Session
+    from ccstatus.reading.scan import Scan
 
 
 def collect(scan: Scan, memory: dict[str, int]) -> list[Session]:

@@ -7,11 +7,12 @@ import re
 from itertools import islice
 from typing import TYPE_CHECKING
 
-from ccstatus import limits, text, validate
+from ccstatus.model import limits, text
+from ccstatus.sources import validate
 from ccstatus.sources.remotes import result
 
 if TYPE_CHECKING:
-    from ccstatus.model import Json, Session
+    from ccstatus.model.schema import Json, Session
 
 _SCHEMA = 1
 _OBJECT_START = re.compile(r'\{\s*"')

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from ccstatus.model import Session
+    from ccstatus.model.schema import Session
 
 _MEASURING_ERROR_MS = 3000
 

@@ -12,13 +12,19 @@ from typing import TYPE_CHECKING
 import orjson
 
 import ccstatus
-from ccstatus import config_file, failure, inputs, limits, notes, process, records, validate
+from ccstatus import probes, store
+from ccstatus.config import reader
+from ccstatus.model import fields, limits
+from ccstatus.reading import jsonl
+from ccstatus.sources import validate
 from ccstatus.sources.remotes import answer, clock, result
 from ccstatus.sources.remotes.link import Link, NoAnswer
+from ccstatus.store import last_error
+from ccstatus.system import process
 
 if TYPE_CHECKING:
     from ccstatus.config import Remote
-    from ccstatus.model import Session
+    from ccstatus.model.schema import Session
     from ccstatus.sources.remotes.result import Result
 
 _PAUSE_SECONDS = (2, 2, 4, 8, 15, 30, 60)  # by the number of failures in a row
@@ -32,7 +38,7 @@ class Fetcher:
         self._directory, self._remote, self._lock = directory, remote, lock
         self._path = Path(f"{result.stem(directory, remote['host'])}.json")
         self._link = Link(remote, self._exit_unless_wanted)
-        self._installed = inputs.look("stamp", __file__)
+        self._installed = probes.probe("stamp", __file__)
         self._process_start = (process.birth(os.getpid()) or ("", 0))[0]
         self._times = self._earlier_times()
         self._output: bytes | None = None  # what the result was made from
@@ -66,7 +72,7 @@ class Fetcher:
             problem = {str(fault): True}
         except Exception as error:
             self._exit_unless_wanted()  # our files may have been removed
-            problem = {f"ccstatus failed: {failure.record(self._directory, error)}": True}
+            problem = {f"ccstatus failed: {last_error.record(self._directory, error)}": True}
         self._output = None
         self._publish([], problem)
         return False
@@ -74,7 +80,7 @@ class Fetcher:
     def _take(self, output: bytes, remote_seconds: int | None) -> None:
         if output == self._output:
             return
-        now = inputs.now_ms()
+        now = probes.now_ms()
         sessions, problems = answer.read(output, self._remote["host"])
         sessions = _without_our_own(sessions)
         times = clock.adjust(sessions, clock.skew(remote_seconds, now), now, self._times)
@@ -93,12 +99,12 @@ class Fetcher:
             "times": self._times,
         }
         if latest != self._published:
-            notes.write(str(self._path.parent), self._path.stem, dict(latest))
+            store.write(str(self._path.parent), self._path.stem, dict(latest))
             self._published = latest
 
     def _earlier_times(self) -> dict[str, int]:
         try:
-            return records.child(records.parse_file(self._path.read_bytes()), "times")
+            return fields.child(jsonl.parse_file(self._path.read_bytes()), "times")
         except (FileNotFoundError, ValueError):
             return {}
 
@@ -107,8 +113,8 @@ class Fetcher:
         is_asked = (
             lock.st_nlink and self._path.exists() and abs(time.time() - lock.st_mtime) < UNASKED_SECONDS
         )
-        is_upgraded = inputs.look("stamp", __file__) != self._installed
-        if not is_asked or is_upgraded or self._remote not in config_file.load()["remote"]:
+        is_upgraded = probes.probe("stamp", __file__) != self._installed
+        if not is_asked or is_upgraded or self._remote not in reader.load()["remote"]:
             sys.exit()
 
 

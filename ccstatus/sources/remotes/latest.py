@@ -4,17 +4,19 @@ from __future__ import annotations
 
 import os
 
-from ccstatus import detach, inputs, records
+from ccstatus import probes
+from ccstatus.cache import private
+from ccstatus.reading import jsonl
 from ccstatus.sources.remotes import result
-from ccstatus.state import private
+from ccstatus.system import detach
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
     from ccstatus.config import Remote
-    from ccstatus.model import Session
-    from ccstatus.scan import Scan
+    from ccstatus.model.schema import Session
+    from ccstatus.reading.scan import Scan
     from ccstatus.sources.remotes.result import Result
 
 _RESTART_MS = 2000
@@ -44,7 +46,7 @@ def sessions(scan: Scan, remote: Remote, started_at: dict[str, int]) -> list[Ses
 
 
 def _read(scan: Scan, path: str) -> Result | None:
-    latest: Any = scan.parsed(path, records.parse_file, result.BYTES)
+    latest: Any = scan.parsed(path, jsonl.parse_file, result.BYTES)
     return latest or None
 
 
@@ -88,7 +90,7 @@ def _is_fresh(scan: Scan, path: str) -> bool:
     answered_at = _modified_at(path)
     if abs(scan.now - answered_at) >= result.FRESH_MS:
         stamp = scan.stamp(path)  # now it is one, so that the next answer shows
-        answered_at = inputs.modified_ms(stamp) if stamp else 0
+        answered_at = probes.modified_ms(stamp) if stamp else 0
     if abs(scan.now - answered_at) >= result.FRESH_MS:
         return False
     scan.expire_at(answered_at + result.FRESH_MS)
@@ -97,6 +99,6 @@ def _is_fresh(scan: Scan, path: str) -> bool:
 
 def _modified_at(path: str) -> int:
     try:
-        return inputs.modified_ms(inputs.stamp(path))
+        return probes.modified_ms(probes.stamp(path))
     except FileNotFoundError:
         return 0

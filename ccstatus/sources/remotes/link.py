@@ -10,8 +10,9 @@ import subprocess
 import time
 from typing import IO, TYPE_CHECKING, NamedTuple, cast
 
-from ccstatus import limits, programs, text
+from ccstatus.model import limits, text
 from ccstatus.sources.remotes import result
+from ccstatus.system import programs
 
 if TYPE_CHECKING:
     from collections.abc import Callable

@@ -9,14 +9,14 @@ from __future__ import annotations
 import os
 import zlib
 
-from ccstatus import limits
+from ccstatus.model import limits
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import TypedDict
 
     from ccstatus.config import Remote
-    from ccstatus.model import Session
+    from ccstatus.model.schema import Session
 
     class Result(TypedDict):
         remote: Remote

@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
-from ccstatus import inputs, limits, notes, process, validate
+from ccstatus import probes, store
+from ccstatus.model import limits
+from ccstatus.sources import validate
+from ccstatus.system import process
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import TypedDict
 
-    from ccstatus.model import Session
+    from ccstatus.model.schema import Session
 
     class Report(TypedDict):
         session: Session
@@ -45,11 +48,11 @@ def report(given: validate.Fields, written_at: int) -> Report | None:
 def parse(content: bytes, written_at: int) -> Report | None:
     """None if its process has ended, or another one has its pid. Raises `validate.Invalid`."""
     given = validate.document(content, limits.SMALL_FILE_BYTES)
-    given.whole_number("version", notes.VERSION, str(notes.VERSION))
+    given.whole_number("version", store.VERSION, str(store.VERSION))
     found, started = report(given, written_at), given.label("process_start")
     if found and started:
         return found if started == found["process_start"] else None
-    return found if found and found["process_began_at"] <= written_at + inputs.FILE_CLOCK_MS else None
+    return found if found and found["process_began_at"] <= written_at + probes.FILE_CLOCK_MS else None
 
 
 def owner(content: bytes) -> int:
@@ -61,14 +64,14 @@ def owner(content: bytes) -> int:
 
 
 def modified_at(path: str) -> int:
-    return inputs.modified_ms(inputs.stamp(path))
+    return probes.modified_ms(probes.stamp(path))
 
 
 def read(folder: str, session: Session) -> Report | None:
     """What `write` last wrote for the session's agent and id, if that still holds."""
     path = f"{folder}/{_name(session)}.json"
     try:
-        return parse(inputs.read_start(path, limits.SMALL_FILE_BYTES), modified_at(path))
+        return parse(probes.read_start(path, limits.SMALL_FILE_BYTES), modified_at(path))
     except (OSError, validate.Invalid):
         return None
 
@@ -77,12 +80,12 @@ def write(folder: str, complete: Report) -> None:
     import orjson
 
     note = {key: value for key, value in complete["session"].items() if key in _STORED}
-    note |= {"version": notes.VERSION, "process_start": complete["process_start"]}
+    note |= {"version": store.VERSION, "process_start": complete["process_start"]}
     if len(orjson.dumps(note)) > limits.SMALL_FILE_BYTES:
         longest = max(note, key=lambda key: len(orjson.dumps(note[key])))
         raise validate.Invalid(f"{longest}: makes the report larger than {limits.SMALL_FILE_BYTES >> 10} KiB")
-    notes.write(folder, _name(complete["session"]), note)
+    store.write(folder, _name(complete["session"]), note)
 
 
 def _name(session: Session) -> str:
-    return notes.name_for(session["agent"], session["id"])
+    return store.name_for(session["agent"], session["id"])

@@ -7,7 +7,7 @@ if TYPE_CHECKING:
     from collections.abc import Sequence
     from typing import Any
 
-    from ccstatus.model import Session
+    from ccstatus.model.schema import Session
     from ccstatus.sources.reports.files import Report
 
 

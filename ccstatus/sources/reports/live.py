@@ -2,17 +2,18 @@
 
 from __future__ import annotations
 
-from ccstatus import inputs, notes, process
+from ccstatus import probes, store
 from ccstatus.sources.claude import tasks
 from ccstatus.sources.claude import track as tracks
 from ccstatus.sources.reports import history
+from ccstatus.system import process
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import TypedDict
 
-    from ccstatus.model import Session
-    from ccstatus.scan import Scan
+    from ccstatus.model.schema import Session
+    from ccstatus.reading.scan import Scan
     from ccstatus.sources.claude.track import Track
     from ccstatus.sources.reports.files import Report
 
@@ -26,7 +27,7 @@ if TYPE_CHECKING:
 
 def sessions(scan: Scan, folder: str, memory: Memory) -> list[Session]:
     rivals: dict[tuple[str, str], dict[str, Report]] = {}
-    for path in notes.paths(scan, folder):
+    for path in store.paths(scan, folder):
         if report := _read(scan, path):
             rivals.setdefault((report["session"]["agent"], report["session"]["id"]), {})[path] = report
 
@@ -47,7 +48,7 @@ def _read(scan: Scan, path: str) -> Report | None:
     """Names a faulty file in `problems`, and removes one whose process has ended."""
 
     def parse(content: bytes) -> Report | Fault | None:
-        from ccstatus import validate
+        from ccstatus.sources import validate
         from ccstatus.sources.reports import files
 
         try:
@@ -66,7 +67,7 @@ def _read(scan: Scan, path: str) -> Report | None:
     if isinstance(found, tuple) and (not found[1] or scan.lives(found[1])):
         scan.report(f"{path}: {found[0]}")
     else:
-        notes.remove(path)
+        store.remove(path)
     return None
 
 
@@ -75,7 +76,7 @@ def _winner(scan: Scan, by_path: dict[str, Report]) -> Report:
         return next(iter(by_path.values()))  # spares every quiet refresh a stat
 
     def precedence(path: str) -> tuple[int, int]:
-        return by_path[path]["rank"], (scan.stamp(path) or (0, 0))[inputs.MODIFIED_NS]
+        return by_path[path]["rank"], (scan.stamp(path) or (0, 0))[probes.MODIFIED_NS]
 
     return by_path[max(by_path, key=precedence)]
 

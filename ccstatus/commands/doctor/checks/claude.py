@@ -7,13 +7,13 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from ccstatus import sessions
+from ccstatus.commands.demo.transcript import VERSION as NEWEST_TRIED
 from ccstatus.commands.doctor.examination import Examination
 from ccstatus.commands.doctor.findings import Finding, note, ok
-from ccstatus.model import Session
+from ccstatus.model import sessions
+from ccstatus.model.schema import Session
+from ccstatus.reading.scan import Scan
 from ccstatus.render import words
-from ccstatus.sample.transcript import VERSION as NEWEST_TRIED
-from ccstatus.scan import Scan
 from ccstatus.sources.claude import client, registry
 
 if TYPE_CHECKING:

@@ -4,9 +4,10 @@ import importlib
 import platform
 from collections.abc import Iterator
 
-from ccstatus import __version__, installation
+from ccstatus import __version__
 from ccstatus.commands.doctor.examination import Examination
 from ccstatus.commands.doctor.findings import Finding, fault, ok
+from ccstatus.system import installation
 
 _LIBRARIES = ("orjson", "platformdirs", "psutil")
 

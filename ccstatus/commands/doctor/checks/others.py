@@ -7,9 +7,9 @@ from collections.abc import Iterator
 from ccstatus.commands.doctor import privacy
 from ccstatus.commands.doctor.examination import Examination
 from ccstatus.commands.doctor.findings import Finding, fault, note, ok
-from ccstatus.model import Session
+from ccstatus.model.schema import Session
+from ccstatus.model.sessions import standing
 from ccstatus.render import words
-from ccstatus.sessions import standing
 from ccstatus.sources import remotes
 from ccstatus.sources.remotes.result import PROBLEM_PREFIX, is_connecting
 

@@ -5,15 +5,16 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from ccstatus import inputs, limits
+from ccstatus import probes
 from ccstatus.commands.doctor import privacy
 from ccstatus.commands.doctor.examination import Examination
 from ccstatus.commands.doctor.findings import REPORT_IT, Finding, fault, note, ok
+from ccstatus.model import limits
 from ccstatus.render import words
 from ccstatus.sources.remotes.result import PROBLEM_PREFIX
 
 if TYPE_CHECKING:
-    from ccstatus.follow import Cursor
+    from ccstatus.reading.cursors import Cursor
 
 
 def check(examination: Examination) -> Iterator[Finding]:
@@ -38,8 +39,8 @@ def check(examination: Examination) -> Iterator[Finding]:
 
 
 def _backlog(cursor: Cursor) -> int:
-    stamp = inputs.look("stamp", cursor["path"])
-    return max(0, stamp[inputs.SIZE] - cursor["offset"]) if isinstance(stamp, tuple) else 0
+    stamp = probes.probe("stamp", cursor["path"])
+    return max(0, stamp[probes.SIZE] - cursor["offset"]) if isinstance(stamp, tuple) else 0
 
 
 def _size(count: int) -> str:

@@ -5,11 +5,13 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 
-from ccstatus import failure, installation, programs, state
+from ccstatus import cache
 from ccstatus.commands.doctor import privacy
 from ccstatus.commands.doctor.examination import Examination
 from ccstatus.commands.doctor.findings import REPORT_IT, Finding, fault, note, ok
 from ccstatus.render import words
+from ccstatus.store import last_error
+from ccstatus.system import installation, programs
 
 _RUNS = 3
 _SLOW_RATIO = 5  # more than a refresh takes even when it has news to read
@@ -46,7 +48,7 @@ def _quickest(argv: list[str]) -> float:
 
 
 def _last_error() -> Finding:
-    path = Path(state.load()["directory"], failure.FILE_NAME)
+    path = Path(cache.load()["directory"], last_error.FILE_NAME)
     try:
         recorded = path.read_text("utf-8", errors="replace").strip()
     except OSError:

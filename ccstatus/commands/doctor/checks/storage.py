@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from ccstatus import state
+from ccstatus import cache
 from ccstatus.commands.doctor.examination import Examination
 from ccstatus.commands.doctor.findings import Finding, fault, note, ok
 
@@ -10,7 +10,7 @@ from ccstatus.commands.doctor.findings import Finding, fault, note, ok
 def check(examination: Examination) -> Iterator[Finding]:
     outcome = examination.outcome
     directory = outcome.state["directory"]
-    path = state.file_path(directory)
+    path = cache.file_path(directory)
     if not outcome.state_is_saved:
         yield fault(
             f"{directory} cannot be written, so each refresh starts from nothing and no alert is announced",
@@ -19,4 +19,4 @@ def check(examination: Examination) -> Iterator[Finding]:
     elif outcome.state_was_discarded:
         yield note(f"{path} was damaged or of another version, and is rebuilt", "Nothing, unless it recurs.")
     else:
-        yield ok(f"{path}, {len(state.pack(outcome.state)) / 1024:.0f} KiB")
+        yield ok(f"{path}, {len(cache.pack(outcome.state)) / 1024:.0f} KiB")

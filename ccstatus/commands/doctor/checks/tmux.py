@@ -3,12 +3,13 @@
 import re
 from collections.abc import Iterator
 
-from ccstatus import cli, programs
+from ccstatus.commands import _main
 from ccstatus.commands.doctor import status_line, tmux_job
 from ccstatus.commands.doctor.examination import Examination
 from ccstatus.commands.doctor.findings import Finding, fault, note, ok
 from ccstatus.commands.doctor.status_line import Module, expand
 from ccstatus.render.line import DEFAULT_WIDTH
+from ccstatus.system import programs
 
 _LONGEST_INTERVAL_SECONDS = 5
 _CELLS_FOR_AN_ALERT = 20
@@ -46,7 +47,7 @@ def _arguments(module: Module) -> Iterator[Finding]:
     if module.arguments is None:
         return
     ours = re.split(r"[|;&]", re.sub(r"--template[= ](['\"]).*?\1", "", module.arguments))[0]
-    known = _flags(cli.refresh_parser().format_help())
+    known = _flags(_main.refresh_parser().format_help())
     for flag in sorted(_flags(ours) - known):
         yield fault(f"ccstatus has no {flag}, so the job prints nothing", "See `ccstatus --help`.")
     if not re.search(r"--format[= ]+['\"]?tmux\b", ours):

@@ -1,0 +1,38 @@
+"""Shows the list live, opens a task's output, and jumps to a session.
+
+keys:
+  Up, Down     select (also k, j)
+  Enter, 1-9   jump to the selected session, or to the one with that number
+  Space        open or close the selected task (also Right, Left, l, h)
+  PgUp, PgDn   scroll the open task's output, or else the list (also Home, End)
+  i            show or hide the idle sessions
+  Esc, q       close
+"""
+
+import argparse
+import importlib.util
+import shlex
+import sys
+
+from ccstatus.commands import CommandError
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    """It takes none."""
+
+
+def run(given: argparse.Namespace) -> int:
+    if not importlib.util.find_spec("textual"):
+        raise CommandError(
+            "this needs the `panel` extra. In the ccstatus clone, run the one that you installed with:\n"
+            "  pipx install --force '.[panel]'\n"
+            "  uv tool install --force '.[panel]'\n"
+            f"  {shlex.quote(sys.executable)} -m pip install '.[panel]'"
+        )
+    if not (sys.stdin.isatty() and sys.stdout.isatty()):
+        raise CommandError("this needs a terminal; `ccstatus list` prints the same once")
+    from ccstatus.commands.panel.app import Panel
+
+    panel = Panel()
+    panel.run()
+    return panel.return_code or 0

@@ -1,0 +1,183 @@
+"""Reads config.toml. A mistake is named, and costs only the setting that it is in."""
+
+from __future__ import annotations
+
+import difflib
+import os
+import re
+import tomllib
+import unicodedata
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any, cast
+
+from ccstatus import config, paths, probes
+from ccstatus.model import limits
+
+if TYPE_CHECKING:
+    from ccstatus.config import Settings
+    from ccstatus.model.schema import Json
+
+_EXPECTED = {
+    bool: "true or false, without quotes",
+    float: "a number, without quotes",
+    str: "text in quotes",
+    list: 'a list of texts, such as ["one", "two"]',
+    dict: "a [table]",
+}
+
+
+def load() -> Settings:
+    """For what runs outside a scan. A file that cannot be read counts as none."""
+    try:
+        return parse(probes.read_start(paths.config_file(), limits.SMALL_FILE_BYTES + 1))[0]
+    except OSError:
+        return config.defaults()
+
+
+def parse(content: bytes) -> tuple[Settings, list[str]]:
+    settings = config.defaults()
+    if len(content) > limits.SMALL_FILE_BYTES:
+        return settings, [f"larger than {limits.SMALL_FILE_BYTES >> 10} KiB"]
+    try:
+        document = content.decode("utf-8-sig")
+        given = tomllib.loads(document)
+    except UnicodeDecodeError:
+        return settings, ["not UTF-8 text; save it as UTF-8"]
+    except (ValueError, RecursionError) as error:
+        return settings, [_syntax_mistake(document, str(error))]
+    remotes = given.pop("remote", [])
+    mistakes = _merge(cast("Json", settings), given, "")
+    return settings, mistakes + _add_remotes(settings, remotes)
+
+
+def _syntax_mistake(document: str, message: str) -> str:
+    """Adds the key and the likely cause to the parser's message. Never the value, which may be a secret."""
+    place = re.search(r"at line (\d+), column (\d+)", message)
+    if not place:
+        return f"not valid TOML: {message}"
+    line = document.split("\n")[int(place[1]) - 1]
+    key = re.match(r"\s*([\w.-]+)\s*[=:]", line)
+    cause = _cause(line[int(place[2]) - 1 :], message)
+    return f"{f'{key[1]}: ' if key else ''}not valid TOML: {message}{f'; {cause}' if cause else ''}"
+
+
+def _cause(rest_of_line: str, message: str) -> str:
+    if rest_of_line.startswith("```"):
+        return "remove the ``` lines"
+    if not rest_of_line[:1].isascii() and not rest_of_line[0].isalnum():
+        return f"found a {unicodedata.name(rest_of_line[0], 'stray character').lower()}; type it in ASCII"
+    if message.startswith("Invalid value"):
+        return "text needs quotes, and true and false are in lower case"
+    return ""
+
+
+def _merge(table: Json, given: Json, prefix: str) -> list[str]:
+    """Lays the given values over a table of defaults, whose own values say what types to expect."""
+    mistakes = []
+    for key, value in given.items():
+        name = prefix + key
+        if key not in table:
+            mistakes.append(f"{name}: unknown setting{_what_was_meant(key, table)}")
+        elif not _same_type(value, table[key]):
+            mistakes.append(f"{name}: expected {_EXPECTED[type(table[key])]}")
+        elif isinstance(value, dict):
+            mistakes += _merge(table[key], value, f"{name}.")
+        else:
+            check = _color if prefix == "colors." else _CHECKS.get(name)
+            try:
+                table[key] = check(value) if check else value
+            except ValueError as error:
+                mistakes.append(f"{name}: {error}")
+    return mistakes
+
+
+def _what_was_meant(key: str, table: Json) -> str:
+    defaults = cast("Json", config.defaults())
+    if close := difflib.get_close_matches(key.lower(), table, n=1, cutoff=0.7):
+        return f"; did you mean {close[0]}?"
+    if key in defaults:
+        return "; it belongs above the first [table]"
+    homes = [f"[{name}]" for name, inner in defaults.items() if isinstance(inner, dict) and key in inner]
+    return f"; it belongs under {' or '.join(homes)}" if homes else ""
+
+
+def _same_type(value: object, default: object) -> bool:
+    if isinstance(value, list):
+        return isinstance(default, list) and all(isinstance(item, str) for item in value)
+    return type(value) is type(default) or (type(value), type(default)) == (int, float)
+
+
+def _add_remotes(settings: Settings, given: object) -> list[str]:
+    if not isinstance(given, list) or not all(isinstance(table, dict) for table in given):
+        return ["remote: expected [[remote]] tables, with two brackets"]
+    mistakes = []
+    for number, table in enumerate(given, 1):
+        remote: Json = {"host": "", "command": []}
+        found = _merge(remote, table, "remote.")
+        if "host" not in table:
+            found.append("remote.host: missing; it names the machine, with `command` too")
+        elif any(other["host"] == remote["host"] for other in settings["remote"]):
+            found.append(f"remote.host: {remote['host']} is listed twice")
+        if not found:  # never reach for a machine in a way that was not meant
+            settings["remote"].append({"host": remote["host"], "command": remote["command"]})
+        mistakes += [f"{mistake} (in [[remote]] number {number})" for mistake in found]
+    return mistakes
+
+
+def _expanded(path: str) -> str:
+    return os.path.expanduser(os.path.expandvars(path))
+
+
+def _pattern(pattern: str) -> str:
+    if not pattern:
+        raise ValueError("an empty pattern would fit every session")
+    return _expanded(pattern)
+
+
+def _folder(path: str) -> str:
+    path = _expanded(path)
+    if not os.path.isabs(path) or "\0" in path:
+        raise ValueError("expected a path that starts with / or ~")
+    return path
+
+
+def _command(words: list[str]) -> list[str]:
+    if any("\0" in word for word in words):
+        raise ValueError("a command cannot hold a NUL character")
+    return [os.path.expanduser(word) for word in words]
+
+
+def _color(value: str) -> str:
+    if not re.fullmatch(r"(#([0-9a-fA-F]{3}){1,2})?", value):
+        raise ValueError('expected a colour such as "#ffaf00"')
+    return "#" + "".join(digit * 2 for digit in value[1:]) if len(value) == 4 else value
+
+
+def _icons(value: str) -> str:
+    if value not in ("default", "ascii", "nerd"):
+        raise ValueError('expected "default", "ascii" or "nerd"')
+    return value
+
+
+def _delay(seconds: float) -> float:
+    if not 0 <= seconds <= 3600:
+        raise ValueError("expected 0 to 3600 seconds")
+    return float(seconds)
+
+
+def _host(value: str) -> str:
+    if not re.fullmatch(r"\w[\w.@:%+-]{0,199}", value, re.ASCII):
+        raise ValueError('expected a name as ssh takes it, such as "devbox" or "me@devbox"')
+    return value
+
+
+_CHECKS: dict[str, Callable[[Any], object]] = {
+    "roots": lambda paths: [_folder(path) for path in paths],
+    "ignore": lambda patterns: [_pattern(pattern) for pattern in patterns],
+    "icons": _icons,
+    "notify.delay": _delay,
+    "notify.command": _command,
+    "tabby.folder": lambda path: path and _folder(path),
+    "remote.host": _host,
+    "remote.command": _command,
+}

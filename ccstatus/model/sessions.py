@@ -1,0 +1,142 @@
+"""Sessions and tasks as plain data: making them, tidying them, and ranking them."""
+
+from __future__ import annotations
+
+import os
+
+from ccstatus.model import limits, text
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from ccstatus.model.schema import EndedTask, Session, SessionState, Task, TaskKind, WaitKind
+
+STATES: tuple[SessionState, ...] = ("blocked", "error", "working", "idle", "unknown")  # most urgent first
+_ALERT_STATES = ("blocked", "error")
+TASK_KINDS: tuple[TaskKind, ...] = ("shell", "monitor", "subagent", "workflow", "task")
+GENERAL_LABELS: dict[WaitKind, str] = {
+    "permission": "needs permission",
+    "question": "needs an answer",
+    "plan": "approve plan",
+    "elicitation": "fill in a form",
+    "other": "needs you",
+}
+
+
+def new_session(agent: str, id: str, pid: int, cwd: str, state: SessionState, since: int) -> Session:
+    """A source fills in what else it knows. It sets `unseen` for any turn that finished at `since`."""
+    return {
+        "id": id,
+        "agent": agent,
+        "host": None,
+        "pid": pid,
+        "name": "",
+        "title": None,
+        "cwd": cwd,
+        "state": state,
+        "since": since,
+        "unseen": False,
+        "waits": [],
+        "tasks": [],
+        "ended_tasks": [],
+        "error": None,
+        "snoozed_until": None,
+        "pane": None,
+        "transcript": None,
+        "version": None,
+        "job_id": None,
+        "desktop_id": None,
+    }
+
+
+def new_task(id: str, kind: TaskKind, started_at: int, description: str = "") -> Task:
+    return {
+        "id": id,
+        "kind": kind,
+        "description": description,
+        "command": None,
+        "agent_type": None,
+        "started_at": started_at,
+        "output": None,
+        "transcript": None,
+    }
+
+
+def ended(task: Task, status: str, at: int) -> EndedTask:
+    return {**task, "status": status, "ended_at": at}
+
+
+def tidy(raw: Session, hide_labels: bool) -> Session:
+    """A copy that keeps the snapshot's promises: clean text, a name, and waits only when blocked."""
+    session: Session = _cleaned(raw, "")  # type: ignore[assignment]
+    session["name"] = session["name"] or text.label(os.path.basename(session["cwd"].rstrip("/")))
+    session["name"] = session["name"] or session["agent"]
+    session["unseen"] &= session["state"] == "idle"
+    if session["state"] != "blocked":
+        session["waits"] = []
+    elif not session["waits"]:
+        session["waits"] = [{"kind": "other", "label": "", "since": session["since"]}]
+    for wait in session["waits"]:
+        if hide_labels or not wait["label"]:
+            wait["label"] = GENERAL_LABELS[wait["kind"]]
+    for task in (*session["tasks"], *session["ended_tasks"]):
+        if hide_labels:
+            task["description"], task["command"] = "", None
+        task["description"] = task["description"] or task["command"] or task["kind"]
+    if hide_labels:
+        session["title"] = None
+    session["tasks"].sort(key=lambda task: (task["started_at"], task["id"]))
+    return session
+
+
+def _cleaned(value: object, key: str) -> object:
+    if isinstance(value, str):
+        is_path = key in ("cwd", "output", "transcript", "socket")
+        return text.clean(value[: limits.PATH_CHARACTERS]) if is_path else text.label(value)
+    if isinstance(value, dict):
+        return {name: _cleaned(item, name) for name, item in value.items()}
+    if isinstance(value, list):
+        return [_cleaned(item, key) for item in value]
+    return value
+
+
+def matches(session: Session, patterns: list[str]) -> bool:
+    """Whether a glob fits the session's name, its folder, or a folder above that."""
+    if not patterns:
+        return False
+    from fnmatch import fnmatchcase
+
+    return any(
+        fnmatchcase(session["name"], pattern) or fnmatchcase(f"{session['cwd']}/", f"{pattern.rstrip('/')}/*")
+        for pattern in patterns
+    )
+
+
+def alerting(session: Session) -> bool:
+    return session["state"] in _ALERT_STATES and not session["snoozed_until"]
+
+
+def quieted(session: Session) -> bool:
+    """It would be alerting, but for a snooze."""
+    return session["state"] in _ALERT_STATES and bool(session["snoozed_until"])
+
+
+def need(session: Session) -> tuple[int, int, str]:
+    """Sorts the longest blocked first, then failed, finished, working and the rest."""
+    order = ("blocked", "error", "done", "working", "idle", "unknown")
+    return order.index(standing(session)), session["since"], session["id"]
+
+
+def standing(session: Session) -> str:
+    """The state as people see it, where a finished turn that nobody has looked at is `done`."""
+    return "done" if session["unseen"] else session["state"]
+
+
+def reason(session: Session) -> str:
+    """Why a session needs the person, or nothing."""
+    if session["waits"]:
+        return session["waits"][0]["label"]
+    return (session["error"] or "error") if session["state"] == "error" else ""
+
+
+def full_name(session: Session) -> str:
+    return f"{session['name']}@{session['host']}" if session["host"] else session["name"]

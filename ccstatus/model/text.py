@@ -1,0 +1,65 @@
+"""Makes outside text safe to show, and measures it in terminal cells."""
+
+from __future__ import annotations
+
+from ccstatus.model import limits
+
+_BIDI_CONTROLS = [0x061C, 0x200E, 0x200F, *range(0x202A, 0x202F), *range(0x2066, 0x206A)]
+_DROPPED = dict.fromkeys([*range(0x20), *range(0x7F, 0xA0), *_BIDI_CONTROLS, 0xFFFE, 0xFFFF])
+_CLEANING = _DROPPED | dict.fromkeys(map(ord, "\t\n\v\f\r\x85\u2028\u2029"), " ")
+_EMOJI_STYLE = "\ufe0f"
+
+
+def clean(text: str) -> str:
+    """One line, without colour codes, control characters, bidi overrides or lone surrogates."""
+    if text.isprintable():
+        return text
+    if "\x1b" in text:
+        import re
+
+        text = re.sub(r"\x1b\[[0-9;]*m", "", text)
+    return text.translate(_CLEANING).encode(errors="ignore").decode()
+
+
+def label(text: str, length: int = limits.LABEL_CHARACTERS) -> str:
+    """Cleaned, and short enough to keep."""
+    text = text.strip()
+    return clean(text if len(text) <= length else text[: length - 1] + "…")
+
+
+def width(text: str) -> int:
+    return len(text) if text.isascii() else sum(map(_cells, text))
+
+
+def shorten(text: str, cells: int, ellipsis: str = "…") -> str:
+    if width(text) <= cells:
+        return text
+    if cells <= width(ellipsis):
+        ellipsis = ""
+    return _head(text, cells - width(ellipsis)).rstrip() + ellipsis
+
+
+def shorten_label(text: str, cells: int, ellipsis: str = "…") -> str:
+    """Like `shorten`, but a label about a file loses its folders first."""
+    action, colon, path = text.partition(": /")
+    if colon and width(text) > cells and " " not in path and "/" in path:
+        text = f"{action}: {ellipsis}/{path.rpartition('/')[2]}"
+    return shorten(text, cells, ellipsis)
+
+
+def _head(text: str, cells: int) -> str:
+    for index, character in enumerate(text):
+        cells -= _cells(character)
+        if cells < 0:
+            return text[:index]
+    return text
+
+
+def _cells(character: str) -> int:
+    import unicodedata
+
+    if character == _EMOJI_STYLE:
+        return 1  # it widens the symbol before it
+    if unicodedata.category(character) in ("Mn", "Me", "Cf"):
+        return 0
+    return 2 if unicodedata.east_asian_width(character) in "WF" else 1

@@ -1,1 +1,0 @@
-"""The live list, on Textual. Nothing outside this package imports Textual."""

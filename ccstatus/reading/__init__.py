@@ -1,0 +1,1 @@
+"""Reads files so that the cache can tell later whether they have changed."""

@@ -1,0 +1,96 @@
+"""Parses JSON that other programs wrote, and saves what it can of damaged lines."""
+
+from __future__ import annotations
+
+import os
+
+from ccstatus import probes
+from ccstatus.model import limits
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+
+    from ccstatus.model.schema import Json
+
+_RECOVERY_ATTEMPTS = 200
+
+# orjson parses faster than `json`, but its import costs more than a refresh's few lines could repay.
+ORJSON_PAYS_FROM_BYTES = 2 * limits.MIB
+_bytes_parsed = 0
+
+
+def parse(line: bytes) -> list[Json]:
+    """The records on a line. Usually one; a crash can leave two, or a cut one before a whole one."""
+    global _bytes_parsed
+    _bytes_parsed += len(line)
+    values = _parse_fast(line) if _bytes_parsed > ORJSON_PAYS_FROM_BYTES else None
+    return [value for value in values or _parse_leniently(line) if isinstance(value, dict)]
+
+
+def parse_file(content: bytes) -> Json:
+    """The object that a small file starts with. Raises ValueError if there is none."""
+    if found := parse(content):
+        return found[0]
+    raise ValueError("not a JSON object")
+
+
+def read_file(path: str) -> Json:
+    """The object in a small file. Empty if that is missing, unreadable or damaged."""
+    try:
+        return parse_file(probes.read_start(path, limits.SMALL_FILE_BYTES))
+    except (OSError, ValueError):
+        return {}
+
+
+def _parse_fast(line: bytes) -> list[object]:
+    import orjson
+
+    try:
+        return [orjson.loads(line)]
+    except orjson.JSONDecodeError:
+        return []
+
+
+def _parse_leniently(content: bytes) -> list[object]:
+    """The whole values at both ends of a line. Unlike orjson, `json` also takes lone surrogates."""
+    import json
+
+    line = content.decode(errors="replace").strip()
+
+    def value_at(start: int) -> tuple[object, int]:
+        try:
+            return json.JSONDecoder().raw_decode(line, start)
+        except (ValueError, RecursionError):
+            return None, 0
+
+    first, first_end = value_at(0)
+    start = len(line)
+    for _ in range(_RECOVERY_ATTEMPTS if line.endswith("}") else 0):
+        start = line.rfind('{"', first_end, start)
+        if start <= 0:
+            break
+        last, end = value_at(start)
+        if end == len(line):
+            return [first, last]
+        if not end and line[start + 2] not in ",]}":  # those follow a string that ends in a brace
+            break  # every object inside a whole record is whole
+    return [first]
+
+
+def lines_backward(path: str, end: int, reach: int = limits.LOOK_BACK_BYTES) -> Iterator[bytes]:
+    """The whole lines before an offset, last first, within so many bytes of it."""
+    floor, size = max(0, end - reach), 32 << 10
+    cut_line: bytes | None = None
+    if not end:
+        return  # without opening it, for it may be a pipe
+    with open(path, "rb", buffering=0) as file:
+        while end > floor:
+            start = max(floor, end - size)
+            lines = (os.pread(file.fileno(), end - start, start) + (cut_line or b"")).split(b"\n")
+            if cut_line is None:
+                lines.pop()  # still being written
+            if lines:
+                cut_line = lines.pop(0) if start else b""
+            yield from reversed(lines)
+            end, size = start, size * 2

@@ -1,0 +1,195 @@
+"""Checks a session that comes from outside as JSON, and names the field that is wrong."""
+
+from __future__ import annotations
+
+import json
+import os
+
+from ccstatus.model import limits, sessions, text
+from ccstatus.system import process
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Collection
+    from typing import Any, TypeVar
+
+    from ccstatus.model.schema import EndedTask, Json, Pane, Session, Task, Wait
+
+    Choice = TypeVar("Choice", bound=str)
+
+_EPOCH_SECONDS = 10**9, 10**10  # as milliseconds, these would all be in 1970
+_LATEST_MS = 10**14
+_QUOTED_CHARACTERS = 40
+_CONTAINERS: dict[type, str] = {dict: "an object", list: "a list"}
+
+
+class Invalid(Exception):
+    """The message says which field, and what was expected there."""
+
+
+class Fields:
+    """A JSON object's values, by what they must be. A null is the same as leaving the field out."""
+
+    def __init__(self, given: Json, place: str = "") -> None:
+        self._given, self._place = given, place
+
+    def has(self, key: str) -> bool:
+        return self._given.get(key) is not None
+
+    def fault(self, key: str, expected: str) -> Invalid:
+        if not self.has(key):
+            return Invalid(f"{self._place}{key}: missing; expected {expected}")
+        value = self._given[key]
+        found = _CONTAINERS.get(type(value)) or json.dumps(value, ensure_ascii=False)
+        return Invalid(
+            f"{self._place}{key}: expected {expected}, not {text.label(found, _QUOTED_CHARACTERS)}"
+        )
+
+    def label(self, key: str) -> str:
+        return text.label(self._typed(key, str, "text", ""))
+
+    def labels(self, key: str) -> list[str]:
+        items = self._numbered(key, "a list of texts", limits.TASKS_PER_SESSION)
+        return [items.label(name) for name in items._given]
+
+    def identifier(self, key: str) -> str:
+        """Refused rather than cleaned, which could make two of them equal."""
+        expected = f"text of 1 to {limits.LABEL_CHARACTERS} printable characters"
+        value: str = self._typed(key, str, expected, "").strip()
+        if not value or value != text.label(value):
+            raise self.fault(key, expected)
+        return value
+
+    def choice(self, key: str, choices: Collection[Choice], default: Choice | None = None) -> Choice:
+        expected = f"one of {', '.join(choices)}"
+        value: Choice = self._typed(key, str, expected, default)
+        if value not in choices:
+            raise self.fault(key, expected)
+        return value
+
+    def long_text(self, key: str) -> str:
+        return text.clean(self._typed(key, str, "text", "")[: limits.PATH_CHARACTERS])
+
+    def path(self, key: str) -> str | None:
+        value: str = self._typed(key, str, "an absolute path", "")
+        if value and (not os.path.isabs(value) or len(value) > limits.PATH_CHARACTERS):
+            raise self.fault(key, "an absolute path")
+        return text.clean(value) or None
+
+    def flag(self, key: str) -> bool:
+        return bool(self._typed(key, bool, "true or false", False))
+
+    def whole_number(self, key: str, largest: int, expected: str) -> int:
+        value = self._given.get(key, 0)
+        if type(value) not in (int, float) or not 0 < value <= largest or value % 1:
+            raise self.fault(key, expected)
+        return int(value)
+
+    def time(self, key: str) -> int:
+        """Epoch milliseconds, or 0 if it is left out."""
+        value = self._given[key] if self.has(key) else 0
+        in_range = type(value) in (int, float) and 0 <= value < _LATEST_MS
+        if not in_range or _EPOCH_SECONDS[0] <= value < _EPOCH_SECONDS[1]:
+            raise self.fault(key, "milliseconds since 1970")
+        return int(value)
+
+    def child(self, key: str) -> Fields:
+        return Fields(self._typed(key, dict, "an object", {}), f"{self._place}{key}.")
+
+    def children(self, key: str, most: int = limits.TASKS_PER_SESSION) -> list[Fields]:
+        items = self._numbered(key, "a list of objects", most)
+        return [items.child(name) for name in items._given]
+
+    def _numbered(self, key: str, expected: str, most: int) -> Fields:
+        items = self._typed(key, list, expected, [])
+        if len(items) > most:
+            raise Invalid(f"{self._place}{key}: more than {most} entries")
+        return Fields({f"{key}[{index}]": item for index, item in enumerate(items)}, self._place)
+
+    def _typed(self, key: str, kind: type, expected: str, default: object) -> Any:
+        if not self.has(key):
+            return default
+        if not isinstance(self._given[key], kind):
+            raise self.fault(key, expected)
+        return self._given[key]
+
+
+def document(content: bytes, limit: int) -> Fields:
+    """The JSON object in `content`. Not by orjson, which refuses a BOM and lone surrogates."""
+    if len(content) > limit:
+        raise Invalid(f"larger than {limit >> 10} KiB")
+    if not content.strip():
+        raise Invalid("empty; expected one JSON object")
+    try:
+        given = json.loads(content)
+    except (ValueError, RecursionError) as error:
+        raise Invalid(f"not valid JSON: {error}") from None
+    if not isinstance(given, dict):
+        raise Invalid("expected one JSON object")
+    return Fields(given)
+
+
+def session(given: Fields) -> Session:
+    """What any agent may say of itself. Times that are left out are 0, and other fields are ignored."""
+    found = sessions.new_session(
+        id=given.identifier("id"),
+        agent=given.identifier("agent"),
+        pid=pid(given),
+        state=given.choice("state", sessions.STATES),
+        cwd=given.long_text("cwd"),
+        since=given.time("since"),
+    )
+    found["name"] = given.label("name")
+    found["title"] = given.label("title") or None
+    found["unseen"] = given.flag("unseen")
+    found["waits"] = [_wait(wait) for wait in given.children("waits")]
+    found["tasks"] = _tasks(given.children("tasks"))
+    found["ended_tasks"] = [_ended_task(task) for task in given.children("ended_tasks")]
+    found["error"] = given.label("error") or None
+    found["pane"] = _pane(given.child("pane")) if given.has("pane") else None
+    found["transcript"] = given.path("transcript")
+    return found
+
+
+def pid(given: Fields) -> int:
+    return given.whole_number("pid", process.LARGEST_PID, "a process id, as a number")
+
+
+def _wait(given: Fields) -> Wait:
+    return {
+        "kind": given.choice("kind", sessions.GENERAL_LABELS, "other"),
+        "label": given.label("label"),
+        "since": given.time("since"),
+    }
+
+
+def _tasks(listed: list[Fields]) -> list[Task]:
+    by_id: dict[str, Task] = {}
+    for given in listed:
+        task = _task(given)
+        if by_id.setdefault(task["id"], task) is not task:
+            raise given.fault("id", "an id that no other task has")
+    return list(by_id.values())
+
+
+def _task(given: Fields) -> Task:
+    return {
+        "id": given.identifier("id"),
+        "kind": given.choice("kind", sessions.TASK_KINDS, "task"),
+        "description": given.label("description"),
+        "command": given.label("command") or None,
+        "agent_type": given.label("agent_type") or None,
+        "started_at": given.time("started_at"),
+        "output": given.path("output"),
+        "transcript": given.path("transcript"),
+    }
+
+
+def _ended_task(given: Fields) -> EndedTask:
+    return sessions.ended(_task(given), given.label("status") or "ended", given.time("ended_at"))
+
+
+def _pane(given: Fields) -> Pane:
+    if not process.is_pane_id(given.label("id")):
+        raise given.fault("id", 'a tmux pane id such as "%3"')
+    return {"socket": given.path("socket"), "id": given.label("id")}

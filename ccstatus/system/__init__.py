@@ -1,0 +1,1 @@
+"""Files, processes and other programs, with no knowledge of agents."""

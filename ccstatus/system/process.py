@@ -1,0 +1,118 @@
+"""What the system says about one process. Nothing here scans the process table."""
+
+from __future__ import annotations
+
+import os
+import sys
+import time
+
+from ccstatus import probes
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from ccstatus.model.schema import Pane
+
+LARGEST_PID = (1 << 31) - 1
+PID_NAMESPACE = "/proc/self/ns/pid"
+_VARIABLES = ("TMUX", "TMUX_PANE", "TMPDIR", "CLAUDE_CODE_TMPDIR")
+_MONTHS = ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec")
+_first_boot_time = 0.0
+
+
+def pid_domain() -> str | None:
+    """Where our pids mean something, as Claude Code spells it. None if that cannot be told."""
+    if sys.platform != "linux":
+        return sys.platform
+    try:
+        machine = probes.read_start("/etc/machine-id", 64).decode().strip()
+    except OSError:
+        machine = ""
+    try:
+        return f"linux:{machine}:{os.readlink(PID_NAMESPACE)}"
+    except OSError:
+        return None
+
+
+def birth(pid: int) -> tuple[str, int] | None:
+    """When a process began, as `Scan.lives` takes it and in epoch milliseconds. None if it has ended."""
+    if sys.platform == "linux":
+        ticks = probes.probe("process", pid)
+        if not isinstance(ticks, bytes):
+            return None
+        age = time.clock_gettime(time.CLOCK_BOOTTIME) - int(ticks) / os.sysconf("SC_CLK_TCK")
+        return ticks.decode(), int((time.time() - age) * 1000)
+    import psutil
+
+    try:
+        began = psutil.Process(pid).create_time()
+    except psutil.Error:
+        return None
+    return time.asctime(time.gmtime(began)), int(began * 1000)
+
+
+def started_at_date(pid: int, date: str) -> bool:
+    """Whether a process is no zombie and began at a UTC date such as `Thu Jul  2 04:26:55 2026`."""
+    import calendar
+
+    import psutil
+
+    # In a process that stays, psutil adds every later correction of the clock to a start time.
+    global _first_boot_time
+    _first_boot_time = _first_boot_time or psutil.boot_time()
+    tolerance = 2 + abs(psutil.boot_time() - _first_boot_time)
+    try:
+        found = psutil.Process(pid)
+        if found.status() == psutil.STATUS_ZOMBIE:
+            return False
+        _, month, day, clock, year = date.split()
+        hour, minute, second = map(int, clock.split(":"))
+        expected = calendar.timegm((int(year), _MONTHS.index(month) + 1, int(day), hour, minute, second))
+        return abs(found.create_time() - expected) < tolerance
+    except psutil.NoSuchProcess:
+        return False
+    except (psutil.AccessDenied, ValueError):
+        return True  # a check that cannot be made keeps the session
+
+
+def variables(pid: int) -> dict[str, str]:
+    """The few variables of a process that we need. The rest, which may hold secrets, are not kept."""
+    if sys.platform == "linux":
+        try:
+            with open(f"/proc/{pid}/environ", "rb") as file:
+                pairs = (entry.partition("=") for entry in os.fsdecode(file.read()).split("\0"))
+        except OSError:
+            return {}
+        return {name: value for name, _, value in pairs if name in _VARIABLES}
+    import psutil
+
+    try:
+        return {name: value for name, value in psutil.Process(pid).environ().items() if name in _VARIABLES}
+    except psutil.Error:
+        return {}
+
+
+def tmux_socket(tmux_variable: str) -> str | None:
+    """The socket in a value of $TMUX: `socket,server pid,session`."""
+    return tmux_variable.rsplit(",", 2)[0] or None
+
+
+def pane(environment: dict[str, str], pane_id: str = "") -> Pane | None:
+    """The tmux pane that an environment names, or `pane_id` on that environment's server."""
+    pane_id = pane_id or environment.get("TMUX_PANE", "")
+    if not is_pane_id(pane_id):
+        return None
+    return {"socket": tmux_socket(environment.get("TMUX", "")), "id": pane_id}
+
+
+def is_pane_id(text: str) -> bool:
+    return text.startswith("%") and text.isascii() and text[1:].isdigit()
+
+
+def ancestors(pid: int) -> list[int]:
+    """The process's parent, that one's parent, and so on. Imports psutil, so not for a refresh."""
+    import psutil
+
+    try:
+        return [parent.pid for parent in psutil.Process(pid).parents()]
+    except psutil.Error:
+        return []

@@ -1,0 +1,23 @@
+"""What a task has printed or done, as lines that are safe to show. Files are only ever read."""
+
+from ccstatus.model import text
+from ccstatus.model.schema import Task
+from ccstatus.task_output.printed import Printed
+from ccstatus.task_output.steps import Steps
+
+Reader = Printed | Steps
+
+
+def reader(task: Task) -> Reader:
+    """Only for a task of this machine: a remote one's paths mean nothing here."""
+    return Steps() if task["transcript"] else Printed()
+
+
+def why_empty(task: Task) -> str:
+    if task["transcript"]:
+        return "no steps yet"
+    return "no output yet" if task["output"] else "this task has no output file"
+
+
+def why_unreadable(error: OSError) -> str:
+    return text.clean(f"cannot read {error.filename or 'its output'}: {error.strerror}")

@@ -1,0 +1,82 @@
+"""What a subagent, or the agents of a workflow, said and did: one line for each step."""
+
+import itertools
+import os
+import time
+from collections.abc import Iterator
+from pathlib import Path
+
+from ccstatus import probes
+from ccstatus.model import fields, text
+from ccstatus.model.schema import Json, Task
+from ccstatus.reading import jsonl
+from ccstatus.render import words
+from ccstatus.sources.claude import events, labels
+
+_NAME_CELLS = 24
+
+
+class Steps:
+    unfinished = ""  # a step is never shown in part
+
+    def __init__(self) -> None:
+        self._places: set[Path] = set()  # every one so far: /clear gives a running task a second
+        self._stamps: dict[Path, object] = {}
+        self._seen: set[int] = set()  # records, by content, since their files can move
+
+    def read(self, task: Task, last: int | None = None) -> Iterator[str]:
+        """The steps taken since the previous call, or only the `last` of them. Raises OSError."""
+        # A subagent's output is a link to the transcript that it began with.
+        self._places |= {
+            Path(os.path.realpath(path)) for path in (task["transcript"], task["output"]) if path
+        }
+        steps: list[tuple[int, str]] = []
+        for path in self._changed_files():
+            name = _agent_name(path) if task["kind"] == "workflow" else ""
+            # One more than needed, so that even for none the next call knows where to stop.
+            newest = itertools.islice(self._unseen(path), None if last is None else last + 1)
+            steps += [(at, words.joined(_clock(at), name, step)) for at, step in newest][::-1]
+        steps.sort(key=lambda step: step[0])
+        return (line for _, line in steps[0 if last is None else max(0, len(steps) - last) :])
+
+    def _changed_files(self) -> Iterator[Path]:
+        for place in sorted(self._places):
+            for path in sorted(place.glob("agent-*.jsonl")) if place.is_dir() else [place]:
+                stamp = probes.probe("stamp", path)
+                if path.suffix == ".jsonl" and path.is_file() and stamp != self._stamps.get(path):
+                    yield path
+                    self._stamps[path] = stamp
+
+    def _unseen(self, path: Path) -> Iterator[tuple[int, str]]:
+        """Times and steps, last first."""
+        for line in jsonl.lines_backward(str(path), path.stat().st_size):
+            if hash(line) in self._seen:
+                return
+            for record in reversed(jsonl.parse(line)):
+                for step in reversed(_in_words(record)):
+                    self._seen.add(hash(line))
+                    yield fields.timestamp(record), step
+
+
+def _in_words(record: Json) -> list[str]:
+    if record.get("type") not in ("assistant", "user"):
+        return []
+    steps = []
+    for block in fields.children(fields.child(record, "message"), "content"):
+        if block.get("type") == "tool_use":
+            steps.append(labels.step(fields.text(block, "name"), fields.child(block, "input")))
+        elif block.get("type") == "text" and record["type"] == "assistant":
+            steps.append(fields.text(block, "text"))
+        elif block.get("is_error"):
+            steps.append(words.joined("failed", *events.texts(block.get("content")), by=": "))
+    return list(filter(None, map(text.label, steps)))
+
+
+def _agent_name(transcript: Path) -> str:
+    about = jsonl.read_file(str(transcript.with_suffix(".meta.json")))
+    name = fields.text(about, "description") or transcript.stem
+    return f"[{text.shorten(text.label(name), _NAME_CELLS)}]"
+
+
+def _clock(at: int) -> str:
+    return time.strftime("%H:%M:%S", time.localtime(at / 1000)) if at else ""

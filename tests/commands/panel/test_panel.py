@@ -1,0 +1,211 @@
+"""`ccstatus panel`, in a popup of a real tmux."""
+
+import re
+import sys
+
+import pytest
+
+from ccstatus.commands.demo import scene
+from tests.support.mock_api import tool_call
+from tests.support.popup import Popup
+from tests.support.sandbox import wait_for
+from tests.support.tmux import Tmux
+
+TASK = "b12345678"
+
+
+@pytest.fixture
+def server(sandbox):
+    return Tmux(sandbox, size=(80, 24))
+
+
+def session_in_pane(sandbox, server, name, status="busy", age=0):
+    pane = server.new_pane()
+    client = sandbox.client(cwd=f"/home/dev/{name}", pid=pane.pid)
+    client.set_status(status, age=age)
+    client.transcript.prompt()
+    return client, pane
+
+
+def print_lines(client, numbers):
+    with client.transcript.output(TASK).open("a") as file:
+        file.writelines(f"line {number}.\n" for number in numbers)
+
+
+def lines_shown(popup):
+    return [int(number) for number in re.findall(r"line (\d+)\.", popup.screen())]
+
+
+def wait_for_lines(popup, first, last):
+    wait_for(lambda: lines_shown(popup) == list(range(first, last + 1)), popup.screen)
+
+
+@pytest.mark.parametrize("key", ["q", "Escape"])
+def test_it_shows_the_list_and_closes(sandbox, server, key):
+    sandbox.enter_context(scene.busy_afternoon(sandbox.claude_dir))
+    popup = Popup(server)
+    for text in ("6 running in 5 of 5 sessions", "approve Bash: deploy staging", "Broken links"):
+        popup.wait_for_text(text)
+    popup.keys(key)
+    popup.wait_until_closed()
+
+
+def test_it_is_live_and_i_shows_the_idle(sandbox, server):
+    popup = Popup(server)
+    popup.wait_for_text("No agent session is running.")
+    client = sandbox.client()
+    popup.wait_for_text("show 1 idle")
+    popup.keys("i")
+    popup.wait_for_text("○ shop")
+    popup.click_on("hide idle")
+    popup.wait_until_gone("○ shop")
+    client.ask("Bash", {"command": "[b]rm[/] [@click=app.quit]x[/"})
+    popup.wait_for_text("approve Bash: [b]rm[/] [@click=app.quit]x[/")
+
+
+@pytest.mark.parametrize("how", ["Enter", "number", "click"])
+def test_it_marks_the_current_pane_and_jumps(sandbox, tmux_binary, how):
+    server = Tmux(sandbox, tmux_binary, size=(80, 24))
+    _, here = session_in_pane(sandbox, server, "shop", age=120)
+    _, there = session_in_pane(sandbox, server, "api")
+    server("select-window", "-t", here.id)
+    popup = Popup(server)
+    popup.wait_for_text("1* ▶ shop")
+    popup.wait_for_text("2  ▶ api")
+    if how == "click":
+        popup.click_on("▶ api")
+    else:
+        popup.keys(*(["Down", "Enter"] if how == "Enter" else ["9", "2"]))
+    popup.wait_until_closed()
+    assert server.format("#{pane_id}") == there.id
+
+
+def test_space_on_a_session_opens_its_first_task(sandbox, server):
+    client = sandbox.client("busy")
+    client.transcript.shell("Serve the shop", "make serve")
+    popup = Popup(server)
+    popup.wait_for_text("Serve the shop")
+    popup.keys("Space")
+    popup.wait_for_text("$ make serve")
+    popup.keys("Space")
+    popup.wait_until_gone("$ make serve")
+
+
+def test_a_jump_that_fails_says_why_and_stays(sandbox, server):
+    sandbox.client("busy")
+    popup = Popup(server)
+    popup.wait_for_text("▶ shop")
+    popup.keys("Enter")
+    popup.wait_for_text("cannot go to shop: ")
+    popup.keys("Down")
+    popup.wait_until_gone("cannot go")
+    assert "▶ shop" in popup.screen()
+
+
+def test_the_selection_stays_on_its_session_when_the_order_changes(sandbox, server):
+    session_in_pane(sandbox, server, "shop", age=180)
+    _, chosen = session_in_pane(sandbox, server, "api", age=120)
+    blog, _ = session_in_pane(sandbox, server, "blog")
+    popup = Popup(server)
+    popup.wait_for_text("3  ▶ blog")
+    popup.keys("j")
+    wait_for(lambda: "api" in popup.selected_row(), popup.screen)
+    blog.ask("Bash", {"command": "publish"})
+    popup.wait_for_text("3  ▶ api")
+    popup.keys("Enter")
+    popup.wait_until_closed()
+    assert server.format("#{pane_id}") == chosen.id
+
+
+def test_a_long_list_scrolls_and_stays_where_it_is(sandbox, server):
+    log = sandbox.client("busy").transcript
+    for number in range(40):
+        log.shell(f"job {number}.", task=f"b{number:08}")
+    popup = Popup(server)
+    popup.wait_for_text("job 0.")
+    popup.keys("End")
+    popup.wait_for_text("job 39.")
+    popup.wheel_up_on("job 39.")
+    popup.wait_until_gone("job 39.")
+    before = re.findall(r"job \d+\.", popup.screen())
+    log.shell("One more")
+    popup.wait_for_text("41 running")
+    assert re.findall(r"job \d+\.", popup.screen()) == before
+
+
+def test_a_task_opens_to_a_live_tail_that_scrolls(sandbox, server):
+    client = sandbox.client("busy")
+    client.transcript.age = 180
+    client.transcript.shell("[red]Build[/", "make [site]", task=TASK)
+    client.transcript.age = 0
+    print_lines(client, range(1, 51))
+    popup = Popup(server)
+    popup.wait_for_text(TASK)
+    popup.keys("Down", "Space")
+    wait_for_lines(popup, 41, 50)
+    for text in ("[red]Build[/ ─", f"running for 3m · shell {TASK} · shop", "$ make [site]"):
+        popup.wait_for_text(text)
+    print_lines(client, [51])
+    wait_for_lines(popup, 42, 51)
+
+    popup.keys("PageUp")
+    wait_for_lines(popup, 32, 41)
+    popup.wheel_up_on("line 35.")
+    wait_for_lines(popup, 30, 39)
+    print_lines(client, range(52, 2001))
+    client.transcript.finish(TASK, "failed")
+    popup.wait_for_text("failed after 3m")
+    assert lines_shown(popup) == list(range(30, 40))
+    assert "paused" in popup.screen()
+    popup.keys("End")
+    wait_for_lines(popup, 1991, 2000)
+    popup.keys("Left")
+    popup.wait_until_gone("failed after")
+
+
+def test_a_click_opens_and_closes_a_task_and_hide_labels_covers_it(sandbox, server):
+    client = sandbox.client("busy")
+    client.transcript.shell("Secret plan", "make secret", task=TASK)
+    print_lines(client, [1])
+    popup = Popup(server)
+    popup.click_on(TASK)
+    wait_for_lines(popup, 1, 1)
+    sandbox.configure("hide_labels = true")
+    popup.wait_for_text("hide_labels is set")
+    assert not re.search("ecret|line 1", popup.screen())
+    popup.click_on("shell")
+    popup.wait_until_gone("running for")
+
+
+def test_it_answers_and_closes_while_a_read_hangs(sandbox, server):
+    hang = "import time, ccstatus.cache as c; c.result = lambda: time.sleep(3600)"
+    (sandbox.home / "hang.py").write_text(f"{hang}\nfrom ccstatus import cli\ncli.main(['panel'])")
+    popup = Popup(server, f"{sys.executable} {sandbox.home}/hang.py")
+    popup.wait_for_text("Reading sessions")
+    popup.keys("Down", "Enter", "Space", "i", "1", "q")
+    popup.wait_until_closed()
+
+
+def test_it_says_what_it_needs(sandbox):
+    assert "needs a terminal" in sandbox.run("panel").stderr
+    without = (
+        "import sys; sys.modules['textual'] = None; from ccstatus import cli; sys.exit(cli.main(['panel']))"
+    )
+    done = sandbox.execute(sys.executable, "-c", without)
+    assert (done.returncode, "pipx install --force '.[panel]'" in done.stderr) == (1, True)
+
+
+def test_it_tails_a_real_clients_background_shell(sandbox, claude):
+    claude.settings["permissions"]["allow"] = ["Bash"]
+    script = "echo line 1.; until [ -e go ]; do sleep 0.1; done; echo line 2.; exit 3"
+    shop = claude.start()
+    (sandbox.home / "shop" / "count").write_text(script)
+    start = tool_call("Bash", command="sh count", description="Count", run_in_background=True)
+    claude.submit(shop, "Count for me", start, "It is counting.")
+    popup = Popup(claude.tmux)
+    popup.click_on("sh count")
+    wait_for_lines(popup, 1, 1)
+    (sandbox.home / "shop" / "go").touch()
+    wait_for_lines(popup, 1, 2)
+    popup.wait_for_text("failed after")
+    popup.wait_for_text("[exited with code 3]")

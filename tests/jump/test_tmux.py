@@ -1,0 +1,221 @@
+"""`ccstatus jump` on real tmux servers, and what it says where it cannot go."""
+
+import shlex
+import sys
+
+import pytest
+
+from ccstatus import collect, config
+from ccstatus import jump as jumping
+from ccstatus.jump import cycle, desktop_app
+from ccstatus.model import sessions
+from tests.support.jumping import blocked_in, fake_program
+from tests.support.mock_api import tool_call
+from tests.support.sandbox import CCSTATUS, wait_for
+from tests.support.tmux import Tmux
+
+
+@pytest.fixture
+def server(sandbox):
+    return Tmux(sandbox)
+
+
+def in_view(server):
+    """The pane that each client shows, by its terminal."""
+    return dict(map(str.split, server("list-clients", "-F", "#{client_tty} #{pane_id}").splitlines()))
+
+
+def jump(sandbox, *args, **options):
+    return sandbox.output(CCSTATUS, "jump", *args, **options)
+
+
+def test_goes_round_the_blocked_then_failed_then_finished(sandbox, server):
+    sandbox.line()  # turns that end before the first run are not news
+    finished, failed, recent, oldest, snoozed, working = (server.new_pane() for _ in range(6))
+    blocked_in(recent, age=10)
+    blocked_in(oldest, age=300)
+    sandbox.output(CCSTATUS, "snooze", str(blocked_in(snoozed, age=900).pid))
+    sandbox.client("busy", pid=working.pid)
+    sandbox.client(pid=failed.pid).transcript.api_error()
+    sandbox.client(pid=finished.pid).transcript.reply()
+    assert sandbox.snapshot()["counts"]["unseen"] == 1
+    terminal = server.attach()
+
+    visited = []
+    for _ in range(5):
+        assert jump(sandbox, env=server.env) == ""
+        visited.append(in_view(server)[terminal.tty])
+    assert visited == [oldest.id, recent.id, failed.id, finished.id, oldest.id]
+    assert sandbox.snapshot()["counts"]["unseen"] == 0
+
+
+def test_a_later_jump_or_a_new_prompt_starts_again(sandbox):
+    first, second, third = (sessions.new_session("claude", id, 1, "/", "blocked", 0) for id in "abc")
+
+    def stop(now):
+        return cycle.next_stop([first, second, third], str(sandbox.state_dir), now)
+
+    assert [stop(1), stop(2), stop(2 + cycle.REPEAT_MS)] == [first, second, first]
+    first["since"] = 5
+    assert stop(3 + cycle.REPEAT_MS) is first
+    (sandbox.state_dir / "jumps.json").write_text('{"at": 1, "visited": 7}')
+    assert stop(2) is first
+
+
+def test_uses_the_sessions_own_server(sandbox, tmux_binary):
+    ours, theirs = Tmux(sandbox, tmux_binary), Tmux(sandbox, tmux_binary)
+    namesake, pane = ours.new_pane(), theirs.new_pane()
+    assert namesake.id == pane.id
+    theirs("split-window", "-t", pane.id, "cat")
+    blocked_in(pane)
+    our_terminal, their_terminal = ours.attach(), theirs.attach()
+    said = jump(sandbox, "shop", env=ours.env)
+    assert said.startswith(f"shop is shown by the tmux client on {their_terminal.tty}, but ")
+    assert in_view(theirs) == {their_terminal.tty: pane.id}
+    assert in_view(ours) == {our_terminal.tty: ours.pane.id}
+
+
+def test_switches_the_client_that_asks_or_else_one_in_the_panes_session(sandbox, tmux_binary):
+    key = f"bind -n F5 run-shell -b '{CCSTATUS} jump >/dev/null'"
+    server = Tmux(sandbox, tmux_binary, config=key)
+    pane = server.new_pane()
+    blocked_in(pane)
+    elsewhere = server("new-session", "-d", "-s", "other", "-P", "-F", "#{pane_id}", "cat")
+    near, far = server.attach(), server.attach("other")
+    jump(sandbox, env=server.env | {"TMUX": None})
+    assert in_view(server) == {near.tty: pane.id, far.tty: elsewhere}
+    far.keys("F5")
+    wait_for(lambda: in_view(server)[far.tty] == pane.id)
+
+
+def test_without_a_client_selects_the_pane_and_says_how_to_attach(sandbox, tmux_binary):
+    server = Tmux(sandbox, tmux_binary)
+    pane = server.new_pane()
+    server("split-window", "-t", pane.id, "cat")
+    blocked_in(pane)
+    command = jump(sandbox, env=server.env).partition("Run: ")[2]
+    assert server.format("#{pane_id}") == pane.id
+    terminal = Tmux(sandbox, tmux_binary).new_pane("-u", "TMUX", *shlex.split(command))
+    wait_for(lambda: in_view(server) == {terminal.tty: pane.id})
+
+
+def test_finds_a_pane_that_is_wrongly_named_and_on_an_unnamed_server(sandbox, server):
+    pane = server.new_pane("-u", "TMUX", f"TMUX_PANE={server.pane.id}", "cat")
+    wait_for(lambda: pane.format("#{pane_current_command}") == "cat")
+    blocked_in(pane)
+    assert sandbox.snapshot()["sessions"][0]["pane"] == {"socket": None, "id": server.pane.id}
+    jump(sandbox)
+    assert server.format("#{pane_id}") == pane.id
+
+
+def test_an_inherited_pane_is_not_believed(sandbox, server):
+    sandbox.client("waiting", env=server.new_pane().env)
+    done = sandbox.run("jump")
+    assert (done.returncode, done.stdout) == (1, "")
+    assert done.stderr.startswith("ccstatus jump: cannot go to shop: it is in no tmux pane, and ")
+    assert server.format("#{pane_id}") == server.pane.id
+
+
+def test_says_when_there_is_nowhere_to_go(sandbox):
+    sandbox.client("busy")
+    done = sandbox.run("jump")
+    assert (done.returncode, done.stderr) == (1, "ccstatus jump: no session needs you\n")
+    done = sandbox.run("jump", "blog")
+    assert done.returncode == 1
+    assert "shop  working" in done.stderr
+
+
+def test_a_background_session_gets_its_attach_command(sandbox):
+    client = sandbox.client("waiting", kind="bg", jobId="4f2a91c0")
+    assert jump(sandbox) == "shop runs in the background. Run: claude attach 4f2a91c0\n"
+    client.update(jobId="x; touch y")
+    done = sandbox.run("jump")
+    assert (done.returncode, done.stdout) == (1, "")
+    assert "touch" not in done.stderr
+
+
+def test_the_real_client_takes_the_attach_command(sandbox, claude):
+    shop = claude.start()
+    claude.submit(shop, "Ship it", tool_call("Bash", command="touch shipped"))
+    wait_for(lambda: sandbox.snapshot()["counts"]["blocked"])
+    jump(sandbox)
+    assert claude.tmux.format("#{pane_id}") == shop.id
+
+    claude.api.script("Ship more", tool_call("Bash", command="touch more"))
+    claude.tmux.new_pane(claude.binary, "--bg", "Ship more", cwd=sandbox.home / "shop")
+    (job,) = wait_for(lambda: [s for s in sandbox.snapshot()["sessions"] if s["job_id"] and s["waits"]])
+    _, *arguments = shlex.split(jump(sandbox, job["id"]).partition("Run: ")[2])
+    claude.tmux.new_pane(claude.binary, *arguments).wait_for_text("touch more")
+
+
+def test_a_pid_of_another_container_is_not_followed(sandbox, server):
+    sandbox.client("waiting", pid=server.new_pane().pid, pidDomain="linux:other:pid:[1]")
+    done = sandbox.run("jump", "shop")
+    assert (done.returncode, "container" in done.stderr) == (1, True)
+
+
+@pytest.mark.parametrize(("platform", "opener"), [("linux", "xdg-open"), ("darwin", "open")])
+def test_the_desktop_app_gets_a_link(sandbox, monkeypatch, platform, opener):
+    sandbox.client("waiting", hostSessionId="local_1/2 ?&#é")
+    calls = fake_program(sandbox, opener)
+    (session,) = collect.snapshot()["sessions"]
+    monkeypatch.setattr(sys, "platform", platform)
+    monkeypatch.setattr(desktop_app, "_SECONDS_TO_FAIL", 60)
+    assert jumping.go_to(session) == ""
+    assert calls() == [["claude://claude.ai/epitaxy/local_1%2F2%20%3F%26%23%C3%A9"]]
+    fake_program(sandbox, opener, "exit 3")
+    with pytest.raises(jumping.CannotJump, match=f"{opener} could not open claude://"):
+        jumping.go_to(session)
+
+
+def remote_session(id="2ecb"):
+    return sessions.new_session("claude", id, 42, "/", "blocked", 0) | {"host": "box", "name": "shop"}
+
+
+@pytest.mark.parametrize(
+    ("command", "expected"),
+    [
+        ("", """ssh -t box 'PATH="$PATH:$HOME/.local/bin" ccstatus jump 2ecb'"""),
+        (
+            '"docker", "exec", "my box", "/bin/ccstatus", "--format", "json"',
+            "docker exec 'my box' /bin/ccstatus jump 2ecb",
+        ),
+        ('"fetch-box"', "ccstatus jump 2ecb  # on box"),
+    ],
+)
+def test_a_remote_session_gets_the_command_of_its_setting(sandbox, command, expected):
+    sandbox.configure(f'[[remote]]\nhost = "other"\n[[remote]]\nhost = "box"\ncommand = [{command}]')
+    assert jumping.go_to(remote_session()) == f"shop@box is on another machine. Run: {expected}"
+
+
+@pytest.mark.parametrize("id", ["$(reboot)", "--help", "a b"])
+def test_an_odd_remote_id_gives_way_to_the_pid(sandbox, id):
+    sandbox.configure('[[remote]]\nhost = "box"')
+    assert jumping.go_to(remote_session(id)).endswith("ccstatus jump 42'")
+
+
+def test_a_remote_command_takes_only_ids_and_known_hosts():
+    settings = config.defaults()
+    with pytest.raises(jumping.CannotJump, match=r"no \[\[remote\]\] for box"):
+        jumping.remote_command(remote_session(), settings, "tail", "b1")
+    settings["remote"].append({"host": "box", "command": []})
+    with pytest.raises(jumping.CannotJump, match="do not belong in a command"):
+        jumping.remote_command(remote_session(), settings, "tail", "b1; reboot")
+
+
+def test_after_a_tmux_key_the_reason_is_a_tmux_message(sandbox, tmux_binary):
+    server = Tmux(sandbox, tmux_binary, config=f"bind -n F5 run-shell -b '{CCSTATUS} jump 2>/dev/null || :'")
+    sandbox.client("waiting").rename("#[x] #(true) ## 9%d")
+    terminal = server.attach()
+    terminal.keys("F5")
+    terminal.wait_for_text("cannot go to #[x] #(true) ## 9%d: it is in no tmux pane")
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="notify-send is for Linux")
+def test_the_reason_is_a_notification_unless_a_terminal_shows_it(sandbox):
+    calls = fake_program(sandbox, "notify-send")
+    typed = Tmux(sandbox).new_pane("sh", "-c", f"{CCSTATUS} jump; cat")
+    typed.wait_for_text("no session needs you")
+    assert calls() == []
+    assert sandbox.run("jump").returncode == 1
+    assert [call[-1] for call in calls()] == ["no session needs you"]

@@ -1,0 +1,174 @@
+"""Codex's approvals and panes, from the titles of panes in a real tmux."""
+
+import shlex
+import sys
+import time
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from ccstatus import collect
+from ccstatus.sources.codex import sightings, titles
+from tests.support.codex_threads import Codex
+from tests.support.sandbox import wait_for
+from tests.support.tmux import Tmux
+
+pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="Codex is read on Linux only")
+
+ASKING, WORKING = "[ ! ] Action Required | Fix the cart | shop", "⠼ Fix the cart | shop"
+
+
+@pytest.fixture
+def server(sandbox):
+    return Tmux(sandbox)
+
+
+@pytest.fixture
+def thread(sandbox, server):
+    """In a daemon that was started from the server's first pane."""
+    working = Codex(sandbox, env=server.pane.env).thread("Fix the cart")
+    working.start_turn()
+    return working
+
+
+@pytest.fixture
+def eager(monkeypatch):
+    monkeypatch.setattr(sightings, "INTERVAL_MS", 0)
+    monkeypatch.setattr(titles, "_TIMEOUT_SECONDS", 60)
+
+
+def titled(pane, title):
+    pane.server("select-pane", "-t", pane.id, "-T", title)
+    return pane
+
+
+def shown():
+    (session,) = collect.snapshot()["sessions"]
+    pane = session["pane"] and session["pane"]["id"]
+    return session["state"], [wait["label"] for wait in session["waits"]], pane
+
+
+@pytest.mark.usefixtures("eager")
+def test_an_approval_is_named_and_ends_when_the_title_says_so(server, thread):
+    assert shown() == ("working", [], None)
+    thread.call("exec_command", cmd="deploy staging")
+    pane = titled(server.new_pane(), ASKING)
+    assert shown() == ("blocked", ["approve command: deploy staging"], pane.id)
+    first = collect.snapshot()["sessions"][0]["since"]
+    assert collect.snapshot()["sessions"][0]["since"] == first
+    titled(pane, WORKING)
+    assert shown() == ("working", [], pane.id)
+    titled(pane, ASKING)
+    assert collect.snapshot()["sessions"][0]["since"] > first
+    thread.interrupt()
+    assert shown() == ("idle", [], pane.id)
+
+
+@pytest.mark.usefixtures("eager")
+def test_an_answer_in_the_rollout_beats_the_last_title(server, thread, monkeypatch):
+    call = thread.ask("Which colour?")
+    pane = titled(server.new_pane(), ASKING)
+    assert shown() == ("blocked", ["Which colour?"], pane.id)
+    monkeypatch.setattr(sightings, "INTERVAL_MS", 3_600_000)
+    thread.answer(call)
+    thread.call("exec_command", cmd="ls")
+    assert shown() == ("working", [], pane.id)
+
+
+@pytest.mark.usefixtures("eager")
+def test_a_call_is_named_only_if_no_other_could_be_asking(server, thread):
+    pane = titled(server.new_pane(), ASKING)
+    thread.call("wait_agent")
+    child = thread.subagent("Euclid")
+    child.start_turn()
+    patch = "*** Begin Patch\n*** Update File: cart.py\n"
+    child.write("response_item", type="custom_tool_call", name="apply_patch", call_id="1", input=patch)
+    assert shown() == ("blocked", ["approve apply_patch: cart.py"], pane.id)
+    child.call("exec_command", cmd="ls")
+    assert shown() == ("blocked", ["needs permission"], pane.id)
+
+
+@pytest.mark.usefixtures("eager")
+def test_the_daemon_goes_on_waiting_when_the_pane_closes(sandbox, server, thread):
+    thread.call("exec_command", cmd="deploy")
+    pane = titled(server.new_pane(), ASKING)
+    assert shown()[0] == "blocked"
+    server("kill-pane", "-t", pane.id)
+    assert shown() == ("blocked", ["approve command: deploy"], None)
+    assert sandbox.run("jump").stdout.endswith(f"Run: codex resume {thread.id}\n")
+
+
+@pytest.mark.usefixtures("eager")
+def test_the_bars_own_server_is_asked_in_turn(sandbox, thread, monkeypatch):
+    other = Tmux(sandbox)
+    monkeypatch.setenv("TMUX", other.env["TMUX"])
+    thread.call("exec_command", cmd="deploy")
+    pane = titled(other.new_pane(), ASKING)
+    wait_for(lambda: shown()[0] == "blocked")
+    assert [shown() for _ in range(3)] == [("blocked", ["approve command: deploy"], pane.id)] * 3
+
+
+def test_jump_goes_to_the_titled_pane_and_not_to_the_daemons(sandbox, server, thread):
+    pane = titled(server.new_pane(), ASKING)
+    wait_for(lambda: sandbox.line() == "⚠ shop: needs permission")
+    assert sandbox.run("jump").returncode == 0
+    assert server.format("#{pane_id}") == pane.id
+
+
+def test_all_bars_share_one_call_in_two_seconds_and_none_between_turns(sandbox, server, thread):
+    log, spy = sandbox.tmp / "calls", sandbox.tmp / "tmux"
+    spy.write_text(f'#!/bin/sh\necho >>{shlex.quote(str(log))}\nexec {server.binary} "$@"\n')
+    spy.chmod(0o755)
+
+    def bar(number):  # those with different roots share no other state
+        return sandbox.line(env={"PATH": sandbox.tmp, "CLAUDE_CONFIG_DIR": sandbox.tmp / str(number % 3)})
+
+    began = time.monotonic()
+    with ThreadPoolExecutor(6) as bars:
+        assert set(bars.map(bar, range(18))) == {"1 working"}
+    calls = len(log.read_text())
+    assert 1 <= calls <= 1 + (time.monotonic() - began) / 2
+    thread.interrupt()
+    for record in sandbox.state_dir.glob("codex-titles-*"):
+        record.unlink()  # which makes a call due
+    assert (bar(0), len(log.read_text())) == ("", calls)
+
+
+def subject(name="Fix the cart", cwd="/home/dev/shop", id="1" * 36, terminal=0, is_open=True):
+    return {"id": id, "name": name, "cwd": cwd, "terminal": terminal, "is_open": is_open}
+
+
+def pane(title, id="%1", command="codex", terminal=5):
+    row = {"pane_id": id, "pane_tty": "", "pane_current_command": command, "pane_title": title}
+    return titles._titled(row) | {"terminal": terminal}
+
+
+TWIN = subject(id="2" * 36)
+
+
+@pytest.mark.parametrize(
+    ("everyone", "panes", "expected"),
+    [
+        pytest.param([subject()], [pane("Fix the cart | blog")], None, id="another project"),
+        pytest.param([subject()], [pane("Fix the cart again | shop")], None, id="another name"),
+        pytest.param([subject(cwd="/home/dev/shop/api")], [pane(WORKING)], "%1", id="below the project"),
+        pytest.param(
+            [subject("a | b")], [pane("[ . ] Action Required | a | b | shop")], "%1", id="bar in name"
+        ),
+        pytest.param([subject("n" * 60)], [pane(f"{'n' * 45}... | shop")], "%1", id="long name"),
+        pytest.param([subject("")], [pane("⠼ shop")], "%1", id="no name yet"),
+        pytest.param([subject(), TWIN], [pane(ASKING)], None, id="twins"),
+        pytest.param([subject(), TWIN | {"is_open": False}], [pane(ASKING)], "%1", id="idle twin"),
+        pytest.param([subject(), TWIN], [pane(f"⠼ {'1' * 29}...")], "%1", id="thread id"),
+        pytest.param([subject(terminal=5), TWIN], [pane(ASKING)], "%1", id="own terminal"),
+        pytest.param([subject(), TWIN | {"terminal": 5}], [pane(ASKING)], None, id="twin's terminal"),
+        pytest.param([subject()], [pane(ASKING), pane(ASKING, "%2")], "%1", id="two clients"),
+        pytest.param([subject()], [pane(ASKING), pane(WORKING, "%2")], None, id="two that differ"),
+        pytest.param(
+            [subject()], [pane(ASKING, command="bash"), pane(WORKING, "%2")], "%2", id="left to a shell"
+        ),
+    ],
+)
+def test_a_title_counts_only_without_doubt(everyone, panes, expected):
+    match = titles.match(everyone[0], everyone, panes)
+    assert (match and match["id"]) == expected

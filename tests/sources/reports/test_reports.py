@@ -1,0 +1,269 @@
+"""`ccstatus report`, and report files that are written directly."""
+
+import json
+import os
+import time
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from ccstatus.commands.demo.transcript import Transcript
+from ccstatus.model import sessions
+from ccstatus.sources import validate
+
+ASKS = {"kind": "question", "label": "Ship it?"}
+
+
+class Agent:
+    """A process that reports, through the command or else as a file."""
+
+    def __init__(self, sandbox, directly=False, name="agent", env=None):
+        self.sandbox, self.directly = sandbox, directly
+        self.process = sandbox.start("sleep", "600", env=env)
+        self.path = sandbox.state_dir / "reports" / f"{name}.json"
+        self.required = {"id": "run-1", "agent": "deploy", "pid": self.process.pid, "state": "idle"}
+
+    def send(self, state, **fields):
+        report = {**self.required, "state": state, **fields}
+        if self.directly:
+            self.path.parent.mkdir(parents=True, exist_ok=True)
+            self.path.write_text(json.dumps({"version": 1, **report}))
+        else:
+            done = self.sandbox.run("report", stdin=json.dumps(report))
+            assert (done.returncode, done.stdout, done.stderr) == (0, "", "")
+
+    def shown(self, state, **fields):
+        self.send(state, **fields)
+        snapshot = self.sandbox.snapshot()
+        assert snapshot["problems"] == []
+        (session,) = snapshot["sessions"]
+        return session
+
+    def end(self):
+        self.process.kill()
+        self.process.wait()
+
+
+@pytest.fixture(params=[False, True], ids=["command", "file"])
+def agent(sandbox, request):
+    return Agent(sandbox, directly=request.param)
+
+
+def test_a_report_shows_is_replaced_and_goes_with_its_process(sandbox, agent):
+    agent.send("blocked", cwd="/home/dev/shop", waits=[ASKS], colour="unknown fields are ignored")
+    assert sandbox.line() == "⚠ shop: Ship it?"
+    assert agent.shown("working")["waits"] == []
+    agent.end()
+    assert sandbox.snapshot()["sessions"] == []
+    assert list(agent.path.parent.iterdir()) == []
+
+
+def test_omitted_times_hold_while_the_same_thing_goes_on(agent):
+    first = agent.shown("blocked", waits=[ASKS], tasks=[{"id": "a"}], ended_tasks=[{"id": "z"}])
+    more = {"waits": [ASKS, {"label": "And tag it?"}], "tasks": [{"id": "b"}, {"id": "a"}]}
+    second = agent.shown("blocked", **more, ended_tasks=[{"id": "z"}])
+    assert second["since"] == first["since"] == first["waits"][0]["since"]
+    assert (second["waits"][:1], second["tasks"][:1]) == (first["waits"], first["tasks"])
+    assert second["ended_tasks"] == first["ended_tasks"]
+    assert second["waits"][1]["since"] == second["tasks"][1]["started_at"] > first["since"]
+
+
+@pytest.mark.parametrize(
+    "between", [{"state": "working"}, {"state": "blocked", "waits": [{"label": "Other"}]}]
+)
+def test_a_wait_that_comes_again_has_a_new_time(agent, between):
+    first = agent.shown("blocked", waits=[ASKS])
+    agent.shown(**between)
+    assert agent.shown("blocked", waits=[ASKS])["waits"][0]["since"] > first["waits"][0]["since"]
+
+
+@pytest.mark.parametrize(
+    ("before", "says", "unseen"),
+    [
+        ("working", {}, True),
+        ("blocked", {}, True),
+        ("working", {"unseen": False}, False),
+        ("error", {}, False),
+        ("idle", {}, False),
+        ("idle", {"unseen": True}, True),
+    ],
+)
+def test_which_reports_finish_a_turn(agent, before, says, unseen):
+    agent.shown(before)
+    first = agent.shown("idle", **says)
+    again = agent.shown("idle", title="Still idle")
+    assert (first["unseen"], again["unseen"], again["since"]) == (unseen, unseen, first["since"])
+
+
+def test_the_command_sees_a_turn_that_no_refresh_saw(sandbox):
+    agent = Agent(sandbox)
+    agent.send("working")
+    assert agent.shown("idle")["unseen"]
+
+
+def test_another_process_does_not_finish_the_turn_of_the_one_before(sandbox):
+    Agent(sandbox).send("working")
+    assert not Agent(sandbox).shown("idle")["unseen"]
+
+
+def test_a_session_from_our_own_json_is_valid(sandbox):
+    client = sandbox.client()
+    client.transcript.finish(client.transcript.shell())
+    client.transcript.shell()
+    client.ask("Bash", {"command": "deploy staging"})
+    (ours,) = sandbox.snapshot()["sessions"]
+    client.entry_path.unlink()
+    sandbox.output("ccstatus", "report", stdin=json.dumps(ours))
+    assert sandbox.snapshot()["sessions"] == [{**ours, "version": None}]
+
+
+def test_the_pane_comes_from_the_process_unless_it_is_given(sandbox):
+    agent = Agent(sandbox, env={"TMUX": "/tmp/socket,1,0", "TMUX_PANE": "%3"})
+    assert agent.shown("idle")["pane"] == {"socket": "/tmp/socket", "id": "%3"}
+    assert agent.shown("idle", pane={"id": "%4"})["pane"] == {"socket": None, "id": "%4"}
+
+
+def test_the_file_is_private_and_knows_its_process(sandbox):
+    agent = Agent(sandbox)
+    agent.send("working")
+    (path,) = agent.path.parent.iterdir()
+    assert path.stat().st_mode & 0o777 == 0o600
+    written = json.loads(path.read_text())
+    path.write_text(json.dumps({**written, "process_start": f"{written['process_start']}0"}))
+    assert (sandbox.snapshot()["sessions"], path.exists()) == ([], False)
+
+
+def test_a_file_older_than_the_process_with_its_pid_is_removed(sandbox):
+    agent = Agent(sandbox, directly=True)
+    agent.send("blocked")
+    os.utime(agent.path, (time.time() - 600,) * 2)
+    assert (sandbox.snapshot()["sessions"], agent.path.exists()) == ([], False)
+
+
+def test_the_newest_file_of_a_session_wins(sandbox):
+    first, second = Agent(sandbox, True, "first"), Agent(sandbox, True, "second")
+    first.send("working")
+    sandbox.snapshot()
+    assert second.shown("error")["pid"] == second.process.pid
+    assert first.shown("working")["pid"] == first.process.pid
+    first.end()
+    assert sandbox.snapshot()["sessions"][0]["state"] == "error"
+
+
+def test_a_higher_rank_wins_over_a_newer_file(sandbox):
+    first, second = Agent(sandbox, True, "first"), Agent(sandbox, True, "second")
+    first.send("working", rank=2)
+    assert second.shown("working", rank=1)["pid"] == first.process.pid
+    assert second.shown("working", rank=3)["pid"] == second.process.pid
+
+
+@pytest.mark.parametrize(
+    ("fields", "words"),
+    [
+        ({"state": "busy"}, "state: expected one of"),
+        ({"version": 2}, "version: expected 1"),
+        ({"title": "x" * 70_000}, "larger than 64 KiB"),
+    ],
+)
+def test_an_invalid_file_costs_only_itself(sandbox, fields, words):
+    Agent(sandbox).send("working")
+    bad = Agent(sandbox, directly=True)
+    bad.send(**{"state": "idle", "id": "bad"} | fields)
+    snapshot = sandbox.snapshot()
+    (problem,) = snapshot["problems"]
+    assert problem.startswith(f"{bad.path}: {words}")
+    assert [session["id"] for session in snapshot["sessions"]] == ["run-1"]
+
+
+def test_an_invalid_file_goes_with_its_process(sandbox):
+    agent = Agent(sandbox, directly=True)
+    agent.send("busy")
+    assert sandbox.snapshot()["degraded"]
+    agent.end()
+    assert (sandbox.snapshot()["degraded"], agent.path.exists()) == (False, False)
+
+
+def test_a_transcripts_tasks_are_followed_but_not_those_before_the_process(sandbox, agent):
+    transcript = Transcript(sandbox.root / "log.jsonl", "run-1", "/home/dev/shop", sandbox.tmp)
+    transcript.age = 600
+    transcript.shell("Of an earlier process")
+    transcript.age = 0
+    task = transcript.shell("Build the site")
+    session = agent.shown("idle", transcript=str(transcript.path))
+    assert [(task["description"], task["output"]) for task in session["tasks"]] == [
+        ("Build the site", str(transcript.output(task)))
+    ]
+    transcript.finish(task, "failed")
+    (session,) = sandbox.snapshot()["sessions"]
+    assert (session["tasks"], session["ended_tasks"][0]["status"]) == ([], "failed")
+
+
+def test_an_unreadable_transcript_costs_only_its_tasks(sandbox):
+    Agent(sandbox).send("working", transcript=str(sandbox.home))
+    snapshot = sandbox.snapshot()
+    assert (snapshot["counts"]["working"], snapshot["problems"]) == (1, [f"{sandbox.home}: Is a directory"])
+
+
+@pytest.mark.parametrize(
+    ("fields", "words"),
+    [
+        ({"id": None}, "id: missing"),
+        ({"agent": ""}, "agent: expected text"),
+        ({"id": "a\nb"}, "id: expected text"),
+        ({"pid": "12"}, 'pid: expected a process id, as a number, not "12"'),
+        ({"pid": True}, "pid: expected a process id"),
+        ({"pid": 2**31 - 1}, "pid: expected a process that is running"),
+        ({"state": ["idle"]}, "state: expected one of blocked, error, working, idle, unknown, not a list"),
+        ({"since": 1_798_199_721}, "since: expected milliseconds"),
+        ({"waits": ["approve"]}, "waits[0]: expected an object"),
+        ({"tasks": [{"id": "a"}, {"id": "a"}]}, "tasks[1].id: expected an id that no other task has"),
+        ({"tasks": [{"id": "a", "output": "build.log"}]}, "tasks[0].output: expected an absolute path"),
+        ({"tasks": [{"id": str(n)} for n in range(900)]}, "tasks: makes the report larger than 64 KiB"),
+    ],
+)
+def test_invalid_input_exits_2_and_names_the_field(sandbox, fields, words):
+    done = sandbox.run("report", stdin=json.dumps(Agent(sandbox).required | fields))
+    assert (done.returncode, done.stdout) == (2, "")
+    assert done.stderr.startswith(f"ccstatus report: {words}")
+    assert sandbox.snapshot()["sessions"] == []
+
+
+@pytest.mark.parametrize(
+    ("content", "words"),
+    [
+        (b"\n", "empty"),
+        (b"[]", "one JSON object"),
+        (b"{} {}", "Extra data"),
+        (b"[" * 50_000, "not valid JSON"),
+    ],
+    ids=["empty", "list", "two", "deep"],
+)
+def test_what_is_not_one_object_is_refused(content, words):
+    with pytest.raises(validate.Invalid, match=words):
+        validate.document(content, 1 << 16)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_text_as_scripts_really_send_it(sandbox, encoding):
+    report = Agent(sandbox).required | {"name": "\x1b[32mCafé\x1b[0m", "title": "cut \ud83d"}
+    sandbox.output("ccstatus", "report", stdin=json.dumps(report, indent=2).encode(encoding))
+    (session,) = sandbox.snapshot()["sessions"]
+    assert (session["name"], session["title"]) == ("Café", "cut")
+
+
+FIELDS = st.sampled_from([*sessions.new_session("", "", 1, "", "idle", 0), "kind", "label", "started_at"])
+VALUES = st.recursive(
+    st.none() | st.booleans() | st.integers() | st.floats() | st.text(),
+    lambda inner: st.lists(inner, max_size=3) | st.dictionaries(FIELDS, inner, max_size=3),
+)
+
+
+@given(FIELDS, VALUES)
+def test_any_value_is_taken_or_named(field, value):
+    fields = validate.Fields({"id": "1", "agent": "deploy", "pid": 1, "state": "blocked", field: value})
+    try:
+        outcome = sessions.tidy(validate.session(fields), hide_labels=False)["name"] and field
+    except validate.Invalid as fault:
+        outcome = str(fault)
+    assert outcome.startswith(field)

@@ -1,0 +1,76 @@
+"""Finished turns that nobody has seen, and what is stored about them."""
+
+import json
+import os
+import time
+
+import pytest
+
+from ccstatus import cache
+from ccstatus.store import seen_snoozed
+from tests.support.in_process import only_session, set_clock, snapshot
+
+SERVER = {"TMUX": "/tmp/one,1,0"}
+
+
+@pytest.fixture
+def finished(sandbox):
+    snapshot()
+    client = sandbox.client("idle", env={**SERVER, "TMUX_PANE": "%3"})
+    client.transcript.reply()
+    assert only_session()["unseen"]
+    return client
+
+
+def test_a_turn_from_before_the_first_run_is_seen(sandbox):
+    log = sandbox.client("idle").transcript
+    log.age = 1
+    log.reply()
+    assert not only_session()["unseen"]
+
+
+def test_an_interrupted_turn_and_a_new_session_are_not_news(sandbox):
+    snapshot()
+    sandbox.client("idle").transcript.interrupt()
+    sandbox.client("idle")
+    assert snapshot()["counts"]["unseen"] == 0
+
+
+def test_it_is_seen_after_half_an_hour(finished, monkeypatch):
+    set_clock(monkeypatch, 29 * 60)
+    assert only_session()["unseen"]
+    set_clock(monkeypatch, 31 * 60)
+    assert not only_session()["unseen"]
+
+
+def test_it_is_seen_when_the_person_prompts_again(finished):
+    finished.set_status("busy")
+    assert not only_session()["unseen"]
+
+
+def test_it_is_seen_in_its_own_pane_on_its_own_server(sandbox, finished):
+    assert sandbox.line("--viewing", "%4", env=SERVER) == "1 done"
+    assert sandbox.line("--viewing", "%3", env={"TMUX": "/tmp/two,2,0"}) == "1 done"
+    assert sandbox.line("--viewing", "%3", env=SERVER) == ""
+    os.unlink(cache.file_path(str(sandbox.state_dir)))
+    assert sandbox.line() == ""
+    finished.transcript.reply()
+    assert sandbox.line() == "1 done"
+
+
+def test_marks_go_with_their_process(sandbox, finished):
+    seen_snoozed.see(str(sandbox.state_dir), only_session())
+    finished.kill()
+    snapshot()
+    assert list((sandbox.state_dir / "marks").iterdir()) == []
+
+
+def test_a_snooze_as_version_1_stores_it(sandbox, monkeypatch):
+    client, until = sandbox.client("waiting"), int(time.time() * 1000) + 60_000
+    (sandbox.state_dir / "marks").mkdir(parents=True)
+    stored = {"version": 1, "mark": "snooze", "host": None, "agent": "claude", "id": client.session_id}
+    stored |= {"pid": client.pid, "machine": os.uname().nodename, "until": until}
+    (sandbox.state_dir / "marks/any.json").write_text(json.dumps(stored))
+    assert (only_session()["state"], only_session()["snoozed_until"]) == ("blocked", until)
+    set_clock(monkeypatch, 61)
+    assert only_session()["snoozed_until"] is None
