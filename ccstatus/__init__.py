@@ -1,18 +1,16 @@
 """Which coding agent needs you, and what runs in the background."""
 
-from __future__ import annotations
-
 # Importing `typing` would double the cost of a refresh; type checkers honour this spelling too.
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from ccstatus.model.schema import Snapshot
 
 __all__ = ["snapshot"]
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 
-def snapshot() -> Snapshot:
+def snapshot() -> "Snapshot":
     """The data of `ccstatus --format json`, for bars written in Python."""
     from ccstatus import collect
 
-    return collect.snapshot()
+    return collect.result()["snapshot"]

@@ -1,4 +1,4 @@
-"""The entry point: a refresh that has been asked for before skips the command-line parser."""
+"""The entry point. A refresh that has been asked for before skips the command-line parser."""
 
 import os
 import sys
@@ -8,14 +8,12 @@ from ccstatus import cache, refresh
 
 def main() -> None:
     arguments = sys.argv[1:]
-    key = refresh.request_key(arguments)
-    saved = cache.load()
-    options = saved["requests"].get(key)
-    if options is None:
+    request = cache.load_request(refresh.request_key(arguments))
+    if request is None:
         from ccstatus.commands import _main
 
         sys.exit(_main.main(arguments))
-    refresh.print_line(key, options, saved)
+    refresh.print_line(request)
     os._exit(0)  # taking the interpreter apart would cost as much as a whole quiet refresh
 
 

@@ -1,13 +1,18 @@
-"""The state file: a cache of the last result, what it was made from, and the lines drawn from it."""
+"""The cache: the last result with its inputs and cursors, and the lines that were drawn from it.
 
-from __future__ import annotations
+It is kept in several files, so that a refresh writes only what changed and no bar undoes another's work:
+
+    cache-ID                the result, its inputs and the cursors; written after a scan
+    cache-ID-progress       how far the cursors have moved since; written when transcripts only grow
+    cache-ID-request-KEY    one command line's parsed options, and its line
+"""
 
 import marshal
 import os
 import sys
 import zlib
 
-from ccstatus import probes
+from ccstatus import paths, probes
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -17,76 +22,82 @@ if TYPE_CHECKING:
     from ccstatus.probes import Inputs
     from ccstatus.reading.cursors import Cursor
 
-    RequestKey = tuple[object, ...]
-
-    class Line(TypedDict):
-        text: str
-        since: int
-        until: int
-
     class Cache(TypedDict):
-        directory: str
         inputs: Inputs
         cursors: dict[tuple[str, ...], Cursor]
         since: int  # the result holds between these two times, if its inputs do
         until: int
         result: bytes  # left packed, since a quiet refresh has no use for it
-        requests: dict[RequestKey, Options]
-        lines: dict[RequestKey, Line]
+        revision: str  # a digest of what lines are drawn from
+        scan_id: bytes  # ties a progress file to the cursors that it continues
+
+    class Line(TypedDict):
+        text: str
+        revision: str
+        since: int
+        until: int
+
+    class Request(TypedDict):
+        key: str
+        options: Options
+        lines: dict[str | None, Line]  # by the session whose status line asks
 
 
 PREFIX = "cache-"
-_PLACES = ("HOME", "XDG_CONFIG_HOME", "CLAUDE_CONFIG_DIR", "CODEX_HOME")
-# Part of the checksum, so that an upgrade of Python or of this code starts afresh.
-_VERSION = f"{sys.version} {os.stat(__file__).st_mtime_ns}".encode()
-_ABANDONED_SECONDS = 7 * 24 * 3600
+PLACES = ("HOME", "XDG_CONFIG_HOME", "CLAUDE_CONFIG_DIR", "CODEX_HOME")  # variables that say what to read
+_PACKAGE = os.path.dirname(__file__)
+_ABANDONED_MS = 7 * 24 * 3600_000
 
 
-def usual_directory() -> str:
-    """What platformdirs will answer, without the cost of importing it."""
-    base = os.environ.get("XDG_STATE_HOME", "")
-    if not os.path.isabs(base):
-        in_home = "~/Library/Application Support" if sys.platform == "darwin" else "~/.local/state"
-        base = os.path.expanduser(in_home)
-    return os.path.join(base, "ccstatus")
+def code_version() -> str:
+    """A digest that changes when the installed code does.
+
+    An installer replaces every file, so one stands for all. In a checkout, any may be edited.
+    """
+    sources = [f"{_PACKAGE}/__init__.py"]
+    if not os.path.dirname(_PACKAGE).endswith(("site-packages", "dist-packages")):
+        tree = os.walk(_PACKAGE)
+        sources = [f"{folder}/{name}" for folder, _, names in tree for name in names if name.endswith(".py")]
+    return probes.digest(sys.version, _PACKAGE, *map(probes.peek, sorted(sources)))
 
 
-def file_path(directory: str) -> str:
-    """One file for each host, installation and set of places to read."""
-    identity = (os.uname().nodename, __file__, *map(os.environ.get, _PLACES))
-    return f"{directory}/{PREFIX}{zlib.crc32(ascii(identity).encode()):08x}"
+LOADED_VERSION = code_version()
 
 
-def empty(directory: str) -> Cache:
+def file_path() -> str:
+    """The main file. Each version of the code, machine and set of places to read has its own."""
+    identity = probes.digest(LOADED_VERSION, probes.machine(), *map(os.environ.get, PLACES))
+    return f"{paths.state_directory()}/{PREFIX}{identity}"
+
+
+def empty() -> "Cache":
     return {
-        "directory": directory,
         "inputs": {},
         "cursors": {},
         "since": 0,
         "until": 0,
         "result": b"",
-        "requests": {},
-        "lines": {},
+        "revision": "",
+        "scan_id": b"",
     }
 
 
-def load() -> Cache:
-    if found := _read(usual_directory()):
-        return found
-    try:
-        from ccstatus.paths import state_directory
-
-        directory = state_directory()
-    except (ImportError, RuntimeError):
-        directory = os.devnull  # a broken install, or no home: the refresh will meet that again, and say so
-    return _read(directory) or empty(directory)
+def load() -> "Cache":
+    path = file_path()
+    cached: Cache = _read(path) or empty()
+    scan_id, positions = _read(f"{path}-progress") or (None, [])
+    if scan_id == cached["scan_id"]:
+        for cursor, position in zip(cached["cursors"].values(), positions, strict=True):
+            cursor["offset"], cursor["fingerprint"], cursor["stamp"], cursor["in_long_line"] = position
+    return cached
 
 
-def check(state: Cache) -> Literal["current", "grown", "stale"]:
-    """Compares the result with its inputs. `grown`: cursors moved, but over nothing of interest."""
-    if not (state["since"] <= probes.now_ms() < state["until"] and probes.unchanged(state["inputs"])):
+def check(cached: "Cache") -> "Literal['current', 'grown', 'stale']":
+    """Compares the result with its inputs. `grown`: cursors have moved, but over nothing of interest."""
+    if not cached["since"] <= probes.now_ms() < cached["until"] or not probes.unchanged(cached["inputs"]):
         return "stale"
-    grown = [c for c in state["cursors"].values() if probes.probe("stamp", c["path"]) != c["stamp"]]
+    followed = cached["cursors"].values()
+    grown = [cursor for cursor in followed if probes.probe("stamp", cursor["path"]) != cursor["stamp"]]
     if not grown:
         return "current"
     from ccstatus.reading import cursors
@@ -94,67 +105,47 @@ def check(state: Cache) -> Literal["current", "grown", "stale"]:
     return "grown" if all(map(cursors.skip_unmarked, grown)) else "stale"
 
 
-def save(state: Cache) -> bool:
-    """Replaces the file, unless another run is doing so. False if it cannot be written."""
-    directory, content = state["directory"], seal(state)
-    path, draft = file_path(directory), f"{directory}/draft"
+def save(cached: "Cache") -> bool:
+    """Writes the main file. False if it cannot be written."""
+    return _write(file_path(), cached)
+
+
+def save_progress(cached: "Cache") -> None:
+    positions = [
+        (cursor["offset"], cursor["fingerprint"], cursor["stamp"], cursor["in_long_line"])
+        for cursor in cached["cursors"].values()
+    ]
+    _write(f"{file_path()}-progress", (cached["scan_id"], positions))
+
+
+def load_request(key: str) -> "Request | None":
+    request: Request | None = _read(f"{file_path()}-request-{key}")
+    return request
+
+
+def save_request(request: "Request") -> None:
+    _write(f"{file_path()}-request-{request['key']}", request)
+
+
+def _read(path: str) -> "Any":
+    """The plain data in a file of the cache, or None if it is missing or damaged."""
     try:
-        if not os.path.exists(path):
-            _prepare(directory)
-        with open(f"{directory}/lock", "wb", buffering=0, opener=private) as lock:
-            try:
-                os.lockf(lock.fileno(), os.F_TLOCK, 0)
-            except (BlockingIOError, PermissionError):
-                return True
-            # The lock allows one name for all drafts, so killed runs leave no pile of them.
-            with open(draft, "wb", opener=private) as file:
-                file.write(content)
-            os.replace(draft, path)
+        with open(path, "rb", buffering=0) as file:
+            content = file.read()
+    except OSError:
+        return None
+    checksum, body = content[:4], content[4:]
+    return marshal.loads(body) if body and checksum == zlib.crc32(body).to_bytes(4) else None
+
+
+def _write(path: str, plain_data: "Any") -> bool:
+    from ccstatus.system import files
+
+    body = marshal.dumps(plain_data)
+    if not os.path.exists(path):
+        files.prune(os.path.dirname(path), PREFIX, probes.now_ms(), _ABANDONED_MS)
+    try:
+        files.replace(path, zlib.crc32(body).to_bytes(4) + body)
     except OSError:
         return False
     return True
-
-
-def pack(plain_data: Any) -> bytes:
-    return marshal.dumps(plain_data)
-
-
-def private(path: str, flags: int) -> int:
-    """An `opener` for files that only their owner may read."""
-    return os.open(path, flags, 0o600)
-
-
-def seal(plain_data: object) -> bytes:
-    """With a checksum that only this version of the code and of Python accepts."""
-    body = pack(plain_data)
-    return _checksum(body) + body
-
-
-def unseal(content: bytes) -> Any:
-    if content[:4] != _checksum(content[4:]):
-        raise ValueError("damaged, or of another version")
-    return marshal.loads(content[4:])
-
-
-def _checksum(body: bytes) -> bytes:
-    return zlib.crc32(body, zlib.crc32(_VERSION)).to_bytes(4)
-
-
-def _read(directory: str) -> Cache | None:
-    try:
-        with open(file_path(directory), "rb", buffering=0) as file:
-            state: Cache = unseal(file.read())
-    except (OSError, ValueError):
-        return None
-    state["directory"] = directory
-    return state
-
-
-def _prepare(directory: str) -> None:
-    """Makes room for a new state file, and removes those of hosts and installations long gone."""
-    import time
-
-    os.makedirs(directory, 0o700, exist_ok=True)
-    for entry in os.scandir(directory):
-        if entry.name.startswith(PREFIX) and entry.stat().st_mtime < time.time() - _ABANDONED_SECONDS:
-            os.unlink(entry)

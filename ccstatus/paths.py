@@ -1,13 +1,19 @@
-"""Where ccstatus keeps its files. Too slow to import in a refresh, which finds these in its state."""
+"""Where ccstatus keeps its files."""
 
 import os
-
-import platformdirs
+import sys
 
 
 def state_directory() -> str:
-    return platformdirs.user_state_dir("ccstatus")
+    """The folder of the cache and the store: what platformdirs would say, without the cost of its import."""
+    base = os.environ.get("XDG_STATE_HOME", "")
+    if not os.path.isabs(base):
+        in_home = "~/Library/Application Support" if sys.platform == "darwin" else "~/.local/state"
+        base = os.path.expanduser(in_home)
+    return os.path.join(base, "ccstatus") if os.path.isabs(base) else os.devnull  # a user without a home
 
 
 def config_file() -> str:
+    import platformdirs
+
     return os.path.join(platformdirs.user_config_dir("ccstatus"), "config.toml")

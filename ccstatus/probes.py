@@ -1,6 +1,4 @@
-"""Cheap looks at files and processes. A result is reused only while every look gives the same answer."""
-
-from __future__ import annotations
+"""Cheap questions about files and processes. A result is reused only while each gets the same answer."""
 
 import os
 import sys
@@ -13,23 +11,33 @@ if TYPE_CHECKING:
     from typing import Any
 
     Stamp = tuple[int, int, int, int]
-    Inputs = dict[tuple[Any, ...], object]  # (probe, *arguments) -> its answer, or its error's text
+    Inputs = dict[tuple[Any, ...], object]  # (a probe's name, *its arguments) -> what `probe` answered
 
 SIZE, MODIFIED_NS = 0, 1  # places in a stamp
 FILE_CLOCK_MS = 2000  # the coarsest tick of a file system's clock
 CLOCK_SLACK_MS = 5000  # a time further ahead than this means that the clock has been set back
+MISSING = (FileNotFoundError, NotADirectoryError, ProcessLookupError)
 
 
 def now_ms() -> int:
     return time.time_ns() // 1_000_000
 
 
-def stamp(file: str | int) -> Stamp:
+def stamp(file: str | int) -> "Stamp":
+    """A file's size, times and inode, which change when it does. Raises OSError."""
     status = os.stat(file)
     return status.st_size, status.st_mtime_ns, status.st_ctime_ns, status.st_ino
 
 
-def modified_ms(of: tuple[int, ...]) -> int:
+def peek(path: str) -> "Stamp | None":
+    """A file's stamp, or None if there is none to be had."""
+    try:
+        return stamp(path)
+    except OSError:
+        return None
+
+
+def modified_ms(of: "Stamp") -> int:
     return of[MODIFIED_NS] // 1_000_000
 
 
@@ -46,12 +54,12 @@ def read_start(path: str, size: int) -> bytes:
 
 
 def checksum(path: str, size: int) -> int:
-    """For small files, where a stamp would miss a rewrite within one tick of the file clock."""
+    """The checksum of a small file. A stamp would miss a rewrite within one tick of the file clock."""
     return zlib.crc32(read_start(path, size))
 
 
 def process(pid: int) -> bytes | None:
-    """The start time in ticks on Linux, and empty elsewhere. None for a zombie."""
+    """A process's start time in ticks on Linux, and empty elsewhere. None for a zombie."""
     if sys.platform == "linux":
         status, *_, started, _ = read_start(f"/proc/{pid}/stat", 1024).rpartition(b")")[2].split(None, 20)
         return None if status in b"ZX" else started
@@ -59,17 +67,48 @@ def process(pid: int) -> bytes | None:
     return b""
 
 
-PROBES: dict[str, Callable[..., Any]] = {
-    probe.__name__: probe for probe in (stamp, names, checksum, process, os.readlink)
+def machine() -> str:
+    """The machine and pid namespace in which our pids count, as Claude Code spells its `pidDomain`.
+
+    Empty if that cannot be told. It never holds the host name, which can change.
+    """
+    if sys.platform != "linux":
+        return sys.platform
+    try:
+        machine_id = read_start("/etc/machine-id", 64).decode().strip()
+    except OSError:
+        machine_id = ""
+    try:
+        return f"linux:{machine_id}:{os.readlink('/proc/self/ns/pid')}"
+    except OSError:
+        return ""
+
+
+def digest(*parts: object) -> str:
+    """Sixteen hex digits that stand for plain data, as in a file's name. hashlib is too slow to import."""
+    spelled = ascii(parts).encode()
+    return f"{zlib.crc32(spelled):08x}{zlib.crc32(spelled[::-1]):08x}"
+
+
+PROBES: "dict[str, Callable[..., Any]]" = {
+    "stamp": stamp,
+    "names": names,
+    "checksum": checksum,
+    "process": process,
 }
 
 
 def probe(name: str, *arguments: object) -> object:
+    """A probe's answer, or what stands for its error."""
     try:
         return PROBES[name](*arguments)
     except OSError as error:
-        return error.strerror
+        return error_answer(error)
 
 
-def unchanged(inputs: Inputs) -> bool:
+def error_answer(error: OSError) -> str | None:
+    return None if isinstance(error, MISSING) else error.strerror
+
+
+def unchanged(inputs: "Inputs") -> bool:
     return all(probe(*question) == answer for question, answer in inputs.items())

@@ -1,7 +1,5 @@
 """One refresh: prints the line that was drawn last time, unless something has made it out of date."""
 
-from __future__ import annotations
-
 import os
 import sys
 
@@ -9,25 +7,32 @@ from ccstatus import cache, probes
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any
-
-    from ccstatus.cache import Cache, Line, RequestKey
+    from ccstatus.cache import Cache, Line, Request
     from ccstatus.model.schema import Options
 
+# The variables that can change a line, or the channels that an announcement can reach.
+_ENVIRONMENT = ("NO_COLOR", "COLUMNS", "TMUX", "DBUS_SESSION_BUS_ADDRESS", "DISPLAY", "WAYLAND_DISPLAY")
+_RETRY_MS = 5000
 
-# Whatever in the environment can change a line, or the channels that an announcement can reach.
-_SURROUNDINGS = ("NO_COLOR", "TMUX", "DBUS_SESSION_BUS_ADDRESS", "DISPLAY", "WAYLAND_DISPLAY")
-_REMEMBERED_REQUESTS = 32
+# The marker for when even the code that draws it fails, as in a broken installation.
+_BARE_MARKER = "! ccstatus doctor"
+_BARE_JSON_MARKERS = {
+    "waybar": f'{{"text":"{_BARE_MARKER}","tooltip":"","class":["idle","degraded"],"alt":"idle"}}',
+    "json": '{"schema":1,"catching_up":false,"degraded":true,"problems":["ccstatus failed"],'
+    '"problem_details":[{"source":"ccstatus","level":"fault"}],"counts":{"sessions":0,"blocked":0,"error":0,'
+    '"working":0,"idle":0,"unknown":0,"unseen":0,"tasks":0},"sessions":[]}',
+}
 
 
-def request_key(arguments: list[str]) -> RequestKey:
-    return *arguments, os.isatty(1), *map(os.environ.get, _SURROUNDINGS)
+def request_key(arguments: list[str]) -> str:
+    return probes.digest(arguments, os.isatty(1), *map(os.environ.get, _ENVIRONMENT))
 
 
-def print_line(key: RequestKey, options: Options, state: Cache) -> None:
+def print_line(request: "Request") -> None:
+    options = request["options"]
     if options["format"] == "statusline":
-        options = {**options, "asking_session": _asking_session()}
-    write(line(key, options, state))
+        options["asking_session"] = _asking_session()
+    write(line(request, cache.load()))
 
 
 def write(text: str) -> bool:
@@ -40,67 +45,81 @@ def write(text: str) -> bool:
     return True
 
 
-def line(key: RequestKey, options: Options, state: Cache) -> str:
-    """The line for a request, with `state` brought up to date and saved. Never raises."""
+def line(request: "Request", cached: "Cache") -> str:
+    """The line for a request. Brings the cache up to date and saves what changed. Never raises."""
+    options = request["options"]
     try:
-        found = cache.check(state)
-        changed = found != "current"
-        if found == "stale":
-            from ccstatus import collect
-
-            collect.update(state)
-        line_key = (*key, options["asking_session"])
-        drawn = state["lines"].get(line_key)
-        if drawn is None or not drawn["since"] <= probes.now_ms() < drawn["until"]:
-            drawn, changed = _draw(options, state), True
-            _remember(state["requests"], key, options)
-            _remember(state["lines"], line_key, drawn)
-        if changed:
-            cache.save(state)
+        _update(cached)
+        drawn = request["lines"].get(options["asking_session"])
+        if drawn is None or not holds(drawn, cached):
+            drawn = draw(options, cached)
+            request["lines"] = {who: kept for who, kept in request["lines"].items() if holds(kept, cached)}
+            request["lines"][options["asking_session"]] = drawn
+            cache.save_request(request)
         return drawn["text"]
     except Exception as error:
-        return _marker(error, options, state)
+        cached.update(cache.empty())  # it may be the cause
+        return marker(error, options)
 
 
-def _draw(options: Options, state: Cache) -> Line:
+def holds(drawn: "Line", cached: "Cache") -> bool:
+    return drawn["revision"] == cached["revision"] and drawn["since"] <= probes.now_ms() < drawn["until"]
+
+
+def draw(options: "Options", cached: "Cache") -> "Line":
+    """Marks what the person is looking at as seen, renders the line, and starts the alerts."""
     from ccstatus import collect, render
     from ccstatus.store import seen_snoozed
 
-    result, now = collect.unpack(state), probes.now_ms()
-    if options["viewing"] and seen_snoozed.see_pane(
-        state["directory"], result["snapshot"], options["viewing"]
-    ):
-        collect.update(state)
-        result = collect.unpack(state)
+    result = collect.unpack(cached)
+    if options["viewing"] and seen_snoozed.see_pane(result["snapshot"], options["viewing"]):
+        _update(cached)
+        result = collect.unpack(cached)
+    now = probes.now_ms()
     text, until = render.render(result["snapshot"], result["settings"], options, now)
     if options["notify"]:
-        from ccstatus import alerts
+        try:
+            from ccstatus import alerts
 
-        until = min(until, alerts.dispatch(result, state["directory"], now))
-    return {"text": text, "since": now, "until": until}
+            until = min(until, alerts.dispatch(result, now))
+        except Exception as error:
+            from ccstatus.system import last_error
 
-
-def _marker(error: Exception, options: Options, state: Cache) -> str:
-    """The line for a refresh that failed. Drops the state, which may be the cause."""
-    from ccstatus import collect, config, render
-    from ccstatus.store import last_error
-
-    summary = last_error.record(state["directory"], error)
-    state.update(cache.empty(state["directory"]))
-    cache.save(state)
-    snapshot = collect.assemble([], {f"ccstatus failed: {summary}": True}, catching_up=False)
-    return render.render(snapshot, config.defaults(), {**options, "template": None}, 0)[0]
+            # The line is still right, so it stays, with the marker.
+            collect.add_failure(result["snapshot"], last_error.record(error))
+            text, _ = render.render(result["snapshot"], result["settings"], options, now)
+            until = now + _RETRY_MS
+    return {"text": text, "revision": cached["revision"], "since": now, "until": until}
 
 
-def _remember(recent: dict[RequestKey, Any], key: RequestKey, value: object) -> None:
-    recent.pop(key, None)
-    recent[key] = value
-    if len(recent) > _REMEMBERED_REQUESTS:
-        del recent[next(iter(recent))]
+def marker(error: Exception, options: "Options") -> str:
+    """The line for a refresh that failed. Records the failure, and drops the saved cache."""
+    try:
+        from ccstatus.system import last_error
+
+        summary = last_error.record(error)
+        cache.save(cache.empty())
+        from ccstatus import collect, config, render
+
+        snapshot = collect.assemble([], [], catching_up=False)
+        collect.add_failure(snapshot, summary)
+        return render.render(snapshot, config.defaults(), {**options, "template": None}, 0)[0]
+    except Exception:
+        return _BARE_JSON_MARKERS.get(options["format"], _BARE_MARKER)
+
+
+def _update(cached: "Cache") -> None:
+    found = cache.check(cached)
+    if found == "grown":
+        cache.save_progress(cached)
+    elif found == "stale":
+        from ccstatus import collect
+
+        collect.scan_and_save(cached)
 
 
 def _asking_session() -> str | None:
-    """The id in the JSON that Claude Code hands its status line. A parser would triple the cost."""
+    """The session id in the JSON that Claude Code hands its status line. A parser would triple the cost."""
     if not sys.stdin or sys.stdin.isatty():
         return None
     after_key = sys.stdin.buffer.read(1 << 20).partition(b'"session_id"')[2]

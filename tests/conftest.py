@@ -1,4 +1,5 @@
 import os
+import signal
 import tempfile
 from unittest import mock
 
@@ -19,6 +20,16 @@ settings.register_profile(
 # pytest --hypothesis-profile long
 settings.register_profile("long", settings.get_profile("quick"), max_examples=2000, derandomize=False)
 settings.load_profile("quick")
+
+
+def pytest_addoption(parser):
+    parser.addoption("--quick", action="store_true", help="leave out the tests that are marked slow")
+
+
+def pytest_configure(config):
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # a run in the background has it ignored
+    if config.option.quick:
+        config.option.markexpr = "not slow"
 
 
 @pytest.fixture(autouse=True)

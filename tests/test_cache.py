@@ -1,7 +1,9 @@
 """Overlapping runs, killed runs, and places where nothing can be saved."""
 
+import itertools
 import os
 import resource
+import shutil
 import subprocess
 import sys
 import time
@@ -13,7 +15,7 @@ import ccstatus
 from ccstatus import cache
 from ccstatus.reading import scan
 from tests.support.in_process import set_clock, snapshot, summary
-from tests.support.sandbox import CCSTATUS
+from tests.support.sandbox import CCSTATUS, REPOSITORY, wait_for
 
 # Kills a refresh just before its nth call into the system.
 KILLED_REFRESH = """
@@ -22,7 +24,7 @@ from ccstatus.__main__ import main
 calls = int(sys.argv.pop())
 def count(frame, event, function):
     global calls
-    if event == "c_call" and function.__name__ in ("open", "write", "replace", "lockf", "pread", "__exit__"):
+    if event == "c_call" and function.__name__ in ("open", "write", "replace", "pread", "__exit__"):
         calls -= "ccstatus" in frame.f_code.co_filename
         if calls < 0:
             os.kill(os.getpid(), 9)
@@ -40,7 +42,9 @@ def blocked(sandbox):
 
 
 def own_files(sandbox):
-    return sorted(path.name.partition("-")[0] for path in sandbox.state_dir.iterdir())
+    """The kinds of file in the state directory, with `tmp` for one that was left half written."""
+    names = (path.name for path in sandbox.state_dir.iterdir())
+    return sorted({"tmp" if name.endswith(".tmp") else name.partition("-")[0] for name in names})
 
 
 def test_thirty_refreshes_at_once_while_a_session_writes(sandbox, blocked):
@@ -54,7 +58,7 @@ def test_thirty_refreshes_at_once_while_a_session_writes(sandbox, blocked):
         log.shell(task="b2")
     assert all("approve Bash: deploy" in line.result() for line in lines)
     assert summary() == ["blocked b1", "working b2"]
-    assert own_files(sandbox) == ["cache", "first", "lock"]
+    assert own_files(sandbox) == ["cache", "first"]
 
 
 def test_a_kill_at_any_point_leaves_the_next_line_right(sandbox, blocked):
@@ -65,18 +69,24 @@ def test_a_kill_at_any_point_leaves_the_next_line_right(sandbox, blocked):
         last = blocked.transcript.shell()
         status = sandbox.execute(sys.executable, "-c", KILLED_REFRESH, str(calls)).returncode
         assert summary() == [f"blocked {last}"]
-        assert own_files(sandbox) == ["cache", "first", "lock"]
         if status == 0:
             break
     assert 10 < calls < 499
+    assert own_files(sandbox) == ["cache", "first", "tmp"]
+    for path in sandbox.state_dir.glob("*.tmp"):
+        os.utime(path, (time.time() - 120,) * 2)
+    sandbox.line("--format", "tmux")
+    assert own_files(sandbox) == ["cache", "first"]
 
 
-def test_a_held_lock_delays_nobody(sandbox, blocked):
+def test_a_run_that_hangs_while_it_saves_delays_nobody(sandbox, blocked):
+    hanging = "import os, time, ccstatus.__main__ as m; os.replace = lambda *_: time.sleep(3600); m.main()"
     sandbox.line()
-    with open(sandbox.state_dir / "lock", "wb") as lock:
-        os.lockf(lock.fileno(), os.F_LOCK, 0)
-        blocked.set_status("busy")
-        assert "1 working" in sandbox.line()
+    blocked.transcript.finish("b1")
+    sandbox.start(sys.executable, "-c", hanging)
+    wait_for(lambda: "tmp" in own_files(sandbox))
+    blocked.set_status("busy")
+    assert "1 working" in sandbox.line()
 
 
 def test_a_full_disk(sandbox, blocked):
@@ -87,7 +97,7 @@ def test_a_full_disk(sandbox, blocked):
         done = subprocess.run([CCSTATUS], env=sandbox.env, capture_output=True, text=True, preexec_fn=no_room)
         assert (done.returncode, done.stderr) == (0, "")
         assert done.stdout == "⚠ shop: approve Bash: deploy · 1 shell\n"
-    assert own_files(sandbox) == ["draft", "lock"]
+    assert own_files(sandbox) == []
     assert summary() == ["blocked b1"]
 
 
@@ -95,7 +105,7 @@ def test_with_nowhere_to_save_one_run_reads_the_whole_backlog(sandbox, blocked, 
     (sandbox.home / ".local").touch()  # unlike a read-only folder, this stops root too
     blocked.transcript.say("x" * 600_000)
     blocked.transcript.shell(task="b2")
-    monkeypatch.setattr(scan, "BUDGET_SECONDS", 0)
+    monkeypatch.setattr(scan, "BUDGET", 0)
     found = ccstatus.snapshot()
     assert (found["catching_up"], found["problems"], found["counts"]["tasks"]) == (False, [], 2)
 
@@ -111,11 +121,38 @@ def test_a_clock_that_jumps(sandbox, blocked, monkeypatch, seconds):
     assert summary() == ["blocked b2"]
 
 
-def test_the_state_of_another_version_is_not_read(sandbox, blocked, monkeypatch):
+def test_each_version_of_the_code_has_a_cache_of_its_own(sandbox, blocked, monkeypatch):
     with monkeypatch.context() as other:
-        other.setattr(cache, "_VERSION", b"another Python, or another ccstatus")
-        assert cache.save({"directory": str(sandbox.state_dir), "laid": "out differently"})
+        other.setattr(cache, "LOADED_VERSION", "another Python, or another ccstatus")
+        assert cache.save({"laid": "out differently"})
+        theirs = cache.file_path()
     assert summary() == ["blocked b1"]
+    with open(theirs, "rb") as file:
+        assert b"out differently" in file.read()
+
+
+@pytest.mark.parametrize("place", ["checkout", "site-packages"])
+def test_changed_code_draws_the_line_anew(sandbox, blocked, place):
+    package = shutil.copytree(REPOSITORY / "ccstatus", sandbox.tmp / place / "ccstatus")
+    env = {"PYTHONPATH": package.parent}
+    assert sandbox.line(env=env).endswith("1 shell")
+    with open(package / "render/words.py", "a") as source:
+        source.write("plural = lambda count, noun: 'new words'")
+    if place == "site-packages":
+        shutil.copystat(package / "__init__.py", package / "__init__.py")  # as an installer that keeps dates
+    assert sandbox.line(env=env).endswith("new words")
+
+
+def test_a_backlog_advances_as_far_however_slow_the_machine(sandbox, monkeypatch):
+    log = sandbox.client("busy").transcript
+    log.shell(task="b1")
+    for _ in range(300):
+        log.agent(agent := log.subagent()).reply()
+        log.finish(agent)
+    hours = itertools.count(step=3600)
+    monkeypatch.setattr(time, "monotonic", lambda: next(hours))
+    found = ccstatus.snapshot()
+    assert (found["catching_up"], found["counts"]["tasks"]) == (False, 1)
 
 
 def test_abandoned_state_files_are_removed(sandbox, blocked):

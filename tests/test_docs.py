@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from ccstatus.commands import COMMANDS, _main
+from ccstatus.commands import COMMANDS, _main, _options
 from ccstatus.model import limits, sessions
 from ccstatus.render import FORMATS
 from tests.support.sandbox import REPOSITORY
@@ -22,7 +22,7 @@ def test_the_table_of_commands_has_every_command_and_flag():
     for entry in synopsis.split("\nccstatus")[1:]:
         command = entry.split()[0]
         documented[command if command.isalpha() else ""] = set(re.findall(r"(?<=[\[| ])--?[a-z-]+", entry))
-    parsers = {"": _main.refresh_parser()} | {name: _main.command_parser(name) for name in COMMANDS}
+    parsers = {"": _options.refresh_parser()} | {name: _main.command_parser(name) for name in COMMANDS}
     real = {name: set(parser._option_string_actions) - {"-h", "--help"} for name, parser in parsers.items()}
     assert documented == real
     assert set(re.findall(r"`ccstatus (\w+)`", page("README.md"))) == set(COMMANDS)
@@ -32,7 +32,7 @@ def test_the_table_of_commands_has_every_command_and_flag():
 def test_every_field_of_the_json_is_described(sandbox):
     fields = {
         *sandbox.snapshot(),
-        *sessions.new_session("", "", 1, "", "idle", 0),
+        *sessions.new_session("", "", "", 1, "", "idle", 0),
         *sessions.new_task("", "task", 0),
     }
     described = set(re.findall(r"^\| `(\w+)` \|", page("docs/json.md"), re.MULTILINE))

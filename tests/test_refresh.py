@@ -9,16 +9,15 @@ import platformdirs
 import pytest
 
 import ccstatus
-from ccstatus import cache, collect, refresh, sources
+from ccstatus import cache, paths, refresh, sources
 from ccstatus.reading import scan
 from tests.support.in_process import set_clock, snapshot, summary
 from tests.support.sandbox import CCSTATUS
 
 QUIET = {
-    "__future__",
     "zlib",
     "ccstatus",
-    *(f"ccstatus.{name}" for name in ("__main__", "refresh", "cache", "probes")),
+    *(f"ccstatus.{name}" for name in ("__main__", "refresh", "cache", "probes", "paths")),
 }
 TOO_SLOW_FOR_AN_EVENT = {
     "argparse",
@@ -42,9 +41,14 @@ def imports(sandbox, *arguments):
     return modules(CCSTATUS, *arguments) - modules("-c", "pass")
 
 
-def state_file(sandbox):
-    (path,) = sandbox.state_dir.glob(f"{cache.PREFIX}*")
-    return path
+def cache_files(sandbox):
+    return {path.name: path.stat() for path in sandbox.state_dir.glob(f"{cache.PREFIX}*")}
+
+
+def written_since(sandbox, before):
+    """The sizes of the cache's files that have been written, by name."""
+    now = cache_files(sandbox).items()
+    return {n: s.st_size for n, s in now if n not in before or s.st_mtime_ns != before[n].st_mtime_ns}
 
 
 @pytest.fixture
@@ -62,20 +66,18 @@ def working(sandbox):
 @pytest.mark.parametrize("bar", ["tmux", "waybar", "polybar", "statusline", "json"])
 def test_a_quiet_refresh_imports_next_to_nothing_and_writes_nothing(sandbox, working, bar):
     sandbox.line("--format", bar)
-    before = state_file(sandbox).stat().st_mtime_ns
+    before = cache_files(sandbox)
     assert imports(sandbox, "--format", bar) <= QUIET
-    assert state_file(sandbox).stat().st_mtime_ns == before
+    assert written_since(sandbox, before) == {}
 
 
 def test_ordinary_work_only_moves_the_cursor(sandbox, working):
     sandbox.line()
     working.transcript.tool("Bash", {"command": "ls"}, {"stdout": '"backgroundTaskId"'})
-    assert imports(sandbox) - QUIET == {
-        "ccstatus.reading",
-        "ccstatus.reading.cursors",
-        "ccstatus.model",
-        "ccstatus.model.limits",
-    }
+    before = cache_files(sandbox)
+    moving = ("reading", "reading.cursors", "model", "model.limits", "system", "system.files")
+    assert imports(sandbox) - QUIET == {f"ccstatus.{name}" for name in moving}
+    assert sum(written_since(sandbox, before).values()) < 200
     assert imports(sandbox) <= QUIET
 
 
@@ -113,7 +115,7 @@ def test_finished_subagents_leave_nothing_to_check(sandbox, working, monkeypatch
     snapshot()
     set_clock(monkeypatch, 60)
     assert checks() == before
-    assert state_file(sandbox).stat().st_size < 60_000
+    assert os.path.getsize(cache.file_path()) < 60_000
 
 
 def test_the_alert_does_not_wait_for_a_backlog(sandbox, monkeypatch):
@@ -122,7 +124,7 @@ def test_the_alert_does_not_wait_for_a_backlog(sandbox, monkeypatch):
         client.transcript.say("x" * 200_000)
     client.transcript.shell(task="b1")
     client.ask("Bash", {"command": "deploy"})
-    monkeypatch.setattr(scan, "BUDGET_SECONDS", 0)
+    monkeypatch.setattr(scan, "BUDGET", 0)
     first = ccstatus.snapshot()
     assert (first["catching_up"], first["sessions"][0]["waits"][0]["label"]) == (True, "approve Bash: deploy")
     assert summary() == ["blocked b1"]
@@ -131,10 +133,10 @@ def test_the_alert_does_not_wait_for_a_backlog(sandbox, monkeypatch):
 def test_an_age_changes_though_no_file_did(sandbox, working, monkeypatch):
     options = {"format": "plain", "max_width": None, "template": "{age}", "notify": False, "viewing": None}
     options |= {"at_terminal": False, "color": False, "asking_session": None}
-    saved = cache.load()
+    request, saved = {"key": "", "options": options, "lines": {}}, cache.load()
     for seconds, age in [(0, ""), (70, "1m"), (7300, "2h01m"), (130, "2m"), (-7200, "")]:
         set_clock(monkeypatch, seconds)
-        assert refresh.line((), options, saved) == age
+        assert refresh.line(request, saved) == age
 
 
 def test_the_function_returns_what_the_command_prints(sandbox, working):
@@ -146,7 +148,7 @@ def test_the_shortcut_agrees_with_platformdirs(monkeypatch, variable):
     monkeypatch.delenv("XDG_STATE_HOME")
     if variable is not None:
         monkeypatch.setenv("XDG_STATE_HOME", variable)
-    assert cache.usual_directory() == platformdirs.user_state_dir("ccstatus")
+    assert paths.state_directory() == platformdirs.user_state_dir("ccstatus")
 
 
 def test_own_files_are_private_and_the_clients_are_untouched(sandbox, working):
@@ -166,13 +168,41 @@ def test_a_failing_source_is_a_marker_and_leaves_the_others(sandbox, working, mo
 def test_a_fault_of_our_own_is_a_marker_once(sandbox, working):
     sandbox.line("--format", "json")
     saved = cache.load()
-    saved["result"], saved["until"] = cache.pack({**collect.unpack(saved), "memos": "SECRET"}), 0
-    saved["cursors"] = None
-    del saved["lines"]
+    saved["result"], saved["until"] = b"SECRET", 0
     cache.save(saved)
     assert json.loads(sandbox.line("--format", "json"))["degraded"]
     assert "SECRET" not in (sandbox.state_dir / "last-error.txt").read_text()
     assert not sandbox.snapshot()["degraded"]
+
+
+@pytest.mark.parametrize("bar", ["json", "waybar", "plain"])
+def test_a_broken_library_still_gives_a_line(sandbox, working, bar):
+    healthy = sandbox.snapshot()
+    for name in ("orjson", "platformdirs", "traceback"):
+        (sandbox.tmp / f"{name}.py").write_text("raise ImportError")
+    broken = {"PYTHONPATH": f"{sandbox.tmp}:{sandbox.env['PYTHONPATH']}", "CODEX_HOME": "/another/cache"}
+    line = sandbox.line("--format", bar, env=broken)
+    if bar == "json":
+        found = json.loads(line)
+        assert (found.keys(), found["counts"].keys()) == (healthy.keys(), healthy["counts"].keys())
+        assert found["degraded"]
+    else:
+        assert (json.loads(line)["text"] if bar == "waybar" else line) == "! ccstatus doctor"
+
+
+def test_a_fault_in_the_alerts_leaves_the_alert_on_the_line(working, monkeypatch):
+    monkeypatch.setattr("ccstatus.alerts.dispatch", None)
+    options = {"format": "plain", "max_width": None, "template": None, "notify": True, "viewing": None}
+    options |= {"at_terminal": False, "color": False, "asking_session": None}
+    line = refresh.line({"key": "", "options": options, "lines": {}}, cache.load())
+    assert line.startswith("⚠ blog: approve Bash: deploy · ! ccstatus doctor")
+
+
+def test_forty_status_lines_leave_a_bars_saved_line_alone(sandbox, working):
+    sandbox.line("--format", "tmux")
+    for number in range(40):
+        sandbox.line("--format", "statusline", stdin=json.dumps({"session_id": str(number)}))
+    assert imports(sandbox, "--format", "tmux") <= QUIET
 
 
 @pytest.mark.parametrize(

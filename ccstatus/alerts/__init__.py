@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import os
 
+from ccstatus import paths
 from ccstatus.alerts import claims, events, leases, mirrors, routes
 from ccstatus.alerts.health import failures
 from ccstatus.reading.scan import FOREVER
@@ -27,8 +28,9 @@ _RECHECK_MS = 1000
 _CHILDREN_AT_ONCE = 8  # each fork delays the line a little
 
 
-def dispatch(result: Result, directory: str, now: int) -> int:
+def dispatch(result: Result, now: int) -> int:
     """Starts whatever has to be done. Returns when to look again, if nothing changes before."""
+    directory = paths.state_directory()
     return min(_announce(result, directory, now), _mirror(result, directory, now))
 
 
@@ -95,7 +97,7 @@ def _start(work: Callable[[], None], subject: str, directory: str, now: int) -> 
     try:
         os.makedirs(os.path.dirname(subject), 0o700, exist_ok=True)
         leases.take(subject, now)
-        detach.start(work_and_release, directory)
+        detach.start(work_and_release)
     except OSError:
         return False
     return True

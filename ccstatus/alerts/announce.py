@@ -35,13 +35,14 @@ def run(directory: str, event: Event, route: Route) -> None:
         channel.send(current, route["target"], lambda: bool(_as_it_stands(event, state)))
     except programs.Failed as error:
         health.record(directory, route["name"], route["channel"], error)  # first, for the next try to clear
-        if isinstance(error, channels.Unreachable):
+        if isinstance(error, programs.Unreachable):
             claims.hand_back(claim)
 
 
 def _as_it_stands(event: Event, state: Cache) -> Event | None:
     """The event in its latest words, or None once it is answered, seen or snoozed."""
-    collect.update(state)
+    if cache.check(state) == "stale":
+        collect.rebuild(state, probes.now_ms())
     result = collect.unpack(state)
     for standing in events.standing(result["snapshot"]["sessions"]):
         if standing["key"] == event["key"] and events.is_news(standing, result, probes.now_ms()):

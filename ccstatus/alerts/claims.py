@@ -9,10 +9,10 @@ import os
 
 from ccstatus import probes, store
 from ccstatus.alerts import events
-from ccstatus.cache import private
+from ccstatus.alerts.leases import private
 from ccstatus.model import fields
 from ccstatus.reading import jsonl
-from ccstatus.system import process
+from ccstatus.system import files, process
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -77,7 +77,7 @@ def sweep(claims_folder: str, sessions: list[Session], standing: list[Event], no
         for file_name, moment in since_of.items():
             is_past = moment < latest and file_name.rpartition("-")[0] not in standing_keys
             if ended or is_past or now - moment > events.OLDEST_MS:
-                store.remove(f"{claims_folder}/{file_name}")
+                files.remove(f"{claims_folder}/{file_name}")
     return names
 
 

@@ -7,6 +7,7 @@ import os
 from ccstatus import probes, store
 from ccstatus.model import fields, limits, text
 from ccstatus.reading import jsonl
+from ccstatus.system import files
 
 _KEPT_MS = 24 * 3600_000
 
@@ -15,11 +16,11 @@ def record(directory: str, route: str, channel: str, error: Exception) -> None:
     """`route` tells apart the places that one channel goes to, such as two tmux servers."""
     until = probes.now_ms() + _KEPT_MS
     note = {"channel": channel, "error": text.label(str(error)), "until": until}
-    store.write(_folder(directory), route, note)
+    store.put(f"failures/{route}", note)
 
 
 def clear(directory: str, route: str) -> None:
-    store.remove(f"{_folder(directory)}/{route}.json")
+    files.remove(f"{_folder(directory)}/{route}.json")
 
 
 def failures(directory: str) -> dict[str, str]:
@@ -33,7 +34,7 @@ def failures(directory: str) -> dict[str, str]:
         if fields.number(note, "until") > probes.now_ms():
             found[text.label(fields.text(note, "channel"))] = text.label(fields.text(note, "error"))
         else:
-            store.remove(f"{folder}/{name}")
+            files.remove(f"{folder}/{name}")
     return found
 
 

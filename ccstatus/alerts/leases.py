@@ -7,10 +7,13 @@ from __future__ import annotations
 
 import os
 
-from ccstatus import store
-from ccstatus.cache import private
+from ccstatus.system import files
 
 TERM_MS = 10_000
+
+
+def private(path: str, flags: int) -> int:
+    return os.open(path, flags, 0o600)
 
 
 def path(subject: str) -> str:
@@ -40,4 +43,4 @@ def renew(subject: str) -> None:
 
 
 def release(subject: str) -> None:
-    store.remove(path(subject))
+    files.remove(path(subject))

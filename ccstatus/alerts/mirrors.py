@@ -12,8 +12,7 @@ from ccstatus.render import theme
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from ccstatus.collect import Result
-    from ccstatus.config import Settings
-    from ccstatus.model.schema import Json, Session
+    from ccstatus.model.schema import Json, Session, Settings
 
     Marks = dict[str, Json]  # by the place that shows each
 
@@ -28,7 +27,7 @@ def wanted(result: Result) -> dict[str, Marks]:
     tabs: Marks = {}
     tabby: Marks = {}
     for session in filter(_is_mirrored, result["snapshot"]["sessions"]):
-        mark = {"state": sessions.standing(session), "pid": session["pid"]}
+        mark = {"state": sessions.display_state(session), "pid": session["pid"]}
         if (pane := session["pane"]) and pane["socket"]:
             panes.setdefault(f"{pane['id']} {pane['socket']}", mark)
         if not pane and any(settings["tabs"].values()):
@@ -42,7 +41,7 @@ def wanted(result: Result) -> dict[str, Marks]:
 
 def path(directory: str, channel: str) -> str:
     """One note for each state file: bars that see different sessions must not undo each other's marks."""
-    viewpoint = os.path.basename(cache.file_path(directory)).removeprefix(cache.PREFIX)
+    viewpoint = probes.digest(probes.machine(), *map(os.environ.get, cache.PLACES))
     return f"{directory}/mirrored/{channel}-{viewpoint}.json"
 
 
@@ -64,7 +63,7 @@ def _is_mirrored(session: Session) -> bool:
 
 
 def _tab(session: Session, settings: Settings) -> Json:
-    standing = sessions.standing(session)
+    standing = sessions.display_state(session)
     parts = {
         "title": f"{theme.ICONS[settings['icons']][standing]} {session['name']}",
         "progress": _PROGRESS[standing],

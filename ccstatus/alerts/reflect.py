@@ -30,7 +30,7 @@ def _update(directory: str, channel: str, wanted: Marks) -> None:
     before, after = _shown(note), mirror.locate(wanted)
     # Recorded first: what cannot be recorded would be written over and over.
     if wanted:
-        store.write(str(note.parent), note.stem, {"for": mirrors.fingerprint(wanted), "shown": after})
+        store.put(f"mirrored/{note.stem}", {"for": mirrors.fingerprint(wanted), "shown": after})
     else:
         note.unlink()
     health.clear(directory, channel)

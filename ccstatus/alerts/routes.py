@@ -12,8 +12,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import TypedDict
 
-    from ccstatus.config import Notify
-    from ccstatus.model.schema import Session
+    from ccstatus.model.schema import Notify, Session
 
     class Route(TypedDict):
         name: str  # each event goes once to each name

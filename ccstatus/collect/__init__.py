@@ -1,12 +1,13 @@
-"""Builds the snapshot: asks every source, then tidies, names, marks and orders the sessions."""
+"""Builds the snapshot: asks every source, then tidies, names and orders the sessions."""
 
 from __future__ import annotations
 
 import marshal
+import os
+import zlib
 
-from ccstatus import cache, config, probes, sources
-from ccstatus.cache import pack
-from ccstatus.collect import names
+from ccstatus import cache, config, paths, probes, sources, store
+from ccstatus.collect import ignore, names
 from ccstatus.model import limits, sessions, text
 from ccstatus.reading.scan import Scan
 from ccstatus.store import seen_snoozed
@@ -16,12 +17,12 @@ if TYPE_CHECKING:
     from typing import Any, TypedDict
 
     from ccstatus.cache import Cache
-    from ccstatus.config import Settings
-    from ccstatus.model.schema import Session, Snapshot
+    from ccstatus.model.schema import Problem, Session, Settings, Snapshot
     from ccstatus.reading.scan import Memos
 
     class Result(TypedDict):
         snapshot: Snapshot
+        problems: list[Problem]  # of which the snapshot has the sentences
         settings: Settings
         config_file: str
         first_run: int  # what happened before it is not news
@@ -31,68 +32,71 @@ if TYPE_CHECKING:
 
 SCHEMA = 1
 _RETRY_MS = 5000
-_UNSAVED_TIMEOUT_MS = 10_000
+_UNSAVED_SCANS = 50  # so many in one run, if the cache cannot be written
 
 
 def result() -> Result:
-    """The snapshot and the settings, for commands and other programs."""
-    state = cache.load()
-    if update(state):
-        cache.save(state)
-    return unpack(state)
+    """The current snapshot and settings, for commands and other programs."""
+    cached = cache.load()
+    if cache.check(cached) == "stale":
+        scan_and_save(cached)
+    return unpack(cached)
 
 
-def snapshot() -> Snapshot:
-    return result()["snapshot"]
+def unpack(cached: Cache) -> Result:
+    unpacked: Result = marshal.loads(zlib.decompress(cached["result"]))
+    return unpacked
 
 
-def update(state: Cache) -> bool:
-    """Brings the result up to date. True if that leaves something to save."""
-    began = probes.now_ms()
-    if (found := cache.check(state)) != "stale":
-        return found == "grown"
-    # Progress that cannot be saved would never add up, so then this run has to finish the backlog.
-    while rebuild(state, probes.now_ms())["catching_up"] and not cache.save(state):
-        if probes.now_ms() - began > _UNSAVED_TIMEOUT_MS:
-            break
-    return True
+def scan_and_save(cached: Cache) -> None:
+    """Scans once. Progress that cannot be saved would never add up, so then it goes on through a backlog."""
+    for _ in range(_UNSAVED_SCANS):
+        snapshot = rebuild(cached, probes.now_ms())
+        if cache.save(cached) or not snapshot["catching_up"]:
+            return
 
 
-def unpack(state: Cache) -> Result:
-    result: Result = marshal.loads(state["result"])
-    return result
-
-
-def begin_scan(state: Cache, now: int) -> tuple[Scan, Result]:
+def begin_scan(cached: Cache, now: int) -> tuple[Scan, Result]:
     """A scan that has read the settings, and the result that it continues from."""
-    result = unpack(state) if state["result"] else _first_result(state["directory"], now)
-    result["first_run"] = min(result["first_run"], now)  # the clock may have been set back
-    scan = Scan(now, state["directory"], result["memos"], state["cursors"])
-    scan.settings = _read_settings(scan, result["config_file"])
-    return scan, result
+    last = unpack(cached) if cached["result"] else _first_result(now)
+    last["first_run"] = min(last["first_run"], now)  # the clock may have been set back
+    scan = Scan(now, last["memos"], cached["cursors"])
+    scan.source = "settings"
+    scan.settings = _read_settings(scan, last["config_file"])
+    return scan, last
 
 
-def rebuild(state: Cache, now: int) -> Snapshot:
-    scan, result = begin_scan(state, now)
-    found = [session for name in sources.SOURCES for session in _ask(scan, name, result["memory"])]
-    found = _presentable(scan, found, result["first_run"])
-    snapshot = assemble(found, scan.problems, scan.catching_up)
-
-    if (snapshot, scan.settings) != (result["snapshot"], result["settings"]):
-        state["lines"] = {}
-    result["snapshot"], result["settings"], result["memos"] = snapshot, scan.settings, scan.memos
-    state["result"], state["inputs"], state["cursors"] = pack(result), scan.inputs, scan.cursors
-    state["since"], state["until"] = now, now if scan.catching_up else scan.until
+def rebuild(cached: Cache, now: int) -> Snapshot:
+    """Runs one scan, and puts its result in `cached`."""
+    scan, last = begin_scan(cached, now)
+    found = [session for name in sources.SOURCES for session in _ask(scan, name, last["memory"])]
+    scan.source = "ccstatus"
+    snapshot = assemble(_presentable(scan, found, last), scan.problems, scan.catching_up)
+    new: Result = {
+        **last,
+        "snapshot": snapshot,
+        "problems": scan.problems,
+        "settings": scan.settings,
+        "memos": scan.memos,
+    }
+    cached["result"] = zlib.compress(marshal.dumps(new), level=1)  # type: ignore[arg-type]
+    cached["revision"] = probes.digest(snapshot, scan.settings)
+    cached["scan_id"] = os.urandom(8)
+    cached["inputs"] = scan.inputs
+    cached["cursors"] = scan.cursors
+    cached["since"] = now
+    cached["until"] = now if scan.catching_up else scan.until
     return snapshot
 
 
-def assemble(found: list[Session], problems: dict[str, bool], catching_up: bool) -> Snapshot:
+def assemble(found: list[Session], problems: list[Problem], catching_up: bool) -> Snapshot:
     states = [session["state"] for session in found]
-    return {
+    snapshot: Snapshot = {
         "schema": SCHEMA,
         "catching_up": catching_up,
-        "degraded": any(problems.values()),
-        "problems": [text.label(problem, limits.PATH_CHARACTERS) for problem in problems],
+        "degraded": False,
+        "problems": [],
+        "problem_details": [],
         "counts": {
             "sessions": len(found),
             "blocked": states.count("blocked"),
@@ -105,16 +109,34 @@ def assemble(found: list[Session], problems: dict[str, bool], catching_up: bool)
         },
         "sessions": found,
     }
+    for problem in problems:
+        _add_problem(snapshot, problem)
+    return snapshot
 
 
-def _first_result(directory: str, now: int) -> Result:
-    from ccstatus.paths import config_file
+def add_failure(snapshot: Snapshot, summary: str) -> None:
+    """Adds a fault of ccstatus itself, which puts the marker on the line."""
+    subject = "ccstatus failed"
+    _add_problem(
+        snapshot, {"source": "ccstatus", "level": "fault", "subject": subject, "text": summary, "quote": ""}
+    )
 
+
+def _add_problem(snapshot: Snapshot, problem: Problem) -> None:
+    sentence = f"{problem['subject']}: {problem['text']}{problem['quote']}"
+    snapshot["problems"].append(text.label(sentence, limits.PATH_CHARACTERS))
+    snapshot["problem_details"].append({"source": problem["source"], "level": problem["level"]})
+    if problem["level"] == "fault":
+        snapshot["degraded"] = True
+
+
+def _first_result(now: int) -> Result:
     return {
-        "snapshot": assemble([], {}, catching_up=False),
+        "snapshot": assemble([], [], catching_up=False),
+        "problems": [],
         "settings": config.defaults(),
-        "config_file": config_file(),
-        "first_run": seen_snoozed.first_run(directory, now),
+        "config_file": paths.config_file(),
+        "first_run": store.first_run(now),
         "memos": {},
         "memory": {},
     }
@@ -129,34 +151,48 @@ def _read_settings(scan: Scan, path: str) -> Settings:
     try:
         settings, mistakes = scan.parsed(path, parse) or (config.defaults(), [])
     except OSError as error:
-        settings, mistakes = config.defaults(), [str(error.strerror)]
+        scan.unreadable(path, error)
+        return config.defaults()
     for mistake in mistakes:
-        scan.report(f"{path}: {mistake}")
+        scan.problem(path, mistake)
     return settings
 
 
 def _ask(scan: Scan, name: str, memory: dict[str, dict[Any, Any]]) -> list[Session]:
     """One source's sessions. If it fails, the others still count, and it starts afresh."""
+    scan.source = name
     try:
         return sources.load(name).collect(scan, memory.setdefault(name, {}))
     except Exception as error:
-        from ccstatus.store import last_error
+        from ccstatus.system import last_error
 
-        scan.report(f"{name}: {last_error.record(scan.directory, error)}")
+        scan.problem(name, last_error.record(error))
         scan.forget_cursors(name)
         scan.expire_at(scan.now + _RETRY_MS)
         memory.pop(name, None)
         return []
 
 
-def _presentable(scan: Scan, found: list[Session], first_run: int) -> list[Session]:
-    settings = scan.settings
-    found = [sessions.tidy(session, settings["hide_labels"]) for session in found]
-    found = [session for session in found if not sessions.matches(session, settings["ignore"])]
-    seen_snoozed.apply(scan, found, first_run)
+def _presentable(scan: Scan, found: list[Session], last: Result) -> list[Session]:
+    found = [sessions.tidy(session, scan.settings["hide_labels"]) for session in _once_each(found)]
+    found = [session for session in found if not ignore.matches(session, scan.settings["ignore"])]
+    seen_snoozed.apply(scan, found, last["first_run"])
     found.sort(key=sessions.need)
     if len(found) > limits.SESSIONS:
-        scan.report(f"skipped {len(found) - limits.SESSIONS} sessions: the limit is {limits.SESSIONS}")
+        scan.problem(f"skipped {len(found) - limits.SESSIONS} sessions", f"the limit is {limits.SESSIONS}")
         del found[limits.SESSIONS :]
     names.tell_apart(found)
     return found
+
+
+def _once_each(found: list[Session]) -> list[Session]:
+    """Drops a session that an earlier source has too, as when a remote is this very machine.
+
+    A known state wins over `unknown`: a container that shares our files knows more of its own sessions.
+    """
+    by_key: dict[str, Session] = {}
+    for session in found:
+        earlier = by_key.get(session["key"])
+        if earlier is None or (earlier["state"] == "unknown" and session["state"] != "unknown"):
+            by_key[session["key"]] = session
+    return list(by_key.values())

@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, TypeVar
 from ccstatus import collect, probes
 from ccstatus.commands import CommandError
 from ccstatus.model import sessions, text
-from ccstatus.sources.remotes.result import is_connecting
 
 if TYPE_CHECKING:
     import argparse
@@ -29,7 +28,8 @@ def connected_result() -> Result:
     give_up_at = probes.now_ms() + _CONNECTING_MS
     while True:
         result = collect.result()
-        if not any(map(is_connecting, result["snapshot"]["problems"])) or probes.now_ms() >= give_up_at:
+        is_connecting = any(problem["level"] == "pending" for problem in result["problems"])
+        if not is_connecting or probes.now_ms() >= give_up_at:
             return result
         time.sleep(0.1)
 
@@ -71,7 +71,7 @@ def ended_task(among: list[Session], wanted: str) -> tuple[Session, EndedTask] |
 
 
 def _session_row(found: Session) -> Row:
-    return found["id"], sessions.full_name(found), sessions.standing(found)
+    return found["id"], sessions.full_name(found), sessions.display_state(found)
 
 
 def _task_row(pair: tuple[Session, Task]) -> Row:

@@ -9,21 +9,11 @@ import signal
 import sys
 from typing import TYPE_CHECKING
 
-from ccstatus import __version__, cache, refresh
+from ccstatus import refresh
 from ccstatus.commands import COMMANDS, CommandError, _options
 
 if TYPE_CHECKING:
     from ccstatus.model.schema import Options
-
-_DESCRIPTION = "Prints one line: which coding agent needs you, and what runs in the background."
-_EXAMPLES = """\
-examples:
-  ccstatus demo                      see it with made-up sessions
-  ccstatus setup tmux                print the configuration for tmux
-  ccstatus --format waybar --notify  what a bar runs
-  ccstatus --template '[{alert} ][{tasks} running]'
-
-`ccstatus COMMAND --help` explains a command."""
 
 
 def main(arguments: list[str]) -> int:
@@ -35,28 +25,6 @@ def main(arguments: list[str]) -> int:
         return 128 + signal.SIGINT
     except BrokenPipeError:
         os._exit(0)  # the reader has seen enough, and flushing at exit would fail again
-
-
-def refresh_parser() -> argparse.ArgumentParser:
-    commands = "\n".join(f"  {name:<8}{summary}" for name, summary in COMMANDS.items())
-    parser = argparse.ArgumentParser(
-        prog="ccstatus",
-        usage="%(prog)s [options]\n       %(prog)s COMMAND ...",
-        description=_DESCRIPTION,
-        epilog=f"commands:\n{commands}\n\n{_EXAMPLES}",
-        formatter_class=argparse.RawDescriptionHelpFormatter,
-        allow_abbrev=False,
-    )
-    _options.add_arguments(parser)
-    parser.add_argument("--notify", action="store_true", help="also announce what is new")
-    parser.add_argument(
-        "--viewing", metavar="PANE", help="the tmux pane in view: what finished there is seen"
-    )
-    parser.add_argument(
-        "--watch", action="store_true", help="keep running, and print the line when it changes"
-    )
-    parser.add_argument("--version", action="version", version=f"ccstatus {__version__}")
-    return parser
 
 
 def command_parser(name: str) -> argparse.ArgumentParser:
@@ -73,7 +41,7 @@ def command_parser(name: str) -> argparse.ArgumentParser:
 
 
 def _run_refresh(arguments: list[str]) -> int:
-    parser = refresh_parser()
+    parser = _options.refresh_parser()
     if arguments and not arguments[0].startswith("-"):
         parser.error(f"no command {arguments[0]!r}; these are: {', '.join(COMMANDS)}")
     given = parser.parse_args(arguments)
@@ -83,7 +51,7 @@ def _run_refresh(arguments: list[str]) -> int:
 
         watch.run(options)
     else:
-        refresh.print_line(refresh.request_key(arguments), options, cache.load())
+        refresh.print_line({"key": refresh.request_key(arguments), "options": options, "lines": {}})
     return 0
 
 

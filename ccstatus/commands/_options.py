@@ -1,4 +1,4 @@
-"""The flags that shape a line, shared by a refresh and the demo."""
+"""The flags of a refresh. The demo shares those that shape the line."""
 
 from __future__ import annotations
 
@@ -6,10 +6,45 @@ import argparse
 import os
 from typing import TYPE_CHECKING
 
+from ccstatus import __version__
+from ccstatus.commands import COMMANDS
 from ccstatus.render import FORMATS, line, template
 
 if TYPE_CHECKING:
     from ccstatus.model.schema import Options
+
+
+_DESCRIPTION = "Prints one line: which coding agent needs you, and what runs in the background."
+_EXAMPLES = """\
+examples:
+  ccstatus demo                      see it with made-up sessions
+  ccstatus setup tmux                print the configuration for tmux
+  ccstatus --format waybar --notify  what a bar runs
+  ccstatus --template '[{alert} ][{tasks} running]'
+
+`ccstatus COMMAND --help` explains a command."""
+
+
+def refresh_parser() -> argparse.ArgumentParser:
+    commands = "\n".join(f"  {name:<8}{summary}" for name, summary in COMMANDS.items())
+    parser = argparse.ArgumentParser(
+        prog="ccstatus",
+        usage="%(prog)s [options]\n       %(prog)s COMMAND ...",
+        description=_DESCRIPTION,
+        epilog=f"commands:\n{commands}\n\n{_EXAMPLES}",
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+        allow_abbrev=False,
+    )
+    add_arguments(parser)
+    parser.add_argument("--notify", action="store_true", help="also announce what is new")
+    parser.add_argument(
+        "--viewing", metavar="PANE", help="the tmux pane in view: what finished there is seen"
+    )
+    parser.add_argument(
+        "--watch", action="store_true", help="keep running, and print the line when it changes"
+    )
+    parser.add_argument("--version", action="version", version=f"ccstatus {__version__}")
+    return parser
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -43,7 +43,7 @@ def warnings(snapshot: Snapshot) -> list[str]:
 
 def is_idle(session: Session) -> bool:
     """Nothing runs there, and nothing is new."""
-    return sessions.standing(session) == "idle" and not session["tasks"]
+    return sessions.display_state(session) == "idle" and not session["tasks"]
 
 
 def duration(milliseconds: int) -> str:
@@ -67,7 +67,7 @@ class Table:
         if cells is not None:
             name_cells = min(name_cells, max(_LEAST_NAME_CELLS, cells // 3))
             name = name if row.task else text.shorten(name, name_cells, ellipsis)  # an id must stay usable
-        role = sessions.standing(row.session) if row.is_heading else "faint"
+        role = sessions.display_state(row.session) if row.is_heading else "faint"
         if row.is_heading and row.session["snoozed_until"]:
             role = "snoozed"
         spans = [
@@ -86,7 +86,7 @@ class Table:
         return spans if cells is None else list(_clipped(spans, cells, ellipsis))
 
     def _rows(self, session: Session) -> Iterator[Row]:
-        standing, until = sessions.standing(session), session["snoozed_until"]
+        standing, until = sessions.display_state(session), session["snoozed_until"]
         snoozed = time.strftime("snoozed until %H:%M", time.localtime(until / 1000)) if until else ""
         agent, title = words.agent(session), session["title"] or ""
         yield Row(

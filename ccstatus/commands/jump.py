@@ -11,7 +11,7 @@ import contextlib
 import os
 from typing import TYPE_CHECKING
 
-from ccstatus import jump, paths, probes
+from ccstatus import jump, probes
 from ccstatus.commands import CommandError, _lookup
 from ccstatus.jump import cycle
 from ccstatus.model import text
@@ -44,7 +44,7 @@ def _target(wanted: str | None) -> Session:
     running = _lookup.connected_result()["snapshot"]["sessions"]
     if wanted:
         return _lookup.session(running, wanted)
-    if session := cycle.next_stop(running, paths.state_directory(), probes.now_ms()):
+    if session := cycle.next_stop(running, probes.now_ms()):
         return session
     if any(session["snoozed_until"] for session in running):
         raise CommandError("snoozed sessions are passed by; `ccstatus snooze --for 0` ends that")

@@ -14,7 +14,7 @@ from ccstatus.render import theme, words
 from ccstatus.render.formats import plain
 
 if TYPE_CHECKING:
-    from ccstatus.config import Settings
+    from ccstatus.model.schema import Settings
 
 _EMPHASIS = {"name": "1", "faint": "2"}
 

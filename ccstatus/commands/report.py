@@ -15,12 +15,11 @@ Invalid input exits 2 and names the field.
 import argparse
 import sys
 
-from ccstatus import paths, probes
+from ccstatus import paths, probes, store
 from ccstatus.commands import CommandError
 from ccstatus.model import limits
-from ccstatus.sources import reports, validate
+from ccstatus.sources import validate
 from ccstatus.sources.reports import files, history
-from ccstatus.store import seen_snoozed
 
 _INPUT_BYTES = limits.MIB  # more than a file may hold, since long text is cut and unknown fields are dropped
 
@@ -32,21 +31,20 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(given: argparse.Namespace) -> int:
     if sys.stdin.isatty():
         raise CommandError("expected JSON on stdin; see `ccstatus report --help`", 2)
-    directory = paths.state_directory()
     try:
-        _publish(validate.document(sys.stdin.buffer.read(_INPUT_BYTES + 1), _INPUT_BYTES), directory)
+        _publish(validate.document(sys.stdin.buffer.read(_INPUT_BYTES + 1), _INPUT_BYTES))
     except validate.Invalid as fault:
         raise CommandError(str(fault), 2) from None
     except OSError as error:
-        raise CommandError(f"{error.filename or directory}: {error.strerror}") from None
+        raise CommandError(f"{error.filename or paths.state_directory()}: {error.strerror}") from None
     return 0
 
 
-def _publish(given: validate.Fields, directory: str) -> None:
-    now, folder = probes.now_ms(), f"{directory}/{reports.FOLDER}"
+def _publish(given: validate.Fields) -> None:
+    now = probes.now_ms()
     report = files.report(given, now)
     if not report:
         raise given.fault("pid", "a process that is running")
     # Completed here, since no refresh may have seen the report that this one replaces.
-    files.write(folder, history.complete(report, files.read(folder, report["session"])))
-    seen_snoozed.first_run(directory, now)  # from now on, a finished turn is news
+    files.write(history.complete(report, files.read(report["session"])))
+    store.first_run(now)  # from now on, a finished turn is news

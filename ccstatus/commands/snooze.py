@@ -14,7 +14,7 @@ import argparse
 import re
 from typing import TYPE_CHECKING
 
-from ccstatus import paths, probes
+from ccstatus import probes
 from ccstatus.commands import CommandError, _lookup
 from ccstatus.model import sessions
 from ccstatus.render import words
@@ -48,11 +48,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(given: argparse.Namespace) -> int:
     for session in _targets(given.session, given.duration):
         try:
-            seen_snoozed.snooze(paths.state_directory(), session, probes.now_ms() + given.duration)
+            seen_snoozed.snooze(session, probes.now_ms() + given.duration)
         except OSError as error:
             raise CommandError(f"cannot write {error.filename}: {error.strerror}") from None
-        span = words.age(given.duration) or f"{given.duration / 1000:g}s"
-        print(sessions.full_name(session), f"is snoozed for {span}" if given.duration else "is not snoozed")
+        outcome = f"is snoozed for {_in_words(given.duration)}" if given.duration else "is not snoozed"
+        print(sessions.full_name(session), outcome)
     return 0
 
 
@@ -70,6 +70,18 @@ def milliseconds(typed: str) -> int:
             raise argparse.ArgumentTypeError(f"the longest snooze is {_LONGEST_DAYS} days")
         if not rest:
             return round(total)
+
+
+def _in_words(duration: int) -> str:
+    """A duration in full, such as `1m30s`."""
+    parts = []
+    for unit in "dhm":
+        count, duration = divmod(duration, _UNITS_MS[unit])
+        if count:
+            parts.append(f"{count}{unit}")
+    if duration:
+        parts.append(f"{duration / 1000:g}s")
+    return "".join(parts)
 
 
 def _targets(wanted: str | None, duration: int) -> list[Session]:

@@ -19,7 +19,7 @@ from ccstatus.model.schema import EndedTask, Session, Task
 from ccstatus.task_output.status import Progress
 
 if TYPE_CHECKING:
-    from ccstatus.config import Settings
+    from ccstatus.model.schema import Settings
 
 _USUAL_LINES = 10
 _INTERVAL_MS = 250
@@ -74,7 +74,7 @@ def _follow(progress: Progress, reader: task_output.Reader, printer: _Printer) -
     while not progress.ending:
         if watch.reader_leaves(_INTERVAL_MS):
             return ""
-        progress.update(collect.snapshot(), probes.now_ms())
+        progress.update(collect.result()["snapshot"], probes.now_ms())
         printer.show(reader, progress.task)  # after the update, so that the last words are not missed
     task = progress.task
     if task["transcript"] and not watch.reader_leaves(_LAST_STEPS_MS):

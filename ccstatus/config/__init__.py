@@ -4,42 +4,7 @@ from __future__ import annotations
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import TypedDict
-
-    class Notify(TypedDict):
-        delay: float
-        finished: bool
-        failed_tasks: bool
-        tmux: bool
-        desktop: bool
-        bell: bool
-        command: list[str]
-
-    class Tabs(TypedDict):
-        title: bool
-        progress: bool
-        color: bool
-
-    class Tabby(TypedDict):
-        enabled: bool
-        folder: str
-
-    class Remote(TypedDict):
-        host: str
-        command: list[str]
-
-    class Settings(TypedDict):
-        roots: list[str]
-        ignore: list[str]
-        menu_alerts: bool
-        show_idle: bool
-        hide_labels: bool
-        icons: str
-        colors: dict[str, str]
-        notify: Notify
-        tabs: Tabs
-        tabby: Tabby
-        remote: list[Remote]
+    from ccstatus.model.schema import Settings
 
 
 def defaults() -> Settings:

@@ -14,8 +14,7 @@ from ccstatus import config, paths, probes
 from ccstatus.model import limits
 
 if TYPE_CHECKING:
-    from ccstatus.config import Settings
-    from ccstatus.model.schema import Json
+    from ccstatus.model.schema import Json, Settings
 
 _EXPECTED = {
     bool: "true or false, without quotes",
@@ -144,7 +143,7 @@ def _folder(path: str) -> str:
 def _command(words: list[str]) -> list[str]:
     if any("\0" in word for word in words):
         raise ValueError("a command cannot hold a NUL character")
-    return [os.path.expanduser(word) for word in words]
+    return [_expanded(word) if word.startswith(("~", "$HOME/", "${HOME}/")) else word for word in words]
 
 
 def _color(value: str) -> str:

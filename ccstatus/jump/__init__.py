@@ -5,7 +5,6 @@ from __future__ import annotations
 import contextlib
 from typing import TYPE_CHECKING
 
-from ccstatus import paths
 from ccstatus.jump import desktop_app, hints, panes, windows
 from ccstatus.jump.errors import CannotJump
 from ccstatus.jump.hints import remote_command
@@ -28,7 +27,7 @@ def go_to(session: Session) -> str:
         raise CannotJump(f"cannot go to {name}: {error}") from None
     if session["unseen"]:
         with contextlib.suppress(OSError):  # a read-only home does not undo the jump
-            seen_snoozed.see(paths.state_directory(), session)
+            seen_snoozed.see(session)
     return advice and f"{name} {advice}"
 
 

@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING
 
 from ccstatus import store
 from ccstatus.model import fields, sessions
-from ccstatus.reading import jsonl
 
 if TYPE_CHECKING:
     from ccstatus.model.schema import Session
@@ -15,28 +14,26 @@ if TYPE_CHECKING:
 REPEAT_MS = 30_000
 
 
-def next_stop(in_order: list[Session], directory: str, now: int) -> Session | None:
+def next_stop(in_order: list[Session], now: int) -> Session | None:
     """The first that needs the person and has not had its turn in this round of jumps."""
     needy = {
-        store.name_for(
-            session["host"], session["agent"], session["id"], session["pid"], session["since"]
-        ): session
+        f"{session['key']}-{session['since']}": session
         for session in in_order
         if sessions.alerting(session) or (session["unseen"] and not session["snoozed_until"])
     }
     if not needy:
         return None
-    so_far = _last_round(directory, now)
+    so_far = _last_round(now)
     visited = [key for key in needy if key in so_far]
     if len(visited) == len(needy):
         visited = []
     stop = next(key for key in needy if key not in visited)
     with contextlib.suppress(OSError):  # then every jump goes to the first
-        store.write(directory, "jumps", {"at": now, "visited": [*visited, stop]})
+        store.put("jumps", {"at": now, "visited": [*visited, stop]})
     return needy[stop]
 
 
-def _last_round(directory: str, now: int) -> list[object]:
-    note = jsonl.read_file(f"{directory}/jumps.json")
+def _last_round(now: int) -> list[object]:
+    note = store.get("jumps")
     visited = note.get("visited")
     return visited if isinstance(visited, list) and 0 <= now - fields.number(note, "at") < REPEAT_MS else []

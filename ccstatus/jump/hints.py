@@ -10,9 +10,8 @@ from ccstatus.config import reader
 from ccstatus.jump.errors import CannotJump
 
 if TYPE_CHECKING:
-    from ccstatus.config import Settings
     from ccstatus.jump.panes import Place
-    from ccstatus.model.schema import Session
+    from ccstatus.model.schema import Session, Settings
 
 _ID = re.compile(r"\w[\w.:-]*", re.ASCII)
 

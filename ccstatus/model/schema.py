@@ -1,10 +1,11 @@
-"""The types of the snapshot and of a request. A refresh imports them for type checking only."""
+"""The types of the snapshot, the settings and a request. A refresh imports them for type checking only."""
 
 from typing import Any, Literal, TypedDict
 
 Json = dict[str, Any]
 SessionState = Literal["blocked", "error", "working", "idle", "unknown"]
 WaitKind = Literal["permission", "question", "plan", "elicitation", "other"]
+Level = Literal["fault", "note", "pending"]  # only a fault puts the marker on the line
 TaskKind = Literal["shell", "monitor", "subagent", "workflow", "task"]
 
 
@@ -36,6 +37,7 @@ class Pane(TypedDict):
 
 
 class Session(TypedDict):
+    key: str  # the same for as long as its process holds it, also across /clear
     id: str
     agent: str
     host: str | None
@@ -69,13 +71,65 @@ class Counts(TypedDict):
     tasks: int
 
 
+class ProblemDetail(TypedDict):
+    source: str  # a source's name, `settings` or `ccstatus`
+    level: Level
+
+
+class Problem(ProblemDetail):
+    subject: str  # such as a file or a host
+    text: str
+    quote: str  # the end of the sentence, if that quotes outside text and so may be private
+
+
 class Snapshot(TypedDict):
     schema: int
     catching_up: bool
     degraded: bool
     problems: list[str]
+    problem_details: list[ProblemDetail]  # one for each of `problems`
     counts: Counts
     sessions: list[Session]
+
+
+class Notify(TypedDict):
+    delay: float
+    finished: bool
+    failed_tasks: bool
+    tmux: bool
+    desktop: bool
+    bell: bool
+    command: list[str]
+
+
+class Tabs(TypedDict):
+    title: bool
+    progress: bool
+    color: bool
+
+
+class Tabby(TypedDict):
+    enabled: bool
+    folder: str
+
+
+class Remote(TypedDict):
+    host: str
+    command: list[str]
+
+
+class Settings(TypedDict):
+    roots: list[str]
+    ignore: list[str]
+    menu_alerts: bool
+    show_idle: bool
+    hide_labels: bool
+    icons: str
+    colors: dict[str, str]
+    notify: Notify
+    tabs: Tabs
+    tabby: Tabby
+    remote: list[Remote]
 
 
 class Options(TypedDict):

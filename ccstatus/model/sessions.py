@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 
+from ccstatus import probes
 from ccstatus.model import limits, text
 
 TYPE_CHECKING = False
@@ -20,11 +21,24 @@ GENERAL_LABELS: dict[WaitKind, str] = {
     "elicitation": "fill in a form",
     "other": "needs you",
 }
+USAGE_LIMIT = "usage limit"
+GENERAL_ERRORS = (USAGE_LIMIT, "throttled", "overloaded", "login expired", "no credit", "prompt too long")
 
 
-def new_session(agent: str, id: str, pid: int, cwd: str, state: SessionState, since: int) -> Session:
-    """A source fills in what else it knows. It sets `unseen` for any turn that finished at `since`."""
+def key(machine: str, *which: object) -> str:
+    """A session's identity: the machine, and whatever tells the session from the others there.
+
+    That is the process for Claude Code, whose id changes, and the id for agents whose process holds several.
+    """
+    return probes.digest(machine, *which)
+
+
+def new_session(
+    key: str, agent: str, id: str, pid: int, cwd: str, state: SessionState, since: int
+) -> Session:
+    """A session with the fields that all have. A source sets `unseen` for a turn that finished at `since`."""
     return {
+        "key": key,
         "id": id,
         "agent": agent,
         "host": None,
@@ -70,7 +84,7 @@ def tidy(raw: Session, hide_labels: bool) -> Session:
     session: Session = _cleaned(raw, "")  # type: ignore[assignment]
     session["name"] = session["name"] or text.label(os.path.basename(session["cwd"].rstrip("/")))
     session["name"] = session["name"] or session["agent"]
-    session["unseen"] &= session["state"] == "idle"
+    session["unseen"] = session["unseen"] and session["state"] == "idle"
     if session["state"] != "blocked":
         session["waits"] = []
     elif not session["waits"]:
@@ -80,12 +94,20 @@ def tidy(raw: Session, hide_labels: bool) -> Session:
             wait["label"] = GENERAL_LABELS[wait["kind"]]
     for task in (*session["tasks"], *session["ended_tasks"]):
         if hide_labels:
-            task["description"], task["command"] = "", None
+            task["description"] = ""
+            task["command"] = None
         task["description"] = task["description"] or task["command"] or task["kind"]
     if hide_labels:
         session["title"] = None
+        if not _is_general(session["error"] or ""):
+            session["error"] = None
     session["tasks"].sort(key=lambda task: (task["started_at"], task["id"]))
     return session
+
+
+def _is_general(error: str) -> bool:
+    """Whether an error is in our own words, such as `API error 500`, and not in an agent's."""
+    return error in GENERAL_ERRORS or error.rstrip(" 0123456789") == "API error"
 
 
 def _cleaned(value: object, key: str) -> object:
@@ -97,18 +119,6 @@ def _cleaned(value: object, key: str) -> object:
     if isinstance(value, list):
         return [_cleaned(item, key) for item in value]
     return value
-
-
-def matches(session: Session, patterns: list[str]) -> bool:
-    """Whether a glob fits the session's name, its folder, or a folder above that."""
-    if not patterns:
-        return False
-    from fnmatch import fnmatchcase
-
-    return any(
-        fnmatchcase(session["name"], pattern) or fnmatchcase(f"{session['cwd']}/", f"{pattern.rstrip('/')}/*")
-        for pattern in patterns
-    )
 
 
 def alerting(session: Session) -> bool:
@@ -123,10 +133,10 @@ def quieted(session: Session) -> bool:
 def need(session: Session) -> tuple[int, int, str]:
     """Sorts the longest blocked first, then failed, finished, working and the rest."""
     order = ("blocked", "error", "done", "working", "idle", "unknown")
-    return order.index(standing(session)), session["since"], session["id"]
+    return order.index(display_state(session)), session["since"], session["id"]
 
 
-def standing(session: Session) -> str:
+def display_state(session: Session) -> str:
     """The state as people see it, where a finished turn that nobody has looked at is `done`."""
     return "done" if session["unseen"] else session["state"]
 

@@ -27,6 +27,11 @@ def label(text: str, length: int = limits.LABEL_CHARACTERS) -> str:
     return clean(text if len(text) <= length else text[: length - 1] + "…")
 
 
+def escape_markup(text: str) -> str:
+    """Escapes text for Pango, which waybar and notification servers use."""
+    return text.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
+
+
 def width(text: str) -> int:
     return len(text) if text.isascii() else sum(map(_cells, text))
 

@@ -1,7 +1,5 @@
 """Reads what was appended to a file of lines, and hands over only the lines that bear a marker."""
 
-from __future__ import annotations
-
 import os
 import zlib
 
@@ -13,6 +11,8 @@ if TYPE_CHECKING:
     from collections.abc import Callable, Iterator
     from typing import TypedDict
 
+    from ccstatus.probes import Stamp
+
     Words = tuple[bytes, ...]
     Markers = tuple[tuple[bytes, Words, Words], ...]
 
@@ -21,34 +21,36 @@ if TYPE_CHECKING:
         markers: Markers
         offset: int
         fingerprint: int  # of the bytes before the offset
-        stamp: object  # the file's, when it was last read to its end
+        stamp: Stamp | None  # the file's, when it was last read to its end; None if there was no file
+        behind: bool  # it has not reached the end
         in_long_line: bool
         long_lines: int
 
 
 _CHUNK_BYTES = 256 << 10
 _FINGERPRINT_BYTES = 1024  # all records of a session end in the same few hundred bytes
-_QUICK_CHUNKS = 16
+_QUICK_BYTES = 4 << 20
 _NEAR_BYTES = 384
 
 
-def any_of(*markers: bytes) -> Markers:
-    """Each marker costs a pass over every byte."""
+def any_of(*markers: bytes) -> "Markers":
+    """Matches a line that holds any of these. Each costs a pass over every byte."""
     return tuple((marker, (), ()) for marker in markers)
 
 
-def followed_by(marker: bytes, *, anywhere: Words, near: Words = ()) -> Markers:
-    """A marker that counts only before one of these words. Those that come `near` are cheaper to find."""
+def followed_by(marker: bytes, *, anywhere: "Words", near: "Words" = ()) -> "Markers":
+    """Matches `marker` only if one of the words follows on its line. Those that come `near` cost less."""
     return ((marker, anywhere, near),)
 
 
-def new_cursor(path: str, markers: Markers) -> Cursor:
+def new_cursor(path: str, markers: "Markers") -> "Cursor":
     return {
         "path": path,
         "markers": markers,
         "offset": 0,
         "fingerprint": 0,
         "stamp": None,
+        "behind": True,
         "in_long_line": False,
         "long_lines": 0,
     }
@@ -58,28 +60,22 @@ class Rewritten(Exception):
     """The bytes before the cursor are not those that were read."""
 
 
-def is_current(cursor: Cursor) -> bool:
-    return probes.probe("stamp", cursor["path"]) == cursor["stamp"]
-
-
-def read_marked(cursor: Cursor, go_on: Callable[[], bool]) -> Iterator[tuple[int, bytes]]:
-    """Yields the offset and bytes of each new marked line. After each chunk, asks whether to go on.
-
-    At the end of the file it sets the cursor's stamp; until then that is None.
-    """
-    if is_current(cursor):
+def read_marked(cursor: "Cursor", go_on: "Callable[[int], bool]") -> "Iterator[tuple[int, bytes]]":
+    """Yields the offset and bytes of each new marked line. After a chunk, asks `go_on(its size)`."""
+    if not cursor["behind"] and probes.probe("stamp", cursor["path"]) == cursor["stamp"]:
         return
     try:
         file = os.open(cursor["path"], os.O_RDONLY | os.O_NONBLOCK)
-    except FileNotFoundError as error:
-        cursor["stamp"] = error.strerror
+    except FileNotFoundError:
+        cursor["stamp"] = None
+        cursor["behind"] = False
         return
     try:
         stamp = probes.stamp(file)
         if _fingerprint(file, cursor["offset"]) != cursor["fingerprint"]:
             raise Rewritten(cursor["path"])
-        cursor["stamp"] = None
-        while True:
+        cursor["behind"] = True
+        while cursor["behind"]:
             start = cursor["offset"]
             chunk, end = _next_lines(file, cursor)
             for first, last in _marked_spans(chunk, end, cursor["markers"]):
@@ -87,22 +83,23 @@ def read_marked(cursor: Cursor, go_on: Callable[[], bool]) -> Iterator[tuple[int
             cursor["offset"] += end
             if cursor["offset"] == start or cursor["offset"] >= stamp[probes.SIZE]:
                 cursor["stamp"] = stamp
-            if cursor["stamp"] or not go_on():
+                cursor["behind"] = False
+            if not go_on(cursor["offset"] - start):
                 break
         cursor["fingerprint"] = _fingerprint(file, cursor["offset"])
     finally:
         os.close(file)
 
 
-def skip_unmarked(cursor: Cursor) -> bool:
+def skip_unmarked(cursor: "Cursor") -> bool:
     """Moves the cursor to the end of its file, if that is near and nothing on the way matters."""
-    moved, chunks = cursor.copy(), iter(range(_QUICK_CHUNKS))
+    moved = cursor.copy()
     try:
-        if any(read_marked(moved, lambda: next(chunks, None) is not None)):
+        if any(read_marked(moved, lambda _: moved["offset"] - cursor["offset"] < _QUICK_BYTES)):
             return False
     except (OSError, Rewritten):
         return False
-    if not isinstance(moved["stamp"], tuple) or moved["long_lines"] != cursor["long_lines"]:
+    if moved["behind"] or not moved["stamp"] or moved["long_lines"] != cursor["long_lines"]:
         return False
     cursor.update(moved)
     return True
@@ -113,7 +110,7 @@ def _fingerprint(file: int, offset: int) -> int:
     return zlib.crc32(os.pread(file, size, offset - size))
 
 
-def _next_lines(file: int, cursor: Cursor) -> tuple[bytes, int]:
+def _next_lines(file: int, cursor: "Cursor") -> tuple[bytes, int]:
     """The bytes at the cursor, and how many of them are whole lines. Steps over a line past the limit."""
     offset = cursor["offset"]
     chunk = os.pread(file, _CHUNK_BYTES, offset)
@@ -139,7 +136,7 @@ def _next_lines(file: int, cursor: Cursor) -> tuple[bytes, int]:
     return b"", 0
 
 
-def _marked_spans(chunk: bytes, end: int, markers: Markers) -> list[tuple[int, int]]:
+def _marked_spans(chunk: bytes, end: int, markers: "Markers") -> list[tuple[int, int]]:
     spans = set()
     for marker, anywhere, near in markers:
         hits = []  # each with the end of its line

@@ -35,10 +35,10 @@ def parse_file(content: bytes) -> Json:
     raise ValueError("not a JSON object")
 
 
-def read_file(path: str) -> Json:
+def read_file(path: str, limit: int = limits.SMALL_FILE_BYTES) -> Json:
     """The object in a small file. Empty if that is missing, unreadable or damaged."""
     try:
-        return parse_file(probes.read_start(path, limits.SMALL_FILE_BYTES))
+        return parse_file(probes.read_start(path, limit))
     except (OSError, ValueError):
         return {}
 
@@ -78,9 +78,19 @@ def _parse_leniently(content: bytes) -> list[object]:
     return [first]
 
 
+def backward(
+    path: str, end: int, containing: bytes = b"", reach: int = limits.LOOK_BACK_BYTES
+) -> Iterator[Json]:
+    """The records before an offset, last first, from the lines that hold these bytes."""
+    for line in lines_backward(path, end, reach):
+        if containing in line:
+            yield from reversed(parse(line))
+
+
 def lines_backward(path: str, end: int, reach: int = limits.LOOK_BACK_BYTES) -> Iterator[bytes]:
     """The whole lines before an offset, last first, within so many bytes of it."""
-    floor, size = max(0, end - reach), 32 << 10
+    floor = max(0, end - reach)
+    size = 32 << 10
     cut_line: bytes | None = None
     if not end:
         return  # without opening it, for it may be a pipe
@@ -93,4 +103,5 @@ def lines_backward(path: str, end: int, reach: int = limits.LOOK_BACK_BYTES) -> 
             if lines:
                 cut_line = lines.pop(0) if start else b""
             yield from reversed(lines)
-            end, size = start, size * 2
+            end = start
+            size *= 2

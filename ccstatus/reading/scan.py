@@ -1,14 +1,13 @@
-"""A source's window on the world. It notes all that is looked at, so that the result can be reused."""
+"""Reads files and processes for the sources, and records each read so that the cache can be checked."""
 
 from __future__ import annotations
 
 import sys
-import time
 import zlib
 
 from ccstatus import config, probes
 from ccstatus.model import limits
-from ccstatus.reading import cursors
+from ccstatus.reading import cursors, jsonl
 from ccstatus.system import process
 
 TYPE_CHECKING = False
@@ -16,6 +15,7 @@ if TYPE_CHECKING:
     from collections.abc import Callable, Iterator
     from typing import Any, TypeVar
 
+    from ccstatus.model.schema import Json, Level, Problem
     from ccstatus.probes import Inputs, Stamp
     from ccstatus.reading.cursors import Cursor, Markers
 
@@ -23,70 +23,96 @@ if TYPE_CHECKING:
     Memos = dict[tuple[object, ...], tuple[object, Any]]
 
 FOREVER = 1 << 62
-BUDGET_SECONDS = 0.22
+# A scan's budget is work, not time, so that it gets as far on a loaded machine. The unit is a byte searched.
+BUDGET = 128 * limits.MIB
+FILE_COST = 16 << 10  # of opening a file
+PARSE_COST = 8  # of parsing a byte
 _RECHECK_PROCESS_MS = 60_000
 
 
 class Scan:
-    def __init__(
-        self, now: int, directory: str, memos: Memos, cursors: dict[tuple[str, ...], Cursor]
-    ) -> None:
+    def __init__(self, now: int, memos: Memos, earlier_cursors: dict[tuple[str, ...], Cursor]) -> None:
         self.now = now
-        self.directory = directory  # ccstatus's own state directory
         self.settings = config.defaults()
+        self.source = ""  # whose turn it is, for `problem`
         self.inputs: Inputs = {}
         self.memos: Memos = {}
         self.cursors: dict[tuple[str, ...], Cursor] = {}
         self.until = FOREVER
-        self.problems: dict[str, bool] = {}
+        self.problems: list[Problem] = []
         self.catching_up = False
-        self._earlier_memos, self._earlier_cursors = memos, cursors
-        self._deadline = time.monotonic() + BUDGET_SECONDS
+        self._earlier_memos = memos
+        self._earlier_cursors = earlier_cursors
+        self._spent = 0
         self._did_slow_work = False
 
     def expire_at(self, moment: int) -> None:
         """Asks for a new scan at that time, even if no input has changed."""
         self.until = min(self.until, moment)
 
-    def report(self, problem: str, *, on_line: bool = True) -> None:
-        """Adds to `problems`. What is no fault, such as a sleeping host, stays off the line."""
-        self.problems[problem] = on_line
+    def problem(self, subject: str, text: str, level: Level = "fault", quote: str = "") -> None:
+        """Records what could not be read. `quote` is outside text that ends the sentence."""
+        new: Problem = {
+            "source": self.source,
+            "level": level,
+            "subject": subject,
+            "text": text,
+            "quote": quote,
+        }
+        if new not in self.problems:
+            self.problems.append(new)
+
+    def unreadable(self, path: str, error: OSError) -> None:
+        """Records a failure to read `path`, or the file that the error names."""
+        self.problem(error.filename or path, str(error.strerror))
 
     def is_ahead(self, moment: int) -> bool:
         """Whether the clock has been set back since then, so that the time tells nothing about order."""
         return moment > self.now + probes.CLOCK_SLACK_MS
 
-    def has_time(self) -> bool:
-        return time.monotonic() < self._deadline
+    def spend(self, cost: int) -> bool:
+        """Counts work against the budget. True if some is left."""
+        self._spent += cost
+        return self.has_budget()
 
-    def affords_slow_work(self) -> bool:
-        """True at least once in each scan, so that work put off to the next one does get done."""
-        afforded, self._did_slow_work = self.has_time() or not self._did_slow_work, True
-        self.catching_up |= not afforded
-        return afforded
+    def has_budget(self) -> bool:
+        return self._spent < BUDGET
 
-    def look(self, probe: str, *arguments: object) -> Any:
-        """The answer of a probe in `inputs`, or None if its subject does not exist."""
-        question = (probe, *arguments)
+    def affords_slow_work(self, cost: int) -> bool:
+        """Whether to do a piece of slow work now. A scan always does its first, so none starves."""
+        if self._did_slow_work and not self.has_budget():
+            self.catching_up = True
+            return False
+        self._did_slow_work = True
+        self.spend(cost)
+        return True
+
+    def probe(self, name: str, *arguments: object) -> Any:
+        """A probe's answer, or None if its subject does not exist. Raises any other OSError."""
+        question = (name, *arguments)
         try:
-            answer = probes.PROBES[probe](*arguments)
+            answer = probes.PROBES[name](*arguments)
         except OSError as error:
-            self.inputs.setdefault(question, error.strerror)
-            if isinstance(error, FileNotFoundError | NotADirectoryError | ProcessLookupError):
+            self.inputs.setdefault(question, probes.error_answer(error))
+            if isinstance(error, probes.MISSING):
                 return None
             raise
         self.inputs.setdefault(question, answer)
         return answer
 
+    def depend_on(self, path: str, stamp: Stamp | None) -> None:
+        """Records a stamp that was taken with `probes.peek`, once it has turned out to matter."""
+        self.inputs.setdefault(("stamp", path), stamp)
+
     def names(self, folder: str, prefix: str = "") -> list[str]:
-        return self.look("names", folder, prefix) or []
+        return self.probe("names", folder, prefix) or []
 
     def stamp(self, path: str) -> Stamp | None:
-        stamp: Stamp | None = self.look("stamp", path)
+        stamp: Stamp | None = self.probe("stamp", path)
         return stamp
 
     def folder_stamp(self, folder: str) -> object:
-        """Changes when the folder's entries do, at a cost that does not depend on their number."""
+        """A value that changes when the folder's entries do, at one cost however many they are."""
         stamp = self.stamp(folder)
         settles = probes.modified_ms(stamp) + probes.FILE_CLOCK_MS if stamp else 0
         if self.now < settles <= self.now + 2 * probes.FILE_CLOCK_MS:
@@ -114,12 +140,13 @@ class Scan:
 
         A ValueError from `parse` means a half-written file: the last good value stands.
         """
-        size, key = limit + 1, ("parsed", path)
+        size = limit + 1
+        key = ("parsed", path)
         try:
             content = probes.read_start(path, size)
         except OSError as error:
-            self.inputs.setdefault(("checksum", path, size), error.strerror)
-            if isinstance(error, FileNotFoundError | NotADirectoryError):
+            self.inputs.setdefault(("checksum", path, size), probes.error_answer(error))
+            if isinstance(error, probes.MISSING):
                 return None
             raise
         checksum = zlib.crc32(content)
@@ -139,7 +166,7 @@ class Scan:
         if not 0 < pid <= process.LARGEST_PID:
             return False
         try:
-            ticks = self.look("process", pid)
+            ticks = self.probe("process", pid)
         except PermissionError:
             return False  # another user's
         if ticks is None:
@@ -159,17 +186,25 @@ class Scan:
         `key` begins with the source's name. The path may change, since a cursor knows its file by content.
         """
         cursor = self.cursors.get(key) or self._earlier_cursors.get(key) or cursors.new_cursor(path, markers)
-        cursor["path"], cursor["markers"] = path, markers
+        cursor["path"] = path
+        cursor["markers"] = markers
         self.cursors[key] = cursor
         return cursor
 
-    def read(self, cursor: Cursor) -> Iterator[tuple[int, bytes]]:
-        """The new marked lines, as far as time allows. Raises `follow.Rewritten`."""
-        yield from cursors.read_marked(cursor, self.has_time)
-        self.catching_up |= cursor["stamp"] is None
+    def read(self, cursor: Cursor) -> Iterator[tuple[int, Json]]:
+        """The records on new marked lines, each with its offset, as far as the budget allows.
+
+        Raises `cursors.Rewritten`.
+        """
+        for offset, line in cursors.read_marked(cursor, lambda size: self.spend(FILE_COST + size)):
+            self.spend(FILE_COST + PARSE_COST * len(line))
+            for record in jsonl.parse(line):
+                yield offset, record
+        if cursor["behind"]:
+            self.catching_up = True
         if cursor["long_lines"]:
             size = limits.LINE_BYTES // limits.MIB
-            self.report(f"{cursor['path']}: skipped a line of more than {size} MiB", on_line=False)
+            self.problem(cursor["path"], f"skipped a line of more than {size} MiB", "note")
 
     def forget_cursors(self, *key_start: str) -> None:
         for known in (self.cursors, self._earlier_cursors):

@@ -6,8 +6,7 @@ from ccstatus.render.view import View
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from ccstatus.config import Settings
-    from ccstatus.model.schema import Options, Snapshot
+    from ccstatus.model.schema import Options, Settings, Snapshot
 
 FORMATS = ("plain", "tmux", "waybar", "polybar", "i3blocks", "statusline", "json")
 _NOTHING_TO_SHOW = "Nothing runs and nothing needs you, so a bar would show no line. Try: ccstatus demo"

@@ -80,4 +80,4 @@ def with_icon(view: View, role: str, number: str) -> str:
 
 
 def _role(session: Session) -> str:
-    return "snoozed" if sessions.quieted(session) else sessions.standing(session)
+    return "snoozed" if sessions.quieted(session) else sessions.display_state(session)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from ccstatus.config import Settings
+    from ccstatus.model.schema import Settings
 
     Style = tuple[str, str]  # text colour and background, each `#rrggbb` or empty for the bar's own
 

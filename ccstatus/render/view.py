@@ -6,8 +6,7 @@ from ccstatus.render import theme, words
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from ccstatus.config import Settings
-    from ccstatus.model.schema import Options, Snapshot
+    from ccstatus.model.schema import Options, Settings, Snapshot
 
 
 class View:

@@ -24,7 +24,12 @@ _CONTAINERS: dict[type, str] = {dict: "an object", list: "a list"}
 
 
 class Invalid(Exception):
-    """The message says which field, and what was expected there."""
+    """Says which field, and what was expected there. `quote` ends that with the text that was found."""
+
+    def __init__(self, text: str, quote: str = "") -> None:
+        super().__init__(text + quote)
+        self.text = text
+        self.quote = quote
 
 
 class Fields:
@@ -41,9 +46,9 @@ class Fields:
             return Invalid(f"{self._place}{key}: missing; expected {expected}")
         value = self._given[key]
         found = _CONTAINERS.get(type(value)) or json.dumps(value, ensure_ascii=False)
-        return Invalid(
-            f"{self._place}{key}: expected {expected}, not {text.label(found, _QUOTED_CHARACTERS)}"
-        )
+        wanted = f"{self._place}{key}: expected {expected}"
+        instead = f", not {text.label(found, _QUOTED_CHARACTERS)}"
+        return Invalid(wanted, instead) if isinstance(value, str) else Invalid(wanted + instead)
 
     def label(self, key: str) -> str:
         return text.label(self._typed(key, str, "text", ""))
@@ -129,9 +134,10 @@ def document(content: bytes, limit: int) -> Fields:
     return Fields(given)
 
 
-def session(given: Fields) -> Session:
+def session(given: Fields, machine: str) -> Session:
     """What any agent may say of itself. Times that are left out are 0, and other fields are ignored."""
     found = sessions.new_session(
+        key="",
         id=given.identifier("id"),
         agent=given.identifier("agent"),
         pid=pid(given),
@@ -139,6 +145,7 @@ def session(given: Fields) -> Session:
         cwd=given.long_text("cwd"),
         since=given.time("since"),
     )
+    found["key"] = sessions.key(machine, found["agent"], found["id"])
     found["name"] = given.label("name")
     found["title"] = given.label("title") or None
     found["unseen"] = given.flag("unseen")

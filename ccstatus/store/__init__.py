@@ -1,73 +1,90 @@
-"""Small JSON files for what cannot be rebuilt. Every later release must be able to read them."""
+"""The store: small JSON files for what cannot be rebuilt. Every later release must be able to read them.
+
+An entry's name is its path in the state directory, less `.json`, such as `marks/1f3a`. One in a folder has
+`until`, the time at which it expires, and may have `owner`, the process with which it ends.
+"""
 
 from __future__ import annotations
 
-import os
-
-from ccstatus import probes
-from ccstatus.cache import private
+from ccstatus import paths, probes
 from ccstatus.model import fields
 from ccstatus.reading import jsonl
+from ccstatus.system import files
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from ccstatus.model.schema import Json
+    from ccstatus.model.schema import Json, Session
     from ccstatus.reading.scan import Scan
 
 VERSION = 1
-_ABANDONED_DRAFT_MS = 60_000
+_FOREVER = 1 << 62
 
 
-def write(folder: str, name: str, note: Json) -> None:
-    """Replaces `name`.json atomically."""
+def path(name: str) -> str:
+    return f"{paths.state_directory()}/{name}.json"
+
+
+def put(name: str, entry: Json) -> None:
+    """Replaces an entry. Raises OSError."""
     import orjson
 
-    os.makedirs(os.path.dirname(folder), 0o700, exist_ok=True)
-    os.makedirs(folder, 0o700, exist_ok=True)
-    draft = f"{folder}/{name}.{os.getpid()}.tmp"
-    try:
-        with open(draft, "wb", opener=private) as file:
-            file.write(orjson.dumps({"version": VERSION, **note}))
-        os.replace(draft, f"{folder}/{name}.json")
-    finally:
-        remove(draft)
+    files.replace(path(name), orjson.dumps({"version": VERSION, **entry}))
 
 
-def name_for(*parts: object) -> str:
-    """A safe file name that stands for outside text, such as a session's id."""
-    import hashlib
-
-    return hashlib.sha256(ascii(parts).encode()).hexdigest()[:24]
+def get(name: str) -> Json:
+    """An entry, or an empty one if it is missing or damaged."""
+    return jsonl.read_file(path(name))
 
 
-def paths(scan: Scan, folder: str) -> list[str]:
-    """The notes in a folder. Also sweeps up the drafts of writers that were killed."""
-    found = [f"{folder}/{name}" for name in scan.names(folder)]
-    for path in found:
-        stamp = scan.stamp(path) if path.endswith(".tmp") else None
-        if stamp and probes.modified_ms(stamp) < scan.now - _ABANDONED_DRAFT_MS:
-            remove(path)
-    return [path for path in found if path.endswith(".json")]
+def remove(name: str) -> None:
+    files.remove(path(name))
+
+
+def owner(session: Session) -> Json | None:
+    """The `owner` for an entry about a session. None if its pid means nothing on this machine."""
+    if session["host"] or session["state"] == "unknown":
+        return None
+    return {"machine": probes.machine(), "pid": session["pid"]}
+
+
+def names(scan: Scan, folder: str) -> list[str]:
+    """The names of the entries in a folder. Also removes the temp files of writers that were killed."""
+    place = f"{paths.state_directory()}/{folder}"
+    found = scan.names(place)
+    if any(name.endswith(".tmp") for name in found):
+        files.prune(place, "", scan.now, _FOREVER)
+    return [f"{folder}/{name.removesuffix('.json')}" for name in found if name.endswith(".json")]
 
 
 def current(scan: Scan, folder: str) -> dict[str, Json]:
-    """The notes whose `until` has not come, by path. The others are removed."""
+    """A folder's entries by name. Removes those that have expired or lost their owner."""
     found = {}
     try:
-        for path in paths(scan, folder):
-            note = scan.parsed(path, jsonl.parse_file) or {}
-            if (until := fields.number(note, "until")) > scan.now:
+        for name in names(scan, folder):
+            entry = scan.parsed(path(name), jsonl.parse_file) or {}
+            until = fields.number(entry, "until")
+            if until > scan.now and not _has_lost_owner(scan, entry):
                 scan.expire_at(until)
-                found[path] = note
+                found[name] = entry
             else:
-                remove(path)
+                remove(name)
     except OSError as error:
-        scan.report(f"{error.filename or folder}: {error.strerror}")
+        scan.unreadable(folder, error)
     return found
 
 
-def remove(path: str) -> None:
+def first_run(now: int) -> int:
+    """When ccstatus first ran. What happened before that is not news."""
+    if at := fields.number(get("first-run"), "at"):
+        return at
     try:
-        os.unlink(path)
+        put("first-run", {"at": now})
     except OSError:
-        pass  # already gone, or a read-only home
+        pass  # then every run is the first
+    return now
+
+
+def _has_lost_owner(scan: Scan, entry: Json) -> bool:
+    """Whether the entry's process has ended. Only a run on its own machine can tell."""
+    process = fields.child(entry, "owner")
+    return process.get("machine") == probes.machine() and not scan.lives(fields.number(process, "pid"))

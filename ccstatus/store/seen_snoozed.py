@@ -4,9 +4,8 @@ from __future__ import annotations
 
 import os
 
-from ccstatus import probes, store
-from ccstatus.model import fields, limits
-from ccstatus.reading import jsonl
+from ccstatus import store
+from ccstatus.model import fields
 from ccstatus.system import process
 
 TYPE_CHECKING = False
@@ -15,71 +14,72 @@ if TYPE_CHECKING:
     from ccstatus.reading.scan import Scan
 
 UNSEEN_MS = 30 * 60_000
+_FOLDER = "marks"
+_VERSION_1_IDENTITY = ("host", "agent", "id", "pid")
 
 
-def first_run(directory: str, now: int) -> int:
-    """When ccstatus first ran, which outlasts the state file."""
-    try:
-        content = probes.read_start(f"{directory}/first-run.json", limits.SMALL_FILE_BYTES)
-        return fields.number(jsonl.parse_file(content), "at") or now
-    except (OSError, ValueError):
-        try:
-            store.write(directory, "first-run", {"at": now})
-        except OSError:
-            pass  # then every run is the first, and nothing counts as news
-        return now
+def see(session: Session) -> None:
+    """Records that the session's finished turn was seen. Raises OSError."""
+    _put(session, {"mark": "seen", "turn": session["since"], "until": session["since"] + UNSEEN_MS})
 
 
-def see(directory: str, session: Session) -> None:
-    """Marks the session's finished turn as seen."""
-    _write(directory, session, {"mark": "seen", "turn": session["since"]}, session["since"] + UNSEEN_MS)
+def snooze(session: Session, until: int) -> None:
+    """Raises OSError."""
+    _put(session, {"mark": "snooze", "until": until})
 
 
-def snooze(directory: str, session: Session, until: int) -> None:
-    _write(directory, session, {"mark": "snooze"}, until)
-
-
-def see_pane(directory: str, snapshot: Snapshot, pane_id: str) -> bool:
-    """Marks what finished in a pane of the tmux server that runs us. True if there was any."""
+def see_pane(snapshot: Snapshot, pane_id: str) -> bool:
+    """Records as seen what finished in a pane of the tmux server that runs us. True if there was any."""
     socket = process.tmux_socket(os.environ.get("TMUX", ""))
-    in_view = [
-        session
-        for session in snapshot["sessions"]
-        if session["unseen"] and not session["host"] and (pane := session["pane"]) and pane["id"] == pane_id
-        if pane["socket"] == socket or None in (pane["socket"], socket)
-    ]
+    in_view = [s for s in snapshot["sessions"] if s["unseen"] and _is_in_pane(s, socket, pane_id)]
     try:
         for session in in_view:
-            see(directory, session)
+            see(session)
     except OSError:
         return False
     return bool(in_view)
 
 
 def apply(scan: Scan, sessions: list[Session], first_run: int) -> None:
-    """Sets `unseen` and `snoozed_until`, and removes the marks of processes that have ended."""
-    marks: dict[str, Json] = {}
-    for path, note in store.current(scan, f"{scan.directory}/marks").items():
-        if note.get("machine") == os.uname().nodename and not scan.lives(fields.number(note, "pid")):
-            store.remove(path)
-        else:
-            marks[_subject(note, note.get("mark"))] = note
+    """Sets each session's `unseen` and `snoozed_until`."""
+    entries = store.current(scan, _FOLDER)
+    _migrate(entries, sessions)
     for session in sessions:
+        seen_turn = fields.number(entries.get(_name(session, "seen"), {}), "turn")
         fades = session["since"] + UNSEEN_MS
-        seen = fields.number(marks.get(_subject(session, "seen"), {}), "turn")
-        session["unseen"] &= first_run <= session["since"] != seen and scan.now < fades
+        if session["since"] < first_run or session["since"] == seen_turn or scan.now >= fades:
+            session["unseen"] = False
         if session["unseen"]:
             scan.expire_at(fades)
-        if snoozed := marks.get(_subject(session, "snooze")):
+        if snoozed := entries.get(_name(session, "snooze")):
             session["snoozed_until"] = fields.number(snoozed, "until")
 
 
-def _subject(about: Session | Json, mark: object) -> str:
-    return repr((mark, about.get("host"), about.get("agent"), about.get("id")))
+def _is_in_pane(session: Session, socket: str | None, pane_id: str) -> bool:
+    pane = session["pane"]
+    if session["host"] or not pane or pane["id"] != pane_id:
+        return False
+    return pane["socket"] == socket or None in (pane["socket"], socket)
 
 
-def _write(directory: str, session: Session, mark: Json, until: int) -> None:
-    about = {"host": session["host"], "agent": session["agent"], "id": session["id"], "pid": session["pid"]}
-    machine = None if session["host"] else os.uname().nodename  # where the pid means something
-    name = store.name_for(_subject(session, mark["mark"]))
-    store.write(f"{directory}/marks", name, {**mark, **about, "machine": machine, "until": until})
+def _migrate(entries: dict[str, Json], sessions: list[Session]) -> None:
+    """Renames the entries of version 1, which know their session by its id and pid, after its key."""
+    for name, entry in list(entries.items()):
+        for session in sessions:
+            if "id" in entry and all(entry.get(f) == session.get(f) for f in _VERSION_1_IDENTITY):
+                kept: Json = {field: entry[field] for field in ("mark", "turn", "until") if field in entry}
+                if entries.setdefault(_name(session, entry.get("mark")), kept) is not kept:
+                    continue
+                try:
+                    _put(session, kept)
+                    store.remove(name)
+                except OSError:
+                    pass  # it still counts, and the next scan tries again
+
+
+def _name(session: Session, mark: object) -> str:
+    return f"{_FOLDER}/{session['key']}-{'snooze' if mark == 'snooze' else 'seen'}"
+
+
+def _put(session: Session, entry: Json) -> None:
+    store.put(_name(session, entry.get("mark")), {**entry, "owner": store.owner(session)})

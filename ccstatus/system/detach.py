@@ -4,16 +4,15 @@ from __future__ import annotations
 
 import os
 
+from ccstatus.system import workers
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
 
-in_child = False
 
-
-def start(work: Callable[[], object], directory: str) -> None:
-    """Calls `work` in a grandchild that holds none of our files. A crash is kept in `directory`."""
-    global in_child
+def start(work: Callable[[], object]) -> None:
+    """Calls `work` in a grandchild that holds none of our files."""
     if child := os.fork():
         os.waitpid(child, 0)
         return
@@ -27,11 +26,11 @@ def start(work: Callable[[], object], directory: str) -> None:
                 if descriptor > 2:
                     os.closerange(descriptor, descriptor + 1)  # some bars leak other modules' pipes to us
             os.chdir("/")
-            in_child = True
+            workers.is_worker = True
             work()
     except Exception as error:
-        from ccstatus.store import last_error
+        from ccstatus.system import last_error
 
-        last_error.record(directory, error)
+        last_error.record(error)
     finally:
         os._exit(0)

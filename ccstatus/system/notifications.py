@@ -6,7 +6,6 @@ import sys
 from collections.abc import Callable
 
 from ccstatus.model import text
-from ccstatus.render.formats import waybar
 from ccstatus.system import programs
 
 # The text arrives as arguments, so it is never read as AppleScript.
@@ -56,7 +55,7 @@ def _wait_for_action(argv: list[str], is_current: Callable[[], bool]) -> str:
 
 def _notify_send(summary: str, body: str, *options: str) -> list[str]:
     """The summary is shown as it is. The body is markup, in which notify-send also expands backslashes."""
-    markup = waybar.escape(text.clean(body)).replace("\\", "\\\\")
+    markup = text.escape_markup(text.clean(body)).replace("\\", "\\\\")
     return ["notify-send", "--app-name=ccstatus", *options, "--", text.clean(summary), markup]
 
 

@@ -13,24 +13,9 @@ if TYPE_CHECKING:
     from ccstatus.model.schema import Pane
 
 LARGEST_PID = (1 << 31) - 1
-PID_NAMESPACE = "/proc/self/ns/pid"
 _VARIABLES = ("TMUX", "TMUX_PANE", "TMPDIR", "CLAUDE_CODE_TMPDIR")
 _MONTHS = ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec")
 _first_boot_time = 0.0
-
-
-def pid_domain() -> str | None:
-    """Where our pids mean something, as Claude Code spells it. None if that cannot be told."""
-    if sys.platform != "linux":
-        return sys.platform
-    try:
-        machine = probes.read_start("/etc/machine-id", 64).decode().strip()
-    except OSError:
-        machine = ""
-    try:
-        return f"linux:{machine}:{os.readlink(PID_NAMESPACE)}"
-    except OSError:
-        return None
 
 
 def birth(pid: int) -> tuple[str, int] | None:

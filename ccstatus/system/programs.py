@@ -11,6 +11,10 @@ class Failed(Exception):
     """A program is missing, was too slow or exited with an error. The message says which."""
 
 
+class Unreachable(Failed):
+    """Nothing was sent, so a bar with another PATH or another bus may still try."""
+
+
 def run(
     argv: Sequence[str], *, stdin: bytes = b"", timeout: float = 5, env: Mapping[str, str] | None = None
 ) -> str:

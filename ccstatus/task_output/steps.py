@@ -42,7 +42,7 @@ class Steps:
     def _changed_files(self) -> Iterator[Path]:
         for place in sorted(self._places):
             for path in sorted(place.glob("agent-*.jsonl")) if place.is_dir() else [place]:
-                stamp = probes.probe("stamp", path)
+                stamp = probes.peek(str(path))
                 if path.suffix == ".jsonl" and path.is_file() and stamp != self._stamps.get(path):
                     yield path
                     self._stamps[path] = stamp

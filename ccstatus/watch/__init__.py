@@ -10,6 +10,7 @@ from ccstatus import cache, refresh
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from ccstatus.cache import Request
     from ccstatus.model.schema import Options
 
 _INTERVAL_MS = 250
@@ -17,10 +18,16 @@ _INTERVAL_MS = 250
 
 def run(options: Options) -> None:
     """Returns when its reader or its parent has gone."""
-    parent, state, shown = os.getppid(), cache.load(), None
-    key = refresh.request_key(["--watch", repr(options)])  # never the key of a single refresh
+    parent = os.getppid()
+    cached = cache.load()
+    shown = None
+    request: Request = {
+        "key": refresh.request_key(["--watch", repr(options)]),
+        "options": options,
+        "lines": {},
+    }
     while os.getppid() == parent:
-        line = refresh.line(key, options, state)
+        line = refresh.line(request, cached)
         if line != shown and not refresh.write(line):
             return
         shown = line

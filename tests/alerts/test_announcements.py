@@ -103,9 +103,9 @@ def test_the_watcher_announces_when_the_delay_runs_out(sandbox, alerts):
 def test_a_snoozed_session_is_quiet_until_the_snooze_ends(sandbox, alerts):
     blocked(sandbox)
     (session,) = sandbox.snapshot()["sessions"]
-    seen_snoozed.snooze(str(sandbox.state_dir), session, probes.now_ms() + 600_000)
+    seen_snoozed.snooze(session, probes.now_ms() + 600_000)
     assert alerts.decide() == NOTHING_TO_DO
-    seen_snoozed.snooze(str(sandbox.state_dir), session, 1)
+    seen_snoozed.snooze(session, 1)
     alerts.settle()
     assert alerts.messages() == [BLOCKED]
 
@@ -174,7 +174,9 @@ def test_a_bar_that_reads_other_roots_leaves_the_claims_alone(sandbox, alerts):
 
 
 def remote_session(id="s1", since=1000):
-    session = sessions.new_session("opencode", id, 4_000_000, "/src/shop", "blocked", since)
+    session = sessions.new_session(
+        sessions.key("devbox", id), "opencode", id, 4_000_000, "/src/shop", "blocked", since
+    )
     return sessions.tidy(session | {"host": "devbox"}, hide_labels=False)
 
 
@@ -231,8 +233,8 @@ def test_with_nothing_new_a_refresh_imports_nothing_slow(sandbox, alerts):
     blocked(sandbox)
     alerts.settle()
     assert alerts.decide(later=3600) == NOTHING_TO_DO
-    decide = "from ccstatus import alerts, collect, state; s = state.load(); import sys; "
-    decide += f"alerts.dispatch(collect.unpack(s), s['directory'], {probes.now_ms()}); print(*sys.modules)"
+    decide = "from ccstatus import alerts, cache, collect; s = cache.load(); import sys; "
+    decide += f"alerts.dispatch(collect.unpack(s), {probes.now_ms()}); print(*sys.modules)"
     imported = sandbox.output(CCSTATUS.with_name("python"), "-c", decide).split()
     assert "ccstatus.alerts.claims" in imported
     assert not {"subprocess", "orjson", "json", "psutil", "hashlib", "typing"} & set(imported)

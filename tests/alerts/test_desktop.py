@@ -13,6 +13,8 @@ from tests.support.desktop import Xvfb
 from tests.support.sandbox import require, wait_for
 from tests.support.tmux import Tmux
 
+pytestmark = pytest.mark.slow
+
 AWKWARD = r"Vec<String> && <b>x</b> &amp; C:\new 100% é"
 _BACKGROUND = "#123456"
 _DUNSTRC = f"""

@@ -12,6 +12,8 @@ from tests.support.alerts import blocked
 from tests.support.mock_api import tool_call
 from tests.support.sandbox import CCSTATUS, REPOSITORY, require, wait_for
 
+pytestmark = pytest.mark.slow
+
 PLUGIN = REPOSITORY / "integrations" / "claude"
 HOOKS = json.loads((PLUGIN / "hooks" / "hooks.json").read_bytes())["hooks"]
 

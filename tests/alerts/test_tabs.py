@@ -13,6 +13,8 @@ from ccstatus.system import terminals
 from tests.support.alerts import blocked
 from tests.support.tmux import Tmux
 
+pytestmark = pytest.mark.slow
+
 ALL_PARTS = "[tabs]\ntitle = true\nprogress = true\ncolor = true"
 RESET = ["0;", "9;4;0", "6;1;bg;*;default"]
 _SHELL = """

@@ -15,6 +15,8 @@ from tests.support.alerts import blocked
 from tests.support.sandbox import CCSTATUS, wait_for
 from tests.support.tmux import Tmux
 
+pytestmark = pytest.mark.slow
+
 AWKWARD = " ".join((*awkward.FOR_TMUX, "$HOME \\n 日本 #;"))
 
 
@@ -175,7 +177,7 @@ def test_a_shared_pane_shows_its_most_urgent_session_that_is_not_snoozed(sandbox
     sandbox.output(CCSTATUS, "report", stdin=json.dumps(report))
     alerts.settle()
     assert mark(pane) == "blocked"
-    seen_snoozed.snooze(str(sandbox.state_dir), sandbox.snapshot()["sessions"][0], probes.now_ms() + 600_000)
+    seen_snoozed.snooze(sandbox.snapshot()["sessions"][0], probes.now_ms() + 600_000)
     alerts.settle()
     assert mark(pane) == "working"
 

@@ -113,8 +113,8 @@ def test_an_emoji_takes_two_dashes_in_a_folder_name():
 
 def test_the_stand_in_ends_when_its_parent_is_killed(sandbox):
     script = (
-        "import pathlib, ccstatus.sample\n"
-        "client = ccstatus.sample.Client(pathlib.Path.home())\n"
+        "import pathlib, ccstatus.commands.demo.client\n"
+        "client = ccstatus.commands.demo.client.Client(pathlib.Path.home())\n"
         "print(client.pid, flush=True)\n"
         "input()"
     )
@@ -144,7 +144,9 @@ def test_the_real_client_resumes_a_transcript(sandbox, claude, project):
 
 def test_an_entry_names_its_process_as_the_real_client_does(sandbox, claude):
     pane = claude.start()
-    script = f"import json, ccstatus.sample.client as c; print(json.dumps(c.process_identity({pane.pid})))"
+    script = (
+        f"import json, ccstatus.commands.demo.client as c; print(json.dumps(c.process_identity({pane.pid})))"
+    )
     identity = json.loads(sandbox.output(sys.executable, "-c", script))
     assert identity.items() <= claude.entry(pane).items()
 

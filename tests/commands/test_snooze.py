@@ -14,7 +14,7 @@ def test_quiets_the_alert_on_the_line_and_then_the_next(sandbox):
     sandbox.client("busy").ask("Bash", {"command": "deploy"}, age=30)
     assert sandbox.output(CCSTATUS, "snooze") == "shop is snoozed for 15m\n"
     assert sandbox.line().startswith("⚠ blog")
-    assert sandbox.output(CCSTATUS, "snooze", "--for", "2h") == "blog is snoozed for 2h00m\n"
+    assert sandbox.output(CCSTATUS, "snooze", "--for", "2h") == "blog is snoozed for 2h\n"
     assert sandbox.line() == "2 snoozed"
     done = sandbox.run("snooze")
     assert (done.returncode, done.stderr) == (1, "ccstatus snooze: no alert is on the line; name a session\n")
@@ -63,3 +63,9 @@ def test_jump_does_not_deny_a_snoozed_alert(sandbox):
     sandbox.client("waiting")
     sandbox.output(CCSTATUS, "snooze")
     assert "`ccstatus snooze --for 0`" in sandbox.run("jump").stderr
+
+
+@pytest.mark.parametrize(("typed", "said"), [("90s", "1m30s"), ("36h", "1d12h"), ("45s", "45s")])
+def test_it_says_the_whole_duration(sandbox, typed, said):
+    sandbox.client("waiting")
+    assert sandbox.line("snooze", "--for", typed) == f"shop is snoozed for {said}"

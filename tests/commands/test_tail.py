@@ -181,21 +181,21 @@ def test_a_backlog_is_read_before_the_task_is_chosen(shop, monkeypatch, capfd):
         shop.transcript.tool("Read", {}, "x" * 100_000)
     shop.transcript.finish(TASK)
     shop.transcript.output(shop.transcript.shell()).write_text("the later one\n")
-    monkeypatch.setattr(scan, "BUDGET_SECONDS", 0)
-    assert collect.snapshot()["catching_up"]
+    monkeypatch.setattr(scan, "BUDGET", 0)
+    assert collect.result()["snapshot"]["catching_up"]
     assert _main.main(["tail"]) == 0
     assert capfd.readouterr() == ("the later one\n", "")
 
 
 def test_a_task_that_another_process_takes_over_has_not_ended():
     def snapshot_with(pid, started_at):
-        session = sessions.new_session("claude", "id", pid, "/shop", "idle", 0)
+        session = sessions.new_session(str(pid), "claude", "id", pid, "/shop", "idle", 0)
         session["tasks"] = [sessions.new_task(TASK, "shell", started_at)]
-        return collect.assemble([session], {}, catching_up=False)
+        return collect.assemble([session], [], catching_up=False)
 
     [first] = snapshot_with(pid=10, started_at=5)["sessions"]
     progress = Progress(first, first["tasks"][0], now=1000)
-    progress.update(collect.assemble([], {}, catching_up=False), now=1500)
+    progress.update(collect.assemble([], [], catching_up=False), now=1500)
     assert not progress.ending
     progress.update(snapshot_with(pid=11, started_at=5), now=9000)
     assert (progress.ending, progress.session["pid"]) == ("", 11)
@@ -205,12 +205,12 @@ def test_a_task_that_another_process_takes_over_has_not_ended():
 
 def test_for_a_remote_task_it_prints_the_command_and_opens_nothing(sandbox):
     (sandbox.home / "out").write_text("a local file\n")
-    session = sessions.new_session("claude", "far", 10, "/shop", "working", probes.now_ms())
+    session = sessions.new_session("f" * 16, "claude", "far", 10, "/shop", "working", probes.now_ms())
     session["tasks"] = [
         sessions.new_task(id, "shell", probes.now_ms()) | {"output": str(sandbox.home / "out")}
         for id in (TASK, "x;reboot")
     ]
-    (sandbox.home / "answer").write_text(json.dumps(collect.assemble([session], {}, catching_up=False)))
+    (sandbox.home / "answer").write_text(json.dumps(collect.assemble([session], [], catching_up=False)))
     remotes.configure(sandbox, devbox=["sh", "-c", f"cat {sandbox.home}/answer"])
     remotes.snapshot_when(sandbox, lambda snapshot: snapshot["counts"]["tasks"])
     printed = sandbox.output(CCSTATUS, "tail", "-f", "-n", "3", "b1")

@@ -13,6 +13,8 @@ from tests.support.bars import link_command, start_polybar, start_waybar, waybar
 from tests.support.desktop import Sway, Xvfb
 from tests.support.sandbox import require, wait_for
 
+pytestmark = pytest.mark.slow
+
 BLOCKED, ERROR = "#ffaf00", "#d70000"
 ALERT = "⚠ shop: approve Bash: deploy staging 4m"
 _WIDTH, _HEIGHT = 900, 40  # of one bar

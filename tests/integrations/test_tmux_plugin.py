@@ -11,6 +11,8 @@ from tests.support.bars import link_command
 from tests.support.sandbox import REPOSITORY, wait_for
 from tests.support.tmux import Tmux
 
+pytestmark = pytest.mark.slow
+
 PLUGIN = REPOSITORY / "ccstatus.tmux"
 ALERT = "⚠ shop: approve Bash: deploy staging 4m"
 # Without announcements, which would cover the status line.

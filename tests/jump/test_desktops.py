@@ -15,6 +15,8 @@ from tests.support.jumping import blocked_in, fake_program
 from tests.support.sandbox import CCSTATUS, require, wait_for
 from tests.support.tmux import Tmux
 
+pytestmark = pytest.mark.slow
+
 BLOCKED = "#ffaf00"
 
 

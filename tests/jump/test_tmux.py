@@ -14,6 +14,8 @@ from tests.support.mock_api import tool_call
 from tests.support.sandbox import CCSTATUS, wait_for
 from tests.support.tmux import Tmux
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def server(sandbox):
@@ -50,10 +52,10 @@ def test_goes_round_the_blocked_then_failed_then_finished(sandbox, server):
 
 
 def test_a_later_jump_or_a_new_prompt_starts_again(sandbox):
-    first, second, third = (sessions.new_session("claude", id, 1, "/", "blocked", 0) for id in "abc")
+    first, second, third = (sessions.new_session(id, "claude", id, 1, "/", "blocked", 0) for id in "abc")
 
     def stop(now):
-        return cycle.next_stop([first, second, third], str(sandbox.state_dir), now)
+        return cycle.next_stop([first, second, third], now)
 
     assert [stop(1), stop(2), stop(2 + cycle.REPEAT_MS)] == [first, second, first]
     first["since"] = 5
@@ -158,7 +160,7 @@ def test_a_pid_of_another_container_is_not_followed(sandbox, server):
 def test_the_desktop_app_gets_a_link(sandbox, monkeypatch, platform, opener):
     sandbox.client("waiting", hostSessionId="local_1/2 ?&#é")
     calls = fake_program(sandbox, opener)
-    (session,) = collect.snapshot()["sessions"]
+    (session,) = collect.result()["snapshot"]["sessions"]
     monkeypatch.setattr(sys, "platform", platform)
     monkeypatch.setattr(desktop_app, "_SECONDS_TO_FAIL", 60)
     assert jumping.go_to(session) == ""
@@ -169,7 +171,7 @@ def test_the_desktop_app_gets_a_link(sandbox, monkeypatch, platform, opener):
 
 
 def remote_session(id="2ecb"):
-    return sessions.new_session("claude", id, 42, "/", "blocked", 0) | {"host": "box", "name": "shop"}
+    return sessions.new_session(id, "claude", id, 42, "/", "blocked", 0) | {"host": "box", "name": "shop"}
 
 
 @pytest.mark.parametrize(

@@ -135,7 +135,7 @@ def test_any_damage_to_the_state_file_costs_time_only(sandbox, place, removed, i
     if not sandbox.claude_dir.exists():
         sandbox.client("waiting").transcript.shell(task="b1")
     snapshot()
-    with open(cache.file_path(str(sandbox.state_dir)), "r+b") as file:
+    with open(cache.file_path(), "r+b") as file:
         content = file.read()
         file.seek(0)
         file.write(content[:place] + inserted + content[place + removed :])

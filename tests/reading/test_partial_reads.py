@@ -6,6 +6,7 @@ from unittest import mock
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
+from ccstatus import probes
 from ccstatus.model import limits
 from ccstatus.reading import cursors, scan
 from tests.support.in_process import only_session, snapshot
@@ -58,7 +59,7 @@ def test_any_cuts_equal_one_read(sandbox, steps, status, chunk_bytes, data):
         cuts = sorted(data.draw(st.lists(st.integers(0, len(whole)), max_size=8)))
         with (
             mock.patch.object(cursors, "_CHUNK_BYTES", chunk_bytes),
-            mock.patch.object(scan, "BUDGET_SECONDS", 0),
+            mock.patch.object(scan, "BUDGET", 0),
         ):
             for start, end in zip([0, *cuts], [*cuts, len(whole)], strict=True):
                 log.raw(whole[start:end])
@@ -86,7 +87,7 @@ def test_a_cursor_yields_each_marked_line_once(sandbox, lines, chunk_bytes, appe
             with path.open("ab") as file:
                 file.write(rest[:size])
             rest = rest[size:]
-            while not cursors.is_current(cursor):
-                found += [line for _, line in cursors.read_marked(cursor, lambda: False)]
+            while cursor["behind"] or cursor["stamp"] != probes.stamp(path):
+                found += [line for _, line in cursors.read_marked(cursor, lambda _: False)]
     assert found == [line for line in lines if b"late" in line.partition(b"MARK")[2] and len(line) < 100]
     assert cursor["long_lines"] == sum(len(line) >= 100 for line in lines)

@@ -6,7 +6,7 @@ import time
 
 import pytest
 
-from ccstatus import cache
+from ccstatus import cache, probes
 from ccstatus.store import seen_snoozed
 from tests.support.in_process import only_session, set_clock, snapshot
 
@@ -52,14 +52,14 @@ def test_it_is_seen_in_its_own_pane_on_its_own_server(sandbox, finished):
     assert sandbox.line("--viewing", "%4", env=SERVER) == "1 done"
     assert sandbox.line("--viewing", "%3", env={"TMUX": "/tmp/two,2,0"}) == "1 done"
     assert sandbox.line("--viewing", "%3", env=SERVER) == ""
-    os.unlink(cache.file_path(str(sandbox.state_dir)))
+    os.unlink(cache.file_path())
     assert sandbox.line() == ""
     finished.transcript.reply()
     assert sandbox.line() == "1 done"
 
 
 def test_marks_go_with_their_process(sandbox, finished):
-    seen_snoozed.see(str(sandbox.state_dir), only_session())
+    seen_snoozed.see(only_session())
     finished.kill()
     snapshot()
     assert list((sandbox.state_dir / "marks").iterdir()) == []
@@ -74,3 +74,34 @@ def test_a_snooze_as_version_1_stores_it(sandbox, monkeypatch):
     assert (only_session()["state"], only_session()["snoozed_until"]) == ("blocked", until)
     set_clock(monkeypatch, 61)
     assert only_session()["snoozed_until"] is None
+
+
+def test_a_snooze_follows_its_process_across_clear(sandbox):
+    client = sandbox.client("waiting")
+    sandbox.run("snooze")
+    client.clear()
+    assert only_session()["snoozed_until"]
+
+
+def test_a_snooze_spares_another_process_with_the_same_id(sandbox):
+    first = sandbox.client("waiting")
+    sandbox.client("waiting", sessionId=first.session_id)
+    sandbox.run("snooze", str(first.pid))
+    assert [session["pid"] for session in snapshot()["sessions"] if session["snoozed_until"]] == [first.pid]
+
+
+def test_a_run_from_another_machine_or_sandbox_leaves_a_snooze(sandbox, monkeypatch):
+    sandbox.client("waiting")
+    sandbox.run("snooze")
+    with monkeypatch.context() as elsewhere:
+        elsewhere.setattr(probes, "machine", lambda: "linux:another:pid:[1]")
+        elsewhere.setitem(probes.PROBES, "process", lambda pid: None)
+        assert only_session()["state"] == "unknown"
+    assert only_session()["snoozed_until"]
+
+
+def test_a_snooze_outlasts_a_change_of_host_name(sandbox, monkeypatch):
+    sandbox.client("waiting")
+    sandbox.run("snooze")
+    monkeypatch.setattr(os, "uname", lambda: os.uname_result(("Linux", "cafe-wifi", "", "", "")))
+    assert only_session()["snoozed_until"]

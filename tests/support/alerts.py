@@ -58,7 +58,7 @@ class Alerts:
         """How many children a refresh would start `later` seconds from now, and when it would look again."""
         with mock.patch.dict(os.environ, env or {}), mock.patch.object(detach, "start") as start:
             result, now = collect.result(), probes.now_ms() + later * 1000
-            wake = alerts.dispatch(result, str(self.sandbox.state_dir), now)
+            wake = alerts.dispatch(result, now)
         return start.call_count, wake
 
     def program(self, name, script):

@@ -19,7 +19,7 @@ def configure(sandbox, **commands):
 
 
 def files(sandbox, suffix):
-    return list(sandbox.state_dir.glob(f"remotes/*{suffix}"))
+    return list(sandbox.state_dir.glob(f"*/*box-*{suffix}"))
 
 
 def runs(process):

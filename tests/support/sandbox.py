@@ -107,7 +107,7 @@ class Sandbox(contextlib.ExitStack):
         return not self.root.exists()
 
     def client(self, status="idle", cwd="/home/dev/shop", *, root=None, env=None, **options):
-        """A `ccstatus.sample.Client` in ~/.claude or `root`. `env` adds to its process's environment."""
+        """A made-up `Client` in ~/.claude or `root`. `env` adds to its process's environment."""
         root = root or self.claude_dir
         return self.enter_context(Client(root, status, cwd, tmp=self.tmp, env=self.environ(env), **options))
 

@@ -10,7 +10,7 @@ MINUTE = 60_000
 def session(state, name="shop", *, label="approve Bash: deploy staging", minutes=4, kinds=(), **fields):
     """`state` may be `done`. `kinds` are those of its tasks."""
     since = NOW - int(minutes * MINUTE)
-    made = sessions.new_session("claude", name, 1, "/", "idle" if state == "done" else state, since)
+    made = sessions.new_session(name, "claude", name, 1, "/", "idle" if state == "done" else state, since)
     made |= {
         "name": name,
         "unseen": state == "done",
@@ -23,7 +23,8 @@ def session(state, name="shop", *, label="approve Bash: deploy staging", minutes
 
 def rendered(found, format="plain", *, problems=None, catching_up=False, settings=None, **options):
     """The line, and when it expires."""
-    snapshot = collect.assemble(sorted(found, key=sessions.need), problems or {}, catching_up)
+    listed = [_problem(sentence, is_fault) for sentence, is_fault in (problems or {}).items()]
+    snapshot = collect.assemble(sorted(found, key=sessions.need), listed, catching_up)
     usual = {"max_width": None, "template": None, "at_terminal": False, "color": True, "asking_session": None}
     options = {"format": format, **usual, **options}
     return render.render(snapshot, config.defaults() | (settings or {}), options, NOW)
@@ -31,3 +32,9 @@ def rendered(found, format="plain", *, problems=None, catching_up=False, setting
 
 def draw(*arguments, **options):
     return rendered(*arguments, **options)[0]
+
+
+def _problem(sentence, is_fault):
+    subject, _, text = sentence.partition(": ")
+    level = "fault" if is_fault else "note"
+    return {"source": "claude", "level": level, "subject": subject, "text": text, "quote": ""}

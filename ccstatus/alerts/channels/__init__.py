@@ -8,12 +8,6 @@ One that mirrors has `locate(wanted)`, which adds what a refresh has no time to 
 import importlib
 from types import ModuleType
 
-from ccstatus.system import programs
-
-
-class Unreachable(programs.Failed):
-    """Nothing was sent, so a bar with another PATH or another bus may still try."""
-
 
 def load(channel: str) -> ModuleType:
     return importlib.import_module(f"{__name__}.{channel}")

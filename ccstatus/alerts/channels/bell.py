@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from ccstatus.alerts.channels import Unreachable
 from ccstatus.system import programs, terminals, tmux
 
 if TYPE_CHECKING:
@@ -17,7 +16,7 @@ if TYPE_CHECKING:
 def send(event: Event, sockets: list[str], is_current: Callable[[], bool]) -> None:
     devices = _own_terminal(event["session"]) or _client_terminals(sockets)
     if not devices:
-        raise Unreachable("the session has no terminal here, and no tmux client is attached")
+        raise programs.Unreachable("the session has no terminal here, and no tmux client is attached")
     try:
         for device in devices:
             terminals.write(device, "\a")

@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING
 import orjson
 
 from ccstatus.alerts import events
-from ccstatus.alerts.channels import Unreachable
 from ccstatus.system import programs
 
 if TYPE_CHECKING:
@@ -21,7 +20,7 @@ _PATIENCE_SECONDS = 30
 
 def send(event: Event, argv: list[str], is_current: Callable[[], bool]) -> None:
     if not shutil.which(argv[0]):
-        raise Unreachable(f"{argv[0]}: not found, or not executable")
+        raise programs.Unreachable(f"{argv[0]}: not found, or not executable")
     fields = {
         "event": event["kind"],
         "message": events.message(event),

@@ -5,7 +5,6 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from ccstatus.alerts import events
-from ccstatus.alerts.channels import Unreachable
 from ccstatus.model import sessions
 from ccstatus.system import notifications, programs
 
@@ -25,7 +24,7 @@ def send(event: Event, target: list[str], is_current: Callable[[], bool]) -> Non
             is_current=is_current,
         )
     except programs.Failed as error:
-        raise Unreachable(error) from None
+        raise programs.Unreachable(error) from None
     if clicked and (remark := _jump(event["session"])):
         notifications.show(sessions.full_name(event["session"]), remark)
 

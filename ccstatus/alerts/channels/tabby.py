@@ -10,10 +10,10 @@ from typing import TYPE_CHECKING
 
 import orjson
 
-from ccstatus import probes, store
-from ccstatus.cache import private
+from ccstatus import probes
+from ccstatus.alerts.leases import private
 from ccstatus.model import fields
-from ccstatus.system import process
+from ccstatus.system import files, process
 
 if TYPE_CHECKING:
     from ccstatus.alerts.mirrors import Marks
@@ -65,4 +65,4 @@ def _prune(folder: Path, now: int) -> None:
     for file in folder.glob(f"*-*-{_OURS}*"):
         written = file.name.partition("-")[0]
         if written.isdecimal() and int(written) < now - _STALE_MS:
-            store.remove(str(file))
+            files.remove(str(file))

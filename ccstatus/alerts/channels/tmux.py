@@ -6,7 +6,6 @@ import contextlib
 from typing import TYPE_CHECKING
 
 from ccstatus.alerts import events
-from ccstatus.alerts.channels import Unreachable
 from ccstatus.render.formats.tmux import escape_message
 from ccstatus.system import programs, tmux
 
@@ -24,7 +23,7 @@ def send(event: Event, sockets: list[str], is_current: Callable[[], bool]) -> No
         clients = tmux.rows(socket, ["list-clients"], "client_name")
         usage = tmux.run(socket, ["list-commands", "-F", "#{command_list_usage}", "display-message"])
     except programs.Failed as error:
-        raise Unreachable(error) from None
+        raise programs.Unreachable(error) from None
     # Without -C, which is new in 3.6, panes are not redrawn until the message goes.
     display = ["display-message", "-d", str(_SHOWN_MS), *["-C"] * ("C" in usage.partition("]")[0])]
     message = escape_message(events.message(event))

@@ -23,5 +23,5 @@ def run(given: argparse.Namespace) -> int:
         os.environ.clear()  # hides the person's own sessions, settings and state
         os.environ["HOME"] = home
         with scene.busy_afternoon(Path(home, ".claude")):
-            refresh.write(refresh.line((), options, cache.load()))
+            refresh.write(refresh.line({"key": "demo", "options": options, "lines": {}}, cache.load()))
     return 0

@@ -19,8 +19,9 @@ from typing import Any, Literal
 from uuid import uuid4
 
 from ccstatus.commands.demo.files import create, encode
+from ccstatus.sources.claude import registry
 
-VERSION = "2.1.358"
+VERSION = registry.NEWEST_TRIED
 MODEL = "claude-opus-5-6"
 
 Json = dict[str, Any]

@@ -28,7 +28,7 @@ class Examination:
         from ccstatus import collect
 
         current = cache.load()
-        discarded = not current["result"] and os.path.isfile(cache.file_path(current["directory"]))
+        discarded = not current["result"] and os.path.isfile(cache.file_path())
         collect.rebuild(current, probes.now_ms())
         return Outcome(current, discarded, cache.save(current))
 

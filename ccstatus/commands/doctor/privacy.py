@@ -23,11 +23,6 @@ def without_home(line: str) -> str:
     return re.sub(r"/projects/-[^/]*/", "/projects/*/", line)
 
 
-def without_value(problem: str) -> str:
-    """The problem with a report ends by quoting the value that was wrong, which may be a title."""
-    return problem.partition(', not "')[0]
-
-
 def known_reason(complaint: str) -> str:
     """A stock phrase in what another program said, or nothing. The rest may quote a token or a label."""
     found = re.search("|".join(_KNOWN_REASONS), complaint)

@@ -17,7 +17,7 @@ from ccstatus.model.schema import Pane, Session
 from ccstatus.render import theme
 
 if TYPE_CHECKING:
-    from ccstatus.config import Settings
+    from ccstatus.model.schema import Settings
 
 _NUMBERED = 9
 _HERE = "*"

@@ -24,7 +24,7 @@ from ccstatus.task_output.status import Progress
 
 if TYPE_CHECKING:
     from ccstatus.collect import Result
-    from ccstatus.config import Settings
+    from ccstatus.model.schema import Settings
 
 _KEPT_LINES = 1000
 _INTERVAL_SECONDS = 1

@@ -27,10 +27,6 @@ def draw(view: View) -> str:
     return "{" + ",".join(f'"{name}":{value}' for name, value in fields.items()) + "}"
 
 
-def escape(content: str) -> str:
-    return content.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
-
-
 def _string(markup: str) -> str:
     r"""Cleaned text as JSON. No library writes a backslash this way, but waybar rewrites any `\x` it sees."""
     return '"' + markup.replace("\\", "\\u005c").replace('"', '\\"').replace("\n", "\\n") + '"'
@@ -38,10 +34,10 @@ def _string(markup: str) -> str:
 
 def _span(view: View, content: str, role: str) -> str:
     if not (view.options["color"] and view.settings["colors"].get(role)):
-        return escape(content)
+        return text.escape_markup(content)
     color, background = theme.style(role, view.settings)
     behind = f" background='{background}'" if background else ""
-    return f"<span color='{color}'{behind}>{escape(content)}</span>"
+    return f"<span color='{color}'{behind}>{text.escape_markup(content)}</span>"
 
 
 def _classes(view: View) -> list[str]:
@@ -56,20 +52,21 @@ def _tooltip(view: View) -> str:
     blocks = ["\n".join(_session_rows(view, session)) for session in view.snapshot["sessions"]]
     for problem in view.snapshot["problems"]:
         shown = text.shorten(problem, 2 * _TOOLTIP_CELLS, view.icons["ellipsis"])
-        blocks.append(escape(f"{view.icons['problem']} {shown}"))
+        blocks.append(text.escape_markup(f"{view.icons['problem']} {shown}"))
     return _THIN_BLANK_LINE.join(blocks)
 
 
 def _session_rows(view: View, session: Session) -> Iterator[str]:
     def row(content: str, since: int) -> str:
         content = text.shorten_label(content, _TOOLTIP_CELLS, view.icons["ellipsis"])
-        return f"    {escape(content)}{_dimmed(view.age(since))}"
+        return f"    {text.escape_markup(content)}{_dimmed(view.age(since))}"
 
-    standing = sessions.standing(session)
+    standing = sessions.display_state(session)
     state = words.joined(standing, view.age(session["since"]), "(snoozed)" * bool(session["snoozed_until"]))
     title = text.shorten(session["title"] or "", _TOOLTIP_CELLS // 2, view.icons["ellipsis"])
     about = words.joined(state, words.agent(session), title, by=f" {view.icons['separator']} ")
-    yield f"{escape(view.icons[standing])} <b>{escape(sessions.full_name(session))}</b>{_dimmed(about)}"
+    name = text.escape_markup(sessions.full_name(session))
+    yield f"{text.escape_markup(view.icons[standing])} <b>{name}</b>{_dimmed(about)}"
     yield from (row(wait["label"], wait["since"]) for wait in session["waits"])
     if session["state"] == "error":
         yield row(sessions.reason(session), session["since"])
@@ -78,4 +75,4 @@ def _session_rows(view: View, session: Session) -> Iterator[str]:
 
 
 def _dimmed(content: str) -> str:
-    return f"  <span alpha='70%'>{escape(content)}</span>" if content else ""
+    return f"  <span alpha='70%'>{text.escape_markup(content)}</span>" if content else ""

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from ccstatus.sources.claude import client, hook_labels, registry
-from ccstatus.system import process
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -22,13 +21,12 @@ def collect(scan: Scan, memory: dict[tuple[str, ...], Client]) -> list[Session]:
         try:
             entries = list(registry.entries(scan, root))
         except OSError as error:
-            scan.report(f"{root}/sessions: {error.strerror}")
+            scan.unreadable(f"{root}/sessions", error)
             continue
         for pid, entry in entries:
             if not entry or registry.why_left_out(scan, pid, entry):
                 continue
             if registry.is_foreign(entry):
-                scan.look("readlink", process.PID_NAMESPACE)  # a run in a sandbox shares our state file
                 found.append(client.bare_session(entry, pid, "unknown"))
             else:
                 live.append((root, pid, entry))

@@ -51,7 +51,9 @@ def new(scan: Scan, key: tuple[str, ...], root: str, entry: Entry, others: Itera
 def bare_session(entry: Entry, pid: int, state: SessionState) -> Session:
     """What the registry alone says."""
     since = entry["status_since"] or entry["started_at"]
-    session = sessions.new_session("claude", entry["session_id"], pid, entry["cwd"], state, since)
+    session = sessions.new_session(
+        registry.key(pid, entry), "claude", entry["session_id"], pid, entry["cwd"], state, since
+    )
     session["name"], session["title"] = entry["name"], entry["title"] or None
     session["version"], session["desktop_id"] = entry["version"] or None, entry["desktop_id"] or None
     session["job_id"] = entry["job_id"] or None
@@ -94,7 +96,7 @@ def session(scan: Scan, client: Client, root: str, pid: int, entry: Entry, hooke
         else:
             turn.refine(scan, client["track"], entry, shown)
     except OSError as error:
-        scan.report(f"{error.filename or shown['transcript']}: {error.strerror}")
+        scan.unreadable(shown["transcript"] or root, error)
         scan.expire_at(scan.now + _RETRY_MS)  # the file that failed may not be among the inputs
     if state == "blocked":
         shown["waits"] = waits.find(entry["waiting_for"], evidence)

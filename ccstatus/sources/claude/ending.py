@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from typing import Literal, TypedDict
 
     from ccstatus.model.schema import Json, WaitKind
+    from ccstatus.probes import Stamp
     from ccstatus.reading.scan import Scan
 
     Turn = Literal["none", "open", "finished", "interrupted", "error"]
@@ -54,9 +55,9 @@ def none() -> Ending:
     return {"turn": "none", "at": 0, "error": "", "calls": []}
 
 
-def read(scan: Scan, path: str, stamp: object, *, of_agent: bool = False) -> Ending:
+def read(scan: Scan, path: str, stamp: Stamp | None, *, of_agent: bool = False) -> Ending:
     """`stamp` is the file's, or says that there is no file."""
-    if not isinstance(stamp, tuple):
+    if not stamp:
         return none()
 
     def from_file() -> Ending:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from ccstatus import store
+from ccstatus import probes, store
 from ccstatus.model import fields, text
 from ccstatus.sources.claude import labels, registry
 
@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from ccstatus.reading.scan import Scan
     from ccstatus.sources.claude.registry import Entry
 
+_FOLDER = "labels"
 _EARLY_MS = 3000  # a hook can run just before the registry says `waiting`
 _KEPT_MS = 7 * 24 * 3600_000
 
@@ -33,25 +34,21 @@ def save(scan: Scan, payload: Json) -> None:
                 wait = entry["status_since"] if entry["status"] == "waiting" else None
                 note = {"session": session_id, "agent": agent, "kind": kind, "label": label, "wait": wait}
                 times = {"at": scan.now, "until": scan.now + _KEPT_MS}
-                store.write(_folder(scan), store.name_for(pid, agent, label), {**note, **times})
+                store.put(f"{_FOLDER}/{probes.digest(pid, agent, label)}", {**note, **times})
 
 
 def of_waits(scan: Scan, entries: list[Entry]) -> dict[str, list[Json]]:
     """By session id, the labels that came during its present wait, oldest first. Removes the rest."""
     by_id = {entry["session_id"]: entry for entry in entries if entry["status"] == "waiting"}
     found: dict[str, list[Json]] = {}
-    for path, note in store.current(scan, _folder(scan)).items():
+    for name, note in store.current(scan, _FOLDER).items():
         entry, at = by_id.get(fields.text(note, "session")), fields.number(note, "at")
         if entry and _belongs(note, at, entry["status_since"]):
             found.setdefault(entry["session_id"], []).append(note)
         elif at < scan.now - _EARLY_MS:
-            store.remove(path)
+            store.remove(name)
     return {id: sorted(some, key=lambda note: fields.number(note, "at")) for id, some in found.items()}
 
 
 def _belongs(note: Json, at: int, wait_since: int) -> bool:
     return note.get("wait") == wait_since or (note.get("wait") is None and abs(wait_since - at) <= _EARLY_MS)
-
-
-def _folder(scan: Scan) -> str:
-    return f"{scan.directory}/labels"

@@ -49,8 +49,8 @@ def follow_session(scan: Scan, track: Track, root: str, entry: Entry) -> None:
 
 def _first_session_id(path: str) -> str:
     """Replies name the session that their process began with."""
-    stamp = probes.probe("stamp", path)
-    for line in jsonl.lines_backward(path, stamp[probes.SIZE] if isinstance(stamp, tuple) else 0):
+    stamp = probes.peek(path)
+    for line in jsonl.lines_backward(path, stamp[probes.SIZE] if stamp else 0):
         for record in jsonl.parse(line) if b'"session_id"' in line else ():
             if id := fields.text(record, "session_id"):
                 return text.label(id)

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from ccstatus.sources.claude.registry import Entry
 
 _STUB_BYTES = 1024
+_SEARCH_COST = 2 << 20  # of looking in a thousand projects
 _SEARCH_AGAIN_MS = 30_000
 _HANDOVER_MS = 60_000
 _HANDOVER_LINES = 50
@@ -37,7 +38,7 @@ def transcript(scan: Scan, root: str, entry: Entry, session_id: str, known: str 
             scan.expire_at(again_at)
         key = ("transcripts", root, session_id)
         occasion = entry, again_at, largest < 0, scan.folder_stamp(projects)
-        if scan.remembers(key, occasion) or scan.affords_slow_work():
+        if scan.remembers(key, occasion) or scan.affords_slow_work(_SEARCH_COST):
             candidates |= dict.fromkeys(scan.memo(key, occasion, lambda: _search(projects, file_name)))
     sizes = {path: _size(path) for path in candidates}
     best = max(sizes, key=sizes.__getitem__)

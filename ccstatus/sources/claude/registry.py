@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import os
 
-from ccstatus.model import fields, text
+from ccstatus import probes
+from ccstatus.model import fields, sessions, text
 from ccstatus.reading import jsonl
-from ccstatus.system import process
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -37,6 +37,7 @@ if TYPE_CHECKING:
         not_a_session: str  # why not, or empty
 
 
+NEWEST_TRIED = "2.1.358"
 _PID_DIGITS = 10
 
 
@@ -68,12 +69,16 @@ def entries(scan: Scan, root: str) -> Iterator[tuple[int, Entry | None]]:
             except IsADirectoryError:
                 yield int(digits), None
             except OSError as error:
-                scan.report(f"{root}/sessions/{name}: {error.strerror}")
+                scan.unreadable(f"{root}/sessions/{name}", error)
+
+
+def key(pid: int, entry: Entry) -> str:
+    return sessions.key(entry["pid_domain"] or probes.machine(), pid, entry["process_start"])
 
 
 def is_foreign(entry: Entry) -> bool:
     """Whether the pid is another machine's or container's, so that it says nothing here."""
-    return bool(entry["pid_domain"]) and process.pid_domain() not in (entry["pid_domain"], None)
+    return bool(entry["pid_domain"]) and probes.machine() not in (entry["pid_domain"], "")
 
 
 def why_left_out(scan: Scan, pid: int, entry: Entry) -> str:

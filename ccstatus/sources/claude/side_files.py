@@ -11,6 +11,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import TypedDict
 
+    from ccstatus.probes import Stamp
     from ccstatus.reading.scan import Scan
     from ccstatus.sources.claude.ledger import Running
     from ccstatus.sources.claude.track import Track
@@ -83,10 +84,10 @@ def retire(scan: Scan, track: Track, agents_may_run: bool) -> None:
             del track["side_files"][path], scan.cursors[key]
 
 
-def _mid_turn(scan: Scan, track: Track, path: str, agent: str, stamp: object) -> bool:
+def _mid_turn(scan: Scan, track: Track, path: str, agent: str, stamp: Stamp | None) -> bool:
     """True of an agent that is no task but works: in the foreground, in a workflow, or woken by its shell."""
     ended_at = track["ledger"]["ended_at"].get(agent, 0)
-    if not isinstance(stamp, tuple) or probes.modified_ms(stamp) <= ended_at:
+    if not stamp or probes.modified_ms(stamp) <= ended_at:
         return False
     last = ending.read(scan, path, stamp, of_agent=True)
     return last["turn"] == "open" and last["at"] > ended_at
@@ -99,8 +100,8 @@ def _folder(transcript: str) -> str:
 def _add_changed(track: Track, folder: str, workflow: str, after: int) -> None:
     for name in sorted(os.listdir(folder)):
         if name.startswith("agent-") and name.endswith(".jsonl"):
-            stamp = probes.probe("stamp", f"{folder}/{name}")
-            if isinstance(stamp, tuple) and probes.modified_ms(stamp) >= after:
+            stamp = probes.peek(f"{folder}/{name}")
+            if stamp and probes.modified_ms(stamp) >= after:
                 agent = name.removeprefix("agent-").removesuffix(".jsonl")
                 _add(track, f"{folder}/{name}", agent, workflow, probes.modified_ms(stamp) + _GRACE_MS)
 

@@ -47,14 +47,16 @@ def add_to(scan: Scan, track: Track, session: Session, output_folder: str | None
         shown, end = _shown(scan, track, finished["task"], output_folder), finished["end"]
         session["ended_tasks"].append(sessions.ended(shown, end["status"], end["at"]))
     if book["overflowed"]:
-        scan.report(f"session {session['id']}: skipped tasks past the limit of {limits.TASKS_PER_SESSION}")
+        scan.problem(
+            f"session {session['id']}", f"skipped tasks past the limit of {limits.TASKS_PER_SESSION}"
+        )
 
 
 def _shown(scan: Scan, track: Track, task: Running, output_folder: str | None) -> Task:
     start, current = task["start"], tracks.current_path(track)
     own_files = side_files.path_of(current, task) if current else None
     if task["call_before"]:
-        reach = limits.LOOK_BACK_BYTES if scan.has_time() else _HURRIED_LOOK_BACK_BYTES
+        reach = limits.LOOK_BACK_BYTES if scan.has_budget() else _HURRIED_LOOK_BACK_BYTES
         _describe(task, jsonl.lines_backward(*task["call_before"], reach), own_files)
         task["call_before"] = None
     shown = sessions.new_task(start["id"], start["kind"], start["at"], start["description"])

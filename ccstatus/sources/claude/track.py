@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from ccstatus.model import fields
-from ccstatus.reading import cursors, jsonl
+from ccstatus.reading import cursors
 from ccstatus.sources.claude import events, ledger, side_files
 
 TYPE_CHECKING = False
@@ -98,14 +98,13 @@ def _read_all(scan: Scan, track: Track) -> bool:
         files = list(_files(scan, track))  # asks for every cursor, so that none is lost if time runs out
         began_a_file = False
         for cursor, side, since in files:
-            if began_a_file and not scan.has_time():
+            if began_a_file and not scan.has_budget():
                 scan.catching_up = True
                 return False
-            began_a_file |= cursor["stamp"] is None
-            for offset, line in scan.read(cursor):
-                for record in jsonl.parse(line):
-                    _enter_record(scan, track["ledger"], record, side, since, (cursor["path"], offset))
-            if cursor["stamp"] is None:
+            began_a_file = began_a_file or cursor["behind"]
+            for offset, record in scan.read(cursor):
+                _enter_record(scan, track["ledger"], record, side, since, (cursor["path"], offset))
+            if cursor["behind"]:
                 return False
         side_files.find(scan, track)
         if len(track["side_files"]) == known:

@@ -22,7 +22,7 @@ def refine(scan: Scan, track: Track, entry: Entry, shown: Session) -> None:
             return  # nothing but a turn keeps it busy
     if not cursor or (status and shown["state"] == "unknown"):
         return
-    stamp = probes.probe("stamp", cursor["path"])
+    stamp = probes.peek(cursor["path"])
     last = ending.read(scan, cursor["path"], stamp)
     is_ours = last["at"] >= entry["started_at"]
     is_open = last["turn"] == "open" and is_ours
@@ -30,7 +30,7 @@ def refine(scan: Scan, track: Track, entry: Entry, shown: Session) -> None:
         shown["state"] = "working"
         cursor["markers"] += ending.TURN_END_MARKERS
         return
-    scan.inputs.setdefault(("stamp", cursor["path"]), stamp)
+    scan.depend_on(cursor["path"], stamp)
     if status == "busy" and entry["prompted_at"] > last["at"]:
         return  # a prompt that is not in the file yet
     if status or last["turn"] != "none":

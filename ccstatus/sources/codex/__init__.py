@@ -24,7 +24,7 @@ def collect(scan: Scan, memory: dict[Any, Any]) -> list[Session]:
     try:
         names = [name for name in scan.names(folder) if name.endswith(".lock") and not name.startswith(".")]
     except OSError as error:
-        scan.report(f"{folder}: {error.strerror}")
+        scan.unreadable(folder, error)
         return []
     if not names:
         memory.clear()

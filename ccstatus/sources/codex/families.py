@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from ccstatus import probes
 from ccstatus.model import sessions
 from ccstatus.sources.codex import sightings
 from ccstatus.system import process
@@ -32,7 +33,9 @@ def _session(scan: Scan, id: str, family: Family, sighting: Sighting | None) -> 
     thread = family[id]
     track, pid = thread["track"], thread["pid"]
     state = _STATES.get(track["turn"], "idle")
-    session = sessions.new_session("codex", id, pid, track["cwd"], state, track["since"])
+    session = sessions.new_session(
+        sessions.key(probes.machine(), "codex", id), "codex", id, pid, track["cwd"], state, track["since"]
+    )
     session["title"], session["version"] = thread["name"] or None, track["version"] or None
     session["error"], session["unseen"] = track["error"] or None, track["turn"] == "completed"
     if sighting:

@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 import os
-import zlib
 
-from ccstatus import cache, probes
-from ccstatus.system import process
+from ccstatus import probes, store
+from ccstatus.model import fields, limits
+from ccstatus.reading import jsonl
+from ccstatus.system import files, process
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from io import FileIO
     from typing import TypedDict
 
     from ccstatus.model.schema import Pane, Wait
@@ -39,14 +39,14 @@ _SILENT_SERVER_MS = 10_000
 
 def current(scan: Scan, home: str, families: dict[str, Family]) -> dict[str, Sighting]:
     """By the id of each family's root. tmux is asked only while a turn is open."""
-    path = f"{scan.directory}/codex-titles-{zlib.crc32(ascii((os.uname().nodename, home)).encode()):08x}"
+    name = f"codex-titles-{probes.digest(probes.machine(), home)}"
     try:
         if any(map(_is_open, families.values())) and (sockets := _sockets(scan, families)):
-            scan.expire_at(_ask_if_due(scan, path, sockets, families))
-        record: Record | None = scan.parsed(path, cache.unseal)
+            scan.expire_at(_ask_if_due(scan, name, sockets, families))
+        record = scan.parsed(store.path(name), jsonl.parse_file, limits.MIB)
     except OSError:
         return {}  # without a shared record, the bars could not keep to one call between them
-    return record["sightings"] if record else {}
+    return fields.child(record or {}, "sightings")
 
 
 def approval(sighting: Sighting, family: Family) -> Wait | None:
@@ -85,15 +85,14 @@ def _sockets(scan: Scan, families: dict[str, Family]) -> list[str]:
     return [socket for socket in sockets if socket and scan.stamp(socket)]
 
 
-def _ask_if_due(scan: Scan, path: str, sockets: list[str], families: dict[str, Family]) -> int:
+def _ask_if_due(scan: Scan, name: str, sockets: list[str], families: dict[str, Family]) -> int:
     """Asks the server that has waited longest. Returns when to come back."""
-    os.makedirs(scan.directory, 0o700, exist_ok=True)
-    with open(os.open(path, os.O_RDWR | os.O_CREAT, 0o600), "r+b", buffering=0) as file:
-        try:
-            os.lockf(file.fileno(), os.F_TLOCK, 0)
-        except (BlockingIOError, PermissionError):
-            return scan.now + INTERVAL_MS  # another bar is asking
-        now, record = probes.now_ms(), _read(file.read())
+    lock = files.try_lock(f"{store.path(name)}.lock")
+    if lock is None:
+        return scan.now + INTERVAL_MS  # another bar is asking
+    with open(lock, "rb"):
+        now = probes.now_ms()
+        record = _read(name)
         if record["asked_at"] > now:  # the clock was set back
             record["asked_at"], record["due"] = 0, {}
         due = dict.fromkeys(sockets, 0) | {s: at for s, at in record["due"].items() if os.path.exists(s)}
@@ -101,9 +100,9 @@ def _ask_if_due(scan: Scan, path: str, sockets: list[str], families: dict[str, F
         if now < (earliest := max(due[socket], record["asked_at"] + INTERVAL_MS)):
             return earliest
         record["asked_at"], record["due"] = now, due | {socket: now}
-        _write(file, record)  # first, since tmux may kill us at any moment
+        store.put(name, dict(record))  # first, since tmux may kill us at any moment
         _ask(scan, record, socket, families)
-        _write(file, record)
+        store.put(name, dict(record))
     return now + INTERVAL_MS
 
 
@@ -163,13 +162,10 @@ def _add_wait(sighting: Sighting, before: Sighting | None, family: Family) -> No
     }
 
 
-def _read(content: bytes) -> Record:
-    try:
-        record: Record = cache.unseal(content)
-    except ValueError:
-        return {"asked_at": 0, "due": {}, "sightings": {}}
-    return record
-
-
-def _write(file: FileIO, record: Record) -> None:
-    file.truncate(os.pwrite(file.fileno(), cache.seal(record), 0))
+def _read(name: str) -> Record:
+    stored = store.get(name)
+    return {
+        "asked_at": fields.number(stored, "asked_at"),
+        "due": fields.child(stored, "due"),
+        "sightings": fields.child(stored, "sightings"),
+    }

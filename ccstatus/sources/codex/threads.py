@@ -40,7 +40,7 @@ def live(scan: Scan, memory: dict[Any, Any], home: str, lock_files: dict[str, st
             if _locate(scan, home, id, lock_files[id], thread) and (track := _present(scan, id, thread)):
                 held[id], tracks[id] = thread, track
         except OSError as error:
-            scan.report(f"{error.filename or lock_files[id]}: {error.strerror}")
+            scan.unreadable(lock_files[id], error)
     if held:
         _read_names(scan, home, held)
     return {id: {**thread, "track": tracks[id]} for id, thread in held.items()}
@@ -79,13 +79,13 @@ def _is_held(scan: Scan, lock: str, version: object, path: str, thread: Thread) 
     if thread["hold"] and locks.lasts(scan, thread["hold"]):
         return True
     # Whoever takes over a leftover lock has nothing to show until it writes to the rollout.
-    stamp = probes.probe("stamp", path)
+    stamp = probes.peek(path)
     hold = scan.memo(("codex hold", lock), (version, stamp), lambda: locks.find(lock))
     if hold and locks.lasts(scan, hold):
         thread["hold"], thread["pid"] = hold, hold[0]
         return True
-    scan.inputs.setdefault(("stamp", path), stamp)
-    if isinstance(stamp, tuple):
+    scan.depend_on(path, stamp)
+    if stamp:
         thread["abandoned_at"] = probes.modified_ms(stamp) + _FILE_TICK_MS
     thread["hold"] = None
     return False
@@ -93,12 +93,14 @@ def _is_held(scan: Scan, lock: str, version: object, path: str, thread: Thread) 
 
 def _present(scan: Scan, id: str, thread: Thread) -> Track | None:
     """What the thread does now."""
-    stamp, track = _read_rollout(scan, id, thread)["stamp"], thread["track"]
+    cursor = _read_rollout(scan, id, thread)
+    stamp = cursor["stamp"]
+    track = thread["track"]
     path, loaded_at = thread["reading"]
-    if stamp is None:
+    if cursor["behind"]:
         stamp = probes.stamp(path)
         track = _skip_backlog(track, path, stamp[probes.SIZE], loaded_at)
-    if not isinstance(stamp, tuple) or not track["since"]:
+    if not stamp or not track["since"]:
         return None
     if probes.modified_ms(stamp) < loaded_at:  # resuming a thread writes nothing
         rollout.abandon(track)
@@ -121,9 +123,8 @@ def _read_rollout(scan: Scan, id: str, thread: Thread) -> Cursor:
     if not cursor["offset"]:
         thread["track"] = rollout.new_track()
     try:
-        for _, line in scan.read(cursor):
-            for record in jsonl.parse(line):
-                rollout.apply(thread["track"], record, loaded_at)
+        for _, record in scan.read(cursor):
+            rollout.apply(thread["track"], record, loaded_at)
     except cursors.Rewritten:
         scan.forget_cursors("codex", id)
         return _read_rollout(scan, id, thread)
@@ -135,12 +136,11 @@ def _read_names(scan: Scan, home: str, found: dict[str, Thread]) -> None:
     key, path = ("codex", "names", *found), f"{home}/session_index.jsonl"
     markers = cursors.any_of(*(id.encode(errors="replace") for id in found))
     try:
-        for _, line in scan.read(scan.cursor(key, path, markers)):
-            for record in jsonl.parse(line):
-                if thread := found.get(fields.text(record, "id")):
-                    thread["name"] = text.label(fields.text(record, "thread_name"))
+        for _, record in scan.read(scan.cursor(key, path, markers)):
+            if thread := found.get(fields.text(record, "id")):
+                thread["name"] = text.label(fields.text(record, "thread_name"))
     except cursors.Rewritten:
         scan.forget_cursors(*key)
         _read_names(scan, home, found)
     except OSError as error:
-        scan.report(f"{path}: {error.strerror}")
+        scan.unreadable(path, error)

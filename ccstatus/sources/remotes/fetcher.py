@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import signal
 import sys
 import time
 from pathlib import Path
@@ -11,20 +10,17 @@ from typing import TYPE_CHECKING
 
 import orjson
 
-import ccstatus
-from ccstatus import probes, store
+from ccstatus import cache, probes, store
 from ccstatus.config import reader
 from ccstatus.model import fields, limits
 from ccstatus.reading import jsonl
 from ccstatus.sources import validate
 from ccstatus.sources.remotes import answer, clock, result
 from ccstatus.sources.remotes.link import Link, NoAnswer
-from ccstatus.store import last_error
-from ccstatus.system import process
+from ccstatus.system import last_error, process, workers
 
 if TYPE_CHECKING:
-    from ccstatus.config import Remote
-    from ccstatus.model.schema import Session
+    from ccstatus.model.schema import Level, Remote, Session
     from ccstatus.sources.remotes.result import Result
 
 _PAUSE_SECONDS = (2, 2, 4, 8, 15, 30, 60)  # by the number of failures in a row
@@ -32,23 +28,20 @@ UNASKED_SECONDS = 90
 
 
 class Fetcher:
-    """`lock` is the host's lock file, open and held."""
-
-    def __init__(self, directory: str, remote: Remote, lock: int) -> None:
-        self._directory, self._remote, self._lock = directory, remote, lock
-        self._path = Path(f"{result.stem(directory, remote['host'])}.json")
+    def __init__(self, remote: Remote) -> None:
+        self._remote = remote
+        self._name = result.name(remote["host"])
+        self._path = Path(store.path(self._name))
         self._link = Link(remote, self._exit_unless_wanted)
-        self._installed = probes.probe("stamp", __file__)
         self._process_start = (process.birth(os.getpid()) or ("", 0))[0]
-        self._times = self._earlier_times()
+        self._times = fields.child(jsonl.read_file(str(self._path), result.BYTES), "times")
         self._output: bytes | None = None  # what the result was made from
         self._published: Result | None = None
 
     def run(self) -> None:
-        signal.signal(signal.SIGTERM, lambda *_: sys.exit())
         failures = 0
         try:
-            self._publish([], {result.CONNECTING: False})
+            self._publish([], {result.CONNECTING: "pending"})
             while True:
                 failures = 0 if self._poll() else min(failures + 1, len(_PAUSE_SECONDS) - 1)
                 for _ in range(_PAUSE_SECONDS[failures]):
@@ -67,12 +60,12 @@ class Fetcher:
             os.utime(self._path, (asked_at, asked_at))
             return True
         except NoAnswer as error:
-            problem = {str(error): error.is_fault}
+            problem: dict[str, Level] = {str(error): "fault" if error.is_fault else "note"}
         except validate.Invalid as fault:
-            problem = {str(fault): True}
+            problem = {str(fault): "fault"}
         except Exception as error:
             self._exit_unless_wanted()  # our files may have been removed
-            problem = {f"ccstatus failed: {last_error.record(self._directory, error)}": True}
+            problem = {f"ccstatus failed: {last_error.record(error)}": "fault"}
         self._output = None
         self._publish([], problem)
         return False
@@ -82,14 +75,13 @@ class Fetcher:
             return
         now = probes.now_ms()
         sessions, problems = answer.read(output, self._remote["host"])
-        sessions = _without_our_own(sessions)
         times = clock.adjust(sessions, clock.skew(remote_seconds, now), now, self._times)
         if len(orjson.dumps([sessions, times])) > result.BYTES - limits.MIB:  # the rest needs room too
             raise validate.Invalid("too many tasks and waits")
         self._output, self._times = output, times
         self._publish(sessions, problems)
 
-    def _publish(self, sessions: list[Session], problems: dict[str, bool]) -> None:
+    def _publish(self, sessions: list[Session], problems: dict[str, Level]) -> None:
         latest: Result = {
             "remote": self._remote,
             "pid": os.getpid(),
@@ -99,31 +91,24 @@ class Fetcher:
             "times": self._times,
         }
         if latest != self._published:
-            store.write(str(self._path.parent), self._path.stem, dict(latest))
+            store.put(self._name, dict(latest))
             self._published = latest
 
-    def _earlier_times(self) -> dict[str, int]:
-        try:
-            return fields.child(jsonl.parse_file(self._path.read_bytes()), "times")
-        except (FileNotFoundError, ValueError):
-            return {}
-
     def _exit_unless_wanted(self) -> None:
-        lock = os.fstat(self._lock)
+        lock = os.fstat(workers.LOCK)
         is_asked = (
             lock.st_nlink and self._path.exists() and abs(time.time() - lock.st_mtime) < UNASKED_SECONDS
         )
-        is_upgraded = probes.probe("stamp", __file__) != self._installed
+        is_upgraded = cache.code_version() != cache.LOADED_VERSION
         if not is_asked or is_upgraded or self._remote not in reader.load()["remote"]:
             sys.exit()
 
 
-def _without_our_own(sessions: list[Session]) -> list[Session]:
-    """A host may be this very machine, as when one config.toml is copied to all of them."""
+def run(host: str) -> None:
+    for remote in reader.load()["remote"]:
+        if remote["host"] == host:
+            Fetcher(remote).run()
 
-    def identity(session: Session) -> tuple[object, ...]:
-        # A container that shares our config folder knows the state of sessions that are `unknown` here.
-        return session["agent"], session["id"], session["pid"], session["state"] == "unknown"
 
-    ours = {identity(session) for session in ccstatus.snapshot()["sessions"] if not session["host"]}
-    return [session for session in sessions if identity(session) not in ours]
+if __name__ == "__main__":
+    workers.main(run)

@@ -4,18 +4,16 @@ from __future__ import annotations
 
 import os
 
-from ccstatus import probes
-from ccstatus.cache import private
+from ccstatus import probes, store
 from ccstatus.reading import jsonl
 from ccstatus.sources.remotes import result
-from ccstatus.system import detach
+from ccstatus.system import files, workers
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-    from ccstatus.config import Remote
-    from ccstatus.model.schema import Session
+    from ccstatus.model.schema import Remote, Session
     from ccstatus.reading.scan import Scan
     from ccstatus.sources.remotes.result import Result
 
@@ -23,25 +21,28 @@ _RESTART_MS = 2000
 
 
 def sessions(scan: Scan, remote: Remote, started_at: dict[str, int]) -> list[Session]:
-    stem, prefix = result.stem(scan.directory, remote["host"]), f"{result.PROBLEM_PREFIX}{remote['host']}"
-    path = f"{stem}.json"
+    host = remote["host"]
+    path = store.path(result.name(host))
+    lock = workers.lock_path(result.worker(host))
     latest = _read(scan, path)
     fetcher_runs = latest is not None and scan.lives(latest["pid"], latest["process_start"])
-    if detach.in_child or result.FETCHING in os.environ:
-        _leave_to_a_bar(scan, stem, fetcher_runs)
+    if workers.is_worker or result.FETCHING in os.environ:
+        # Bars reuse this scan's result, so it must expire when one of them has something to do.
+        scan.expire_at(_modified_at(lock) + result.FRESH_MS if fetcher_runs else scan.now)
     else:
-        _ask(scan, stem)
+        files.touch(lock)  # tells the fetcher that a bar still asks
+        scan.expire_at(scan.now + result.FRESH_MS)
         if not fetcher_runs:
-            _start_fetcher(scan, remote, started_at)
+            _start_fetcher(scan, host, started_at)
 
     if not latest or not fetcher_runs or latest["remote"] != remote:
-        scan.report(f"{prefix}: {result.CONNECTING}", on_line=False)
+        scan.problem(result.subject(host), result.CONNECTING, "pending")
         return []
     if latest["sessions"] and not _is_fresh(scan, path):
-        scan.report(f"{prefix}: no recent answer", on_line=False)
+        scan.problem(result.subject(host), "no recent answer", "note")
         return []
-    for problem, on_line in latest["problems"].items():
-        scan.report(f"{prefix}: {problem}", on_line=on_line)
+    for problem, level in latest["problems"].items():
+        scan.problem(result.subject(host), problem, level)
     return latest["sessions"]
 
 
@@ -50,43 +51,15 @@ def _read(scan: Scan, path: str) -> Result | None:
     return latest or None
 
 
-def _ask(scan: Scan, stem: str) -> None:
-    os.makedirs(scan.directory, 0o700, exist_ok=True)
-    os.makedirs(os.path.dirname(stem), 0o700, exist_ok=True)
-    with open(f"{stem}.lock", "ab", opener=private) as lock:
-        os.utime(lock.fileno())
-    scan.expire_at(scan.now + result.FRESH_MS)
-
-
-def _leave_to_a_bar(scan: Scan, stem: str, fetcher_runs: bool) -> None:
-    """Bars reuse this scan's result, so it must expire when one of them has something to do."""
-    scan.expire_at(_modified_at(f"{stem}.lock") + result.FRESH_MS if fetcher_runs else scan.now)
-
-
-def _start_fetcher(scan: Scan, remote: Remote, started_at: dict[str, int]) -> None:
-    host = remote["host"]
+def _start_fetcher(scan: Scan, host: str, started_at: dict[str, int]) -> None:
     if not 0 <= scan.now - started_at.get(host, 0) < _RESTART_MS:
         started_at[host] = scan.now
-        detach.start(lambda: _fetch_alone(scan.directory, remote), scan.directory)
+        workers.ensure(result.worker(host), "ccstatus.sources.remotes.fetcher", host)
     scan.expire_at(started_at[host] + _RESTART_MS)
 
 
-def _fetch_alone(directory: str, remote: Remote) -> None:
-    """Runs detached. Of many that start at once, all but one end before they have imported anything."""
-    import fcntl
-
-    with open(f"{result.stem(directory, remote['host'])}.lock", "ab", opener=private) as lock:
-        try:
-            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            return
-        from ccstatus.sources.remotes.fetcher import Fetcher
-
-        Fetcher(directory, remote, lock.fileno()).run()
-
-
 def _is_fresh(scan: Scan, path: str) -> bool:
-    """A fresh result's time is no input, or each answer would cost a new scan."""
+    """Whether the host has answered lately. The file's time changes every 2 s, so it is no input."""
     answered_at = _modified_at(path)
     if abs(scan.now - answered_at) >= result.FRESH_MS:
         stamp = scan.stamp(path)  # now it is one, so that the next answer shows
@@ -98,7 +71,5 @@ def _is_fresh(scan: Scan, path: str) -> bool:
 
 
 def _modified_at(path: str) -> int:
-    try:
-        return probes.modified_ms(probes.stamp(path))
-    except FileNotFoundError:
-        return 0
+    stamp = probes.peek(path)
+    return probes.modified_ms(stamp) if stamp else 0

@@ -17,7 +17,7 @@ from ccstatus.system import programs
 if TYPE_CHECKING:
     from collections.abc import Callable
 
-    from ccstatus.config import Remote
+    from ccstatus.model.schema import Remote
 
 OUTPUT_BYTES = 2 * limits.MIB
 _ANSWER_SECONDS = 10

@@ -6,24 +6,21 @@ The result is rewritten only when it changes. Its time says when the host was la
 
 from __future__ import annotations
 
-import os
-import zlib
-
+from ccstatus import probes
 from ccstatus.model import limits
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import TypedDict
 
-    from ccstatus.config import Remote
-    from ccstatus.model.schema import Session
+    from ccstatus.model.schema import Level, Remote, Session
 
     class Result(TypedDict):
         remote: Remote
         pid: int  # the fetcher's
         process_start: str
         sessions: list[Session]
-        problems: dict[str, bool]  # whether each shows on the line
+        problems: dict[str, Level]
         times: dict[str, int]  # the remote's times by our clock
 
 
@@ -35,10 +32,15 @@ CONNECTING = "connecting"
 FETCHING = "CCSTATUS_FETCHING"
 
 
-def stem(directory: str, host: str) -> str:
-    """The files' path, less `.json` or `.lock`. Machines that share a home each have their own."""
-    return f"{directory}/remotes/{host}-{zlib.crc32(os.fsencode(os.uname().nodename)):08x}"
+def name(host: str) -> str:
+    """The result's name in the store. Machines that share a home each have their own."""
+    return f"remotes/{host}-{probes.digest(probes.machine())}"
 
 
-def is_connecting(problem: str) -> bool:
-    return problem.startswith(PROBLEM_PREFIX) and problem.partition(": ")[2] == CONNECTING
+def worker(host: str) -> str:
+    return f"remote-{host}"
+
+
+def subject(host: str) -> str:
+    """What a host's problems are about."""
+    return f"{PROBLEM_PREFIX}{host}"

@@ -2,20 +2,20 @@
 
 from __future__ import annotations
 
+from ccstatus import store
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from ccstatus.model.schema import Session
     from ccstatus.reading.scan import Scan
     from ccstatus.sources.reports.live import Memory
 
-FOLDER = "reports"
-
 
 def collect(scan: Scan, memory: Memory) -> list[Session]:
-    folder = f"{scan.directory}/{FOLDER}"
-    if not scan.names(folder):
+    names = store.names(scan, "reports")
+    if not names:
         memory.clear()
         return []
     from ccstatus.sources.reports import live
 
-    return live.sessions(scan, folder, memory)
+    return live.sessions(scan, names, memory)

@@ -31,7 +31,7 @@ _STORED = (
 
 def report(given: validate.Fields, written_at: int) -> Report | None:
     """None if its process has ended. Raises `validate.Invalid`."""
-    session = validate.session(given)
+    session = validate.session(given, probes.machine())
     born = process.birth(session["pid"])
     if not born:
         return None
@@ -67,25 +67,33 @@ def modified_at(path: str) -> int:
     return probes.modified_ms(probes.stamp(path))
 
 
-def read(folder: str, session: Session) -> Report | None:
+def read(session: Session) -> Report | None:
     """What `write` last wrote for the session's agent and id, if that still holds."""
-    path = f"{folder}/{_name(session)}.json"
+    path = store.path(_name(session))
     try:
         return parse(probes.read_start(path, limits.SMALL_FILE_BYTES), modified_at(path))
     except (OSError, validate.Invalid):
         return None
 
 
-def write(folder: str, complete: Report) -> None:
+def write(complete: Report) -> None:
     import orjson
 
     note = {key: value for key, value in complete["session"].items() if key in _STORED}
-    note |= {"version": store.VERSION, "process_start": complete["process_start"]}
+    note |= {
+        "version": store.VERSION,
+        "process_start": complete["process_start"],
+        "machine": probes.machine(),
+    }
     if len(orjson.dumps(note)) > limits.SMALL_FILE_BYTES:
         longest = max(note, key=lambda key: len(orjson.dumps(note[key])))
         raise validate.Invalid(f"{longest}: makes the report larger than {limits.SMALL_FILE_BYTES >> 10} KiB")
-    store.write(folder, _name(complete["session"]), note)
+    store.put(_name(complete["session"]), note)
 
 
 def _name(session: Session) -> str:
-    return store.name_for(session["agent"], session["id"])
+    """The entry's name. It is made as in version 1, so that a report replaces one from before an upgrade."""
+    import hashlib
+
+    identity = ascii((session["agent"], session["id"])).encode()
+    return f"reports/{hashlib.sha256(identity).hexdigest()[:24]}"

@@ -6,6 +6,7 @@ from ccstatus import probes, store
 from ccstatus.sources.claude import tasks
 from ccstatus.sources.claude import track as tracks
 from ccstatus.sources.reports import history
+from ccstatus.system import files as own_files
 from ccstatus.system import process
 
 TYPE_CHECKING = False
@@ -21,13 +22,15 @@ if TYPE_CHECKING:
         report: Report
         track: Track
 
-    Fault = tuple[str, int]  # what is wrong with a file, and the pid that it names, or 0
+    Fault = tuple[
+        str, str, int
+    ]  # what is wrong with a file, a quote from it, and the pid that it names, or 0
     Memory = dict[tuple[str, ...], Known]
 
 
-def sessions(scan: Scan, folder: str, memory: Memory) -> list[Session]:
+def sessions(scan: Scan, names: list[str], memory: Memory) -> list[Session]:
     rivals: dict[tuple[str, str], dict[str, Report]] = {}
-    for path in store.paths(scan, folder):
+    for path in map(store.path, names):
         if report := _read(scan, path):
             rivals.setdefault((report["session"]["agent"], report["session"]["id"]), {})[path] = report
 
@@ -54,20 +57,20 @@ def _read(scan: Scan, path: str) -> Report | None:
         try:
             return files.parse(content, min(files.modified_at(path), scan.now))
         except validate.Invalid as fault:
-            return str(fault), files.owner(content)
+            return fault.text, fault.quote, files.owner(content)
 
     try:
         found = scan.parsed(path, parse)
     except FileNotFoundError:
         return None  # its writer has just taken it back
     except OSError as error:
-        found = str(error.strerror), 0
+        found = str(error.strerror), "", 0
     if isinstance(found, dict) and scan.lives(found["session"]["pid"], found["process_start"]):
         return found
-    if isinstance(found, tuple) and (not found[1] or scan.lives(found[1])):
-        scan.report(f"{path}: {found[0]}")
+    if isinstance(found, tuple) and (not found[2] or scan.lives(found[2])):
+        scan.problem(path, found[0], quote=found[1])
     else:
-        store.remove(path)
+        own_files.remove(path)
     return None
 
 
@@ -90,7 +93,7 @@ def _session(scan: Scan, known: Known) -> Session:
         try:
             _add_transcript_tasks(scan, known["track"], path, session)
         except OSError as error:
-            scan.report(f"{error.filename or path}: {error.strerror}")
+            scan.unreadable(path, error)
     return session
 
 

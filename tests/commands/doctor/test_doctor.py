@@ -10,7 +10,7 @@ from ccstatus.commands.demo import scene
 from ccstatus.commands.doctor import privacy
 from ccstatus.commands.doctor.checks import reading
 from ccstatus.commands.doctor.examination import Examination
-from ccstatus.store import last_error
+from ccstatus.system import last_error
 from tests.support.doctor import doctor
 from tests.support.sandbox import CCSTATUS
 
@@ -108,7 +108,7 @@ def test_a_backlog(sandbox, monkeypatch):
     shop.transcript.prompt("Ship it")
     with shop.transcript.path.open("a") as file:
         file.write(f'{{"type": "progress", "data": "{"x" * 1000}"}}\n' * 4000)
-    monkeypatch.setattr("ccstatus.reading.scan.BUDGET_SECONDS", 0)
+    monkeypatch.setattr("ccstatus.reading.scan.BUDGET", 0)
     (finding,) = reading.check(Examination())
     assert finding.level == "note"
     assert re.fullmatch(r"1 transcript followed, 0\.\d MiB read, 3\.\d MiB to go", finding.fact)
@@ -116,9 +116,9 @@ def test_a_backlog(sandbox, monkeypatch):
 
 def test_a_damaged_state_file_is_rebuilt(sandbox):
     sandbox.line()
-    (cache,) = sandbox.state_dir.glob("cache-*")
+    cache = min(sandbox.state_dir.glob("cache-*"))
     cache.write_bytes(b"damaged")
-    assert "was damaged or of another version" in doctor(sandbox, faults=0)
+    assert "was damaged, and is rebuilt" in doctor(sandbox, faults=0)
     assert f"ok ~/.local/state/ccstatus/{cache.name}" in doctor(sandbox, faults=0)
 
 
@@ -132,7 +132,7 @@ def test_a_state_directory_that_cannot_be_written(sandbox):
 
 
 def test_the_last_error_is_a_note(sandbox):
-    last_error.record(str(sandbox.state_dir), ValueError("secret"))
+    last_error.record(ValueError("secret"))
     report = doctor(sandbox, faults=0)
     assert re.search(r"note last error: [\d: -]+ ValueError", report)
     assert "secret" not in report

@@ -8,6 +8,8 @@ from tests.support.doctor import doctor
 from tests.support.sandbox import CCSTATUS, REPOSITORY
 from tests.support.tmux import Tmux
 
+pytestmark = pytest.mark.slow
+
 JOB = "#(ccstatus --format tmux)"
 ROOMY = {"status-interval": "1", "status-right-length": "200"}
 

@@ -11,6 +11,8 @@ from tests.support.popup import Popup
 from tests.support.sandbox import wait_for
 from tests.support.tmux import Tmux
 
+pytestmark = pytest.mark.slow
+
 TASK = "b12345678"
 
 
@@ -178,8 +180,10 @@ def test_a_click_opens_and_closes_a_task_and_hide_labels_covers_it(sandbox, serv
 
 
 def test_it_answers_and_closes_while_a_read_hangs(sandbox, server):
-    hang = "import time, ccstatus.cache as c; c.result = lambda: time.sleep(3600)"
-    (sandbox.home / "hang.py").write_text(f"{hang}\nfrom ccstatus import cli\ncli.main(['panel'])")
+    hang = "import time, ccstatus.collect as c; c.result = lambda: time.sleep(3600)"
+    (sandbox.home / "hang.py").write_text(
+        f"{hang}\nfrom ccstatus.commands import _main\n_main.main(['panel'])"
+    )
     popup = Popup(server, f"{sys.executable} {sandbox.home}/hang.py")
     popup.wait_for_text("Reading sessions")
     popup.keys("Down", "Enter", "Space", "i", "1", "q")
@@ -188,9 +192,8 @@ def test_it_answers_and_closes_while_a_read_hangs(sandbox, server):
 
 def test_it_says_what_it_needs(sandbox):
     assert "needs a terminal" in sandbox.run("panel").stderr
-    without = (
-        "import sys; sys.modules['textual'] = None; from ccstatus import cli; sys.exit(cli.main(['panel']))"
-    )
+    without = "import sys; sys.modules['textual'] = None; from ccstatus.commands import _main"
+    without += "; sys.exit(_main.main(['panel']))"
     done = sandbox.execute(sys.executable, "-c", without)
     assert (done.returncode, "pipx install --force '.[panel]'" in done.stderr) == (1, True)
 

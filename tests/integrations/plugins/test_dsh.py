@@ -8,6 +8,8 @@ from ccstatus.system import installation
 from tests.support.plugins import CWD, Dsh, now, shown
 from tests.support.sandbox import require
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def dsh(sandbox):

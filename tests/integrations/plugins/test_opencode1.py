@@ -2,6 +2,8 @@ import pytest
 
 from tests.support.plugins import CWD, Opencode1, shown
 
+pytestmark = pytest.mark.slow
+
 PERMISSION = {"id": "p", "permission": "bash", "patterns": ["make"], "metadata": {"command": "make -j"}}
 QUESTION = {"id": "q", "questions": [{"question": "Which size?"}]}
 

@@ -3,6 +3,8 @@ import pytest
 from tests.support.plugins import CWD, Opencode2, now, shown
 from tests.support.sandbox import CCSTATUS, wait_for
 
+pytestmark = pytest.mark.slow
+
 PERMISSION = {"id": "p", "sessionID": "a", "action": "shell", "resources": ["make", "ls"]}
 FORM = {"id": "f", "sessionID": "a", "title": "Sign in", "fields": [{"description": "Which size?"}]}
 

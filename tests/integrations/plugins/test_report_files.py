@@ -9,6 +9,8 @@ from ccstatus.model import limits
 from tests.support.plugins import Dsh, Opencode1, Opencode2, shown
 from tests.support.sandbox import DEADLINE
 
+pytestmark = pytest.mark.slow
+
 every_host = pytest.mark.parametrize("host", [Opencode1, Opencode2, Dsh])
 
 

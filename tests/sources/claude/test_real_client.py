@@ -1,7 +1,11 @@
 """ccstatus beside the real Claude Code client, with no hooks. A change in its formats shows here first."""
 
+import pytest
+
 from tests.support.mock_api import tool_call
 from tests.support.sandbox import CCSTATUS, wait_for
+
+pytestmark = pytest.mark.slow
 
 STATUS_LINE = {
     "status-interval": "1",

@@ -7,6 +7,7 @@ import time
 import psutil
 import pytest
 
+from ccstatus import probes
 from ccstatus.model import limits
 from ccstatus.system import process
 from tests.support.in_process import only_session, snapshot, summary
@@ -272,13 +273,10 @@ def test_a_title_goes_with_its_session(sandbox):
 
 
 def test_what_a_run_in_another_pid_namespace_saw_is_not_reused(sandbox, monkeypatch):
-    client, link = sandbox.client("waiting"), sandbox.tmp / "namespace"
-    monkeypatch.setattr(process, "PID_NAMESPACE", str(link))
-    monkeypatch.setattr(process, "pid_domain", lambda: os.readlink(link))
-    link.symlink_to("a sandbox")
-    assert summary() == ["unknown"]
-    link.unlink()
-    link.symlink_to(client.entry["pidDomain"])
+    sandbox.client("waiting")
+    with monkeypatch.context() as elsewhere:
+        elsewhere.setattr(probes, "machine", lambda: "a sandbox")
+        assert summary() == ["unknown"]
     assert summary() == ["blocked"]
 
 

@@ -452,10 +452,10 @@ def test_a_record_after_a_cut_one_is_saved_though_its_text_ends_in_a_brace(log):
     assert running() == ["b1"]
 
 
-@pytest.mark.parametrize(("seconds", "description"), [(60, "Far back"), (0, "shell")])
-def test_a_distant_call_is_looked_for_only_while_there_is_time(log, monkeypatch, seconds, description):
+@pytest.mark.parametrize(("budget", "description"), [(scan.BUDGET, "Far back"), (0, "shell")])
+def test_a_distant_call_is_looked_for_only_while_there_is_budget(log, monkeypatch, budget, description):
     call = log.call("Bash", {"description": "Far back"})
     log.record("progress", data="x" * limits.MIB)
     log.result(call, {"backgroundTaskId": "b1"})
-    monkeypatch.setattr(scan, "BUDGET_SECONDS", seconds)
+    monkeypatch.setattr(scan, "BUDGET", budget)
     assert only_session()["tasks"][0]["description"] == description

@@ -13,6 +13,8 @@ from tests.support.codex_threads import Codex
 from tests.support.sandbox import wait_for
 from tests.support.tmux import Tmux
 
+pytestmark = pytest.mark.slow
+
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="Codex is read on Linux only")
 
 ASKING, WORKING = "[ ! ] Action Required | Fix the cart | shop", "⠼ Fix the cart | shop"
@@ -43,7 +45,7 @@ def titled(pane, title):
 
 
 def shown():
-    (session,) = collect.snapshot()["sessions"]
+    (session,) = collect.result()["snapshot"]["sessions"]
     pane = session["pane"] and session["pane"]["id"]
     return session["state"], [wait["label"] for wait in session["waits"]], pane
 
@@ -54,12 +56,12 @@ def test_an_approval_is_named_and_ends_when_the_title_says_so(server, thread):
     thread.call("exec_command", cmd="deploy staging")
     pane = titled(server.new_pane(), ASKING)
     assert shown() == ("blocked", ["approve command: deploy staging"], pane.id)
-    first = collect.snapshot()["sessions"][0]["since"]
-    assert collect.snapshot()["sessions"][0]["since"] == first
+    first = collect.result()["snapshot"]["sessions"][0]["since"]
+    assert collect.result()["snapshot"]["sessions"][0]["since"] == first
     titled(pane, WORKING)
     assert shown() == ("working", [], pane.id)
     titled(pane, ASKING)
-    assert collect.snapshot()["sessions"][0]["since"] > first
+    assert collect.result()["snapshot"]["sessions"][0]["since"] > first
     thread.interrupt()
     assert shown() == ("idle", [], pane.id)
 

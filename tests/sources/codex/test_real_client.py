@@ -13,6 +13,8 @@ from tests.support.sandbox import require, wait_for
 from tests.support.seal import seal
 from tests.support.tmux import Tmux
 
+pytestmark = pytest.mark.slow
+
 _CONFIG = """
 model = "mock-model"
 model_provider = "mock"

@@ -31,7 +31,7 @@ def thread(codex):
 
 
 def found():
-    snapshot = collect.snapshot()
+    snapshot = collect.result()["snapshot"]
     assert snapshot["problems"] == []
     return snapshot["sessions"]
 
@@ -228,11 +228,11 @@ def test_a_backlog_hides_neither_the_thread_nor_its_question(thread, monkeypatch
     thread.interrupt()
     thread.start_turn()
     last(thread)
-    monkeypatch.setattr(scan, "BUDGET_SECONDS", 0)
-    early = collect.snapshot()
+    monkeypatch.setattr(scan, "BUDGET", 0)
+    early = collect.result()["snapshot"]
     assert early["catching_up"]
     assert [session["state"] for session in early["sessions"]] == [state]
-    wait_for(lambda: not collect.snapshot()["catching_up"])
+    wait_for(lambda: not collect.result()["snapshot"]["catching_up"])
     assert found() == early["sessions"]
 
 

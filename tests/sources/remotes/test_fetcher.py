@@ -15,6 +15,8 @@ from ccstatus.sources.remotes.fetcher import UNASKED_SECONDS
 from tests.support import remotes
 from tests.support.sandbox import CCSTATUS, DEADLINE, Sandbox, wait_for
 
+pytestmark = pytest.mark.slow
+
 BLOCKED = {"id": "1", "agent": "deploy", "pid": 7, "state": "blocked", "since": 1_700_000_000_000}
 
 
@@ -73,7 +75,7 @@ def test_thirty_refreshes_start_one_fetcher_and_none_waits_for_it(sandbox):
 @pytest.mark.parametrize("command", ["list", "tail", "jump", "snooze"])
 def test_a_command_waits_for_a_host_that_no_bar_has_asked_yet(sandbox, command):
     Box(sandbox, {**BLOCKED, "tasks": [{"id": "build"}]})
-    patient = f"from ccstatus.commands import lookup; lookup._CONNECTING_MS = {DEADLINE * 1000}"
+    patient = f"from ccstatus.commands import _lookup; _lookup._CONNECTING_MS = {DEADLINE * 1000}"
     run = f"{patient}; import runpy; runpy.run_module('ccstatus', run_name='__main__')"
     done = sandbox.execute(sys.executable, "-c", run, command)
     assert "box" in done.stdout + done.stderr
@@ -223,12 +225,12 @@ def test_a_container_that_shares_the_config_folder_tells_what_is_unknown_here(sa
 def test_an_invalid_session_costs_only_itself():
     sessions, problems = answer.read(output({**BLOCKED, "pane": {"id": "; rm"}}, BLOCKED), "box")
     assert [session["host"] for session in sessions] == ["box"]
-    assert problems == {'sessions[0].pane.id: expected a tmux pane id such as "%3", not "; rm"': True}
+    assert problems == {'sessions[0].pane.id: expected a tmux pane id such as "%3", not "; rm"': "fault"}
 
 
 def test_a_remotes_own_problems_are_passed_on_but_not_those_of_its_remotes():
     given = output(problems=["config.toml: bad", "remote laptop: connecting"], degraded=True)
-    assert answer.read(given, "box") == ([], {"config.toml: bad": True})
+    assert answer.read(given, "box") == ([], {"config.toml: bad": "fault"})
 
 
 def test_output_may_be_reformatted():

@@ -11,6 +11,8 @@ from tests.support import remotes
 from tests.support.sandbox import CCSTATUS, wait_for
 from tests.support.sshd import Sshd, free_port, is_listening, script
 
+pytestmark = pytest.mark.slow
+
 
 def connect(sandbox, **options):
     sshd = Sshd(sandbox, **options)

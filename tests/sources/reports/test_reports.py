@@ -3,6 +3,7 @@
 import json
 import os
 import time
+from unittest import mock
 
 import pytest
 from hypothesis import given
@@ -115,7 +116,7 @@ def test_a_session_from_our_own_json_is_valid(sandbox):
     (ours,) = sandbox.snapshot()["sessions"]
     client.entry_path.unlink()
     sandbox.output("ccstatus", "report", stdin=json.dumps(ours))
-    assert sandbox.snapshot()["sessions"] == [{**ours, "version": None}]
+    assert sandbox.snapshot()["sessions"] == [{**ours, "version": None, "key": mock.ANY}]
 
 
 def test_the_pane_comes_from_the_process_unless_it_is_given(sandbox):
@@ -252,7 +253,7 @@ def test_text_as_scripts_really_send_it(sandbox, encoding):
     assert (session["name"], session["title"]) == ("Café", "cut")
 
 
-FIELDS = st.sampled_from([*sessions.new_session("", "", 1, "", "idle", 0), "kind", "label", "started_at"])
+FIELDS = st.sampled_from([*sessions.new_session("", "", "", 1, "", "idle", 0), "kind", "label", "started_at"])
 VALUES = st.recursive(
     st.none() | st.booleans() | st.integers() | st.floats() | st.text(),
     lambda inner: st.lists(inner, max_size=3) | st.dictionaries(FIELDS, inner, max_size=3),
@@ -263,7 +264,7 @@ VALUES = st.recursive(
 def test_any_value_is_taken_or_named(field, value):
     fields = validate.Fields({"id": "1", "agent": "deploy", "pid": 1, "state": "blocked", field: value})
     try:
-        outcome = sessions.tidy(validate.session(fields), hide_labels=False)["name"] and field
+        outcome = sessions.tidy(validate.session(fields, "here"), hide_labels=False)["name"] and field
     except validate.Invalid as fault:
         outcome = str(fault)
     assert outcome.startswith(field)

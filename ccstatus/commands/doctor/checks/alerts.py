@@ -3,7 +3,7 @@
 import shutil
 from collections.abc import Iterator
 
-from ccstatus import alerts
+from ccstatus import alerts, paths
 from ccstatus.commands.doctor import privacy
 from ccstatus.commands.doctor.examination import Examination
 from ccstatus.commands.doctor.findings import Finding, fault, ok
@@ -11,7 +11,7 @@ from ccstatus.render import words
 
 
 def check(examination: Examination) -> Iterator[Finding]:
-    notify, directory = examination.result["settings"]["notify"], examination.outcome.state["directory"]
+    notify, directory = examination.result["settings"]["notify"], paths.state_directory()
     if notify["command"] and not shutil.which(notify["command"][0]):
         advice = "Give its full path as the first item of the list, and each argument as an item of its own."
         yield fault("the program in notify.command is not found", advice)

@@ -7,7 +7,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from ccstatus.commands.demo.transcript import VERSION as NEWEST_TRIED
+from ccstatus.collect import ignore
 from ccstatus.commands.doctor.examination import Examination
 from ccstatus.commands.doctor.findings import Finding, note, ok
 from ccstatus.model import sessions
@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 
 def check(examination: Examination) -> Iterator[Finding]:
     scan, snapshot = examination.new_scan(), examination.result["snapshot"]
-    shown = {(s["pid"], s["id"]): s for s in snapshot["sessions"] if s["agent"] == "claude" and not s["host"]}
+    shown = {s["key"]: s for s in snapshot["sessions"] if s["agent"] == "claude" and not s["host"]}
     roots = registry.roots(scan)
     for root in roots:
         if os.path.lexists(f"{root}/sessions"):
@@ -33,12 +33,12 @@ def check(examination: Examination) -> Iterator[Finding]:
         advice = "Start Claude Code. If it uses another config folder, add that to `roots` in the settings."
         yield note(f"no client has registered in {', '.join(roots)}", advice)
     for version in sorted({session["version"] or "" for session in shown.values()}):
-        if registry.version_numbers(version) > registry.version_numbers(NEWEST_TRIED):
+        if registry.version_numbers(version) > registry.version_numbers(registry.NEWEST_TRIED):
             advice = "If a state or a count looks wrong, update ccstatus or report it with this output."
-            yield note(f"client {version} is newer than {NEWEST_TRIED}, the last one tried", advice)
+            yield note(f"client {version} is newer than {registry.NEWEST_TRIED}, the last one tried", advice)
 
 
-def _registry(scan: Scan, root: str, shown: dict[tuple[int, str], Session]) -> Iterator[Finding]:
+def _registry(scan: Scan, root: str, shown: dict[str, Session]) -> Iterator[Finding]:
     try:
         entries = list(registry.entries(scan, root))
     except OSError:
@@ -52,7 +52,7 @@ def _registry(scan: Scan, root: str, shown: dict[tuple[int, str], Session]) -> I
             yield note(f"{root}/sessions/{pid}.json is not a registry entry, and is left out", advice)
         elif reason := registry.why_left_out(scan, pid, entry):
             left_out[reason].append(pid)
-        elif session := shown.get((pid, entry["session_id"])):
+        elif session := shown.get(registry.key(pid, entry)):
             yield _session(session, entry)
         elif _is_ignored(scan, pid, entry):
             left_out["it fits `ignore` in the settings"].append(pid)
@@ -66,11 +66,11 @@ def _registry(scan: Scan, root: str, shown: dict[tuple[int, str], Session]) -> I
 
 def _is_ignored(scan: Scan, pid: int, entry: Entry) -> bool:
     named = sessions.tidy(client.bare_session(entry, pid, "unknown"), hide_labels=True)
-    return sessions.matches(named, scan.settings["ignore"])
+    return ignore.matches(named, scan.settings["ignore"])
 
 
 def _session(session: Session, entry: Entry) -> Finding:
-    state = sessions.standing(session) + "".join(f" on {wait['kind']}" for wait in session["waits"][:1])
+    state = sessions.display_state(session) + "".join(f" on {wait['kind']}" for wait in session["waits"][:1])
     details = words.joined(
         state,
         "snoozed" if session["snoozed_until"] else "",

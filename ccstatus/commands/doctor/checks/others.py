@@ -1,19 +1,17 @@
 """Sessions that come from reports, from Codex and from other machines."""
 
-import time
 from collections import Counter
 from collections.abc import Iterator
 
+from ccstatus.commands import _lookup
 from ccstatus.commands.doctor import privacy
 from ccstatus.commands.doctor.examination import Examination
 from ccstatus.commands.doctor.findings import Finding, fault, note, ok
-from ccstatus.model.schema import Session
-from ccstatus.model.sessions import standing
+from ccstatus.model.schema import Problem, Session
+from ccstatus.model.sessions import display_state
 from ccstatus.render import words
-from ccstatus.sources import remotes
-from ccstatus.sources.remotes.result import PROBLEM_PREFIX, is_connecting
+from ccstatus.sources.remotes import result
 
-_PATIENCE_SECONDS = 5
 _ITS_WORDS = "`ccstatus --format json` has the whole message under `problems`; it may be private."
 
 
@@ -23,31 +21,21 @@ def check(examination: Examination) -> Iterator[Finding]:
     for agent in sorted({session["agent"] for session in local}):
         yield ok(f"{agent}: {_states([session for session in local if session['agent'] == agent])}")
     hosts = [remote["host"] for remote in examination.result["settings"]["remote"]]
-    sessions, problems = _first_answers(examination)
+    answered = _lookup.connected_result()
     for host in hosts:
-        prefix = f"{PROBLEM_PREFIX}{host}: "
-        own = {p.removeprefix(prefix): is_fault for p, is_fault in problems.items() if p.startswith(prefix)}
-        yield _host(host, [session for session in sessions if session["host"] == host], own)
+        own = [problem for problem in answered["problems"] if problem["subject"] == result.subject(host)]
+        yield _host(
+            host, [session for session in answered["snapshot"]["sessions"] if session["host"] == host], own
+        )
     if not local and not hosts:
         yield ok("none")
 
 
-def _first_answers(examination: Examination) -> tuple[list[Session], dict[str, bool]]:
-    """A refresh never waits for a host, but a person who has just added one wants to know."""
-    deadline, memory = time.monotonic() + _PATIENCE_SECONDS, examination.result["memory"].get("remotes", {})
-    while True:
-        scan = examination.new_scan()
-        sessions = remotes.collect(scan, memory)
-        if time.monotonic() > deadline or not any(map(is_connecting, scan.problems)):
-            return sessions, scan.problems
-        time.sleep(0.1)
-
-
-def _host(host: str, sessions: list[Session], problems: dict[str, bool]) -> Finding:
+def _host(host: str, sessions: list[Session], problems: list[Problem]) -> Finding:
     if not problems:
         return ok(f"{host}: {_states(sessions)}")
-    reason = privacy.known_reason("\n".join(problems))
-    if any(problems.values()):
+    reason = privacy.known_reason("\n".join(problem["text"] for problem in problems))
+    if any(problem["level"] == "fault" for problem in problems):
         advice = f"See that you get in without a question, and run `ccstatus doctor` there. {_ITS_WORDS}"
         return fault(words.joined(f"{host} has a fault", reason, by=": "), advice)
     if sessions:
@@ -57,5 +45,5 @@ def _host(host: str, sessions: list[Session], problems: dict[str, bool]) -> Find
 
 
 def _states(sessions: list[Session]) -> str:
-    counts = Counter(map(standing, sessions))
+    counts = Counter(map(display_state, sessions))
     return ", ".join(f"{count} {state}" for state, count in counts.items()) or "no sessions"

@@ -6,15 +6,16 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from ccstatus import probes
-from ccstatus.commands.doctor import privacy
 from ccstatus.commands.doctor.examination import Examination
 from ccstatus.commands.doctor.findings import REPORT_IT, Finding, fault, note, ok
 from ccstatus.model import limits
 from ccstatus.render import words
-from ccstatus.sources.remotes.result import PROBLEM_PREFIX
 
 if TYPE_CHECKING:
     from ccstatus.reading.cursors import Cursor
+
+
+_IN_OTHER_SECTIONS = ("settings", "remotes")
 
 
 def check(examination: Examination) -> Iterator[Finding]:
@@ -26,21 +27,19 @@ def check(examination: Examination) -> Iterator[Finding]:
         yield note(f"{fact}, {_size(sum(map(_backlog, cursors)))} to go", advice)
     else:
         yield ok(f"{fact}, no backlog")
-    in_other_sections = (f"{examination.result['config_file']}: ", PROBLEM_PREFIX)
-    for problem in map(privacy.without_value, snapshot["problems"]):
-        if problem.startswith(in_other_sections):
+    for problem in examination.result["problems"]:
+        if problem["source"] in _IN_OTHER_SECTIONS:
             continue
-        if snapshot["degraded"]:
-            yield fault(
-                problem, f"If a file is named, make it readable or correct what writes it. {REPORT_IT}"
-            )
+        fact = f"{problem['subject']}: {problem['text']}"  # without its quote, which may be a title
+        if problem["level"] == "fault":
+            yield fault(fact, f"If a file is named, make it readable or correct what writes it. {REPORT_IT}")
         else:
-            yield note(problem, "Nothing, unless a session looks wrong.")
+            yield note(fact, "Nothing, unless a session looks wrong.")
 
 
 def _backlog(cursor: Cursor) -> int:
-    stamp = probes.probe("stamp", cursor["path"])
-    return max(0, stamp[probes.SIZE] - cursor["offset"]) if isinstance(stamp, tuple) else 0
+    stamp = probes.peek(cursor["path"])
+    return max(0, stamp[probes.SIZE] - cursor["offset"]) if stamp else 0
 
 
 def _size(count: int) -> str:

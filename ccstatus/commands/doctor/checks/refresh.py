@@ -5,13 +5,11 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 
-from ccstatus import cache
 from ccstatus.commands.doctor import privacy
 from ccstatus.commands.doctor.examination import Examination
 from ccstatus.commands.doctor.findings import REPORT_IT, Finding, fault, note, ok
 from ccstatus.render import words
-from ccstatus.store import last_error
-from ccstatus.system import installation, programs
+from ccstatus.system import installation, last_error, programs
 
 _RUNS = 3
 _SLOW_RATIO = 5  # more than a refresh takes even when it has news to read
@@ -48,7 +46,7 @@ def _quickest(argv: list[str]) -> float:
 
 
 def _last_error() -> Finding:
-    path = Path(cache.load()["directory"], last_error.FILE_NAME)
+    path = Path(last_error.path())
     try:
         recorded = path.read_text("utf-8", errors="replace").strip()
     except OSError:

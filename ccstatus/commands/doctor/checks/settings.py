@@ -10,10 +10,11 @@ from ccstatus.commands.doctor.findings import Finding, fault, note, ok
 
 def check(examination: Examination) -> Iterator[Finding]:
     path, settings = examination.result["config_file"], examination.result["settings"]
-    mistakes = examination.new_scan().problems
+    mistakes = [problem for problem in examination.result["problems"] if problem["source"] == "settings"]
     for mistake in mistakes:
         yield fault(
-            mistake, "Correct the file; docs/settings.md has every key. Until then, defaults stand in."
+            f"{path}: {mistake['text']}",
+            "Correct the file; docs/settings.md has every key. Until then, defaults stand in.",
         )
     if os.path.exists(path):
         defaults = dict(config.defaults())

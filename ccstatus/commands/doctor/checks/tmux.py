@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from ccstatus.commands import _main
+from ccstatus.commands import _options
 from ccstatus.commands.doctor import status_line, tmux_job
 from ccstatus.commands.doctor.examination import Examination
 from ccstatus.commands.doctor.findings import Finding, fault, note, ok
@@ -47,7 +47,7 @@ def _arguments(module: Module) -> Iterator[Finding]:
     if module.arguments is None:
         return
     ours = re.split(r"[|;&]", re.sub(r"--template[= ](['\"]).*?\1", "", module.arguments))[0]
-    known = _flags(_main.refresh_parser().format_help())
+    known = _flags(_options.refresh_parser().format_help())
     for flag in sorted(_flags(ours) - known):
         yield fault(f"ccstatus has no {flag}, so the job prints nothing", "See `ccstatus --help`.")
     if not re.search(r"--format[= ]+['\"]?tmux\b", ours):

@@ -1,0 +1,28 @@
+"""The `ignore` setting: which sessions to leave out."""
+
+from __future__ import annotations
+
+import os
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from ccstatus.model.schema import Session
+
+
+def matches(session: Session, patterns: list[str]) -> bool:
+    """Whether a pattern fits the session's name, its folder, or a folder above that."""
+    return any(_fits(session, pattern) for pattern in patterns)
+
+
+def _fits(session: Session, pattern: str) -> bool:
+    """A pattern is tried as a glob and as it is written, since a folder's name may hold brackets."""
+    from fnmatch import fnmatchcase
+
+    if session["name"] == pattern or fnmatchcase(session["name"], pattern):
+        return True
+    folders = {pattern.rstrip("/")}
+    if os.path.isabs(pattern) and not session["host"]:
+        folders.add(os.path.realpath(pattern).rstrip("/"))  # an agent gives its folder with links resolved
+    cwd = f"{session['cwd']}/"
+    spellings = [spelled for folder in folders for spelled in (folder, folder.replace("[", "[[]"))]
+    return any(fnmatchcase(cwd, f"{folder}/*") for folder in spellings)
