@@ -182,6 +182,8 @@ def _presentable(scan: Scan, found: list[Session], last: Result) -> list[Session
         scan.problem(f"skipped {len(found) - limits.SESSIONS} sessions", f"the limit is {limits.SESSIONS}")
         del found[limits.SESSIONS :]
     names.tell_apart(found)
+    for session in found:
+        session["short_name"] = session["name"]
     return found
 
 

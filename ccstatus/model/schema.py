@@ -1,6 +1,6 @@
 """The types of the snapshot, the settings and a request. A refresh imports them for type checking only."""
 
-from typing import Any, Literal, TypedDict
+from typing import Any, Literal, NotRequired, TypedDict
 
 Json = dict[str, Any]
 SessionState = Literal["blocked", "error", "working", "idle", "unknown"]
@@ -13,6 +13,7 @@ class Wait(TypedDict):
     kind: WaitKind
     label: str
     since: int
+    description: NotRequired[str]  # the call's own, for when its command has to be cut
 
 
 class Task(TypedDict):
@@ -29,6 +30,7 @@ class Task(TypedDict):
 class EndedTask(Task):
     status: str
     ended_at: int
+    unseen: bool  # it failed, and the person has not looked since
 
 
 class Pane(TypedDict):
@@ -43,15 +45,23 @@ class Session(TypedDict):
     host: str | None
     pid: int
     name: str
+    short_name: str  # what the line calls it
     title: str | None
+    branch: str | None
+    window: str | None  # its tmux window, as `main:3`
     cwd: str
     state: SessionState
     since: int
     unseen: bool
+    reply: str | None  # the end of the reply that finished its turn
+    asks: bool | None  # that reply puts a question to the person
+    wakes_at: int | None  # its next scheduled turn
     waits: list[Wait]
     tasks: list[Task]
     ended_tasks: list[EndedTask]
     error: str | None
+    error_seen: bool
+    resets_at: int | None  # of its usage limit
     snoozed_until: int | None
     pane: Pane | None
     transcript: str | None

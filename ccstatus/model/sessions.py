@@ -12,7 +12,6 @@ if TYPE_CHECKING:
     from ccstatus.model.schema import EndedTask, Session, SessionState, Task, TaskKind, WaitKind
 
 STATES: tuple[SessionState, ...] = ("blocked", "error", "working", "idle", "unknown")  # most urgent first
-_ALERT_STATES = ("blocked", "error")
 TASK_KINDS: tuple[TaskKind, ...] = ("shell", "monitor", "subagent", "workflow", "task")
 GENERAL_LABELS: dict[WaitKind, str] = {
     "permission": "needs permission",
@@ -21,6 +20,7 @@ GENERAL_LABELS: dict[WaitKind, str] = {
     "elicitation": "fill in a form",
     "other": "needs you",
 }
+RESET_GRACE_MS = 5 * 60_000  # a client goes on by itself a minute or two after its limit resets
 USAGE_LIMIT = "usage limit"
 GENERAL_ERRORS = (USAGE_LIMIT, "throttled", "overloaded", "login expired", "no credit", "prompt too long")
 
@@ -44,15 +44,23 @@ def new_session(
         "host": None,
         "pid": pid,
         "name": "",
+        "short_name": "",
         "title": None,
+        "branch": None,
+        "window": None,
         "cwd": cwd,
         "state": state,
         "since": since,
         "unseen": False,
+        "reply": None,
+        "asks": None,
+        "wakes_at": None,
         "waits": [],
         "tasks": [],
         "ended_tasks": [],
         "error": None,
+        "error_seen": False,
+        "resets_at": None,
         "snoozed_until": None,
         "pane": None,
         "transcript": None,
@@ -76,7 +84,7 @@ def new_task(id: str, kind: TaskKind, started_at: int, description: str = "") ->
 
 
 def ended(task: Task, status: str, at: int) -> EndedTask:
-    return {**task, "status": status, "ended_at": at}
+    return {**task, "status": status, "ended_at": at, "unseen": False}
 
 
 def tidy(raw: Session, hide_labels: bool) -> Session:
@@ -84,7 +92,11 @@ def tidy(raw: Session, hide_labels: bool) -> Session:
     session: Session = _cleaned(raw, "")  # type: ignore[assignment]
     session["name"] = session["name"] or text.label(os.path.basename(session["cwd"].rstrip("/")))
     session["name"] = session["name"] or session["agent"]
-    session["unseen"] = session["unseen"] and session["state"] == "idle"
+    session["short_name"] = session["short_name"] or session["name"]
+    if session["state"] != "idle":
+        session["unseen"] = False
+        session["reply"] = None
+        session["asks"] = None
     if session["state"] != "blocked":
         session["waits"] = []
     elif not session["waits"]:
@@ -92,6 +104,7 @@ def tidy(raw: Session, hide_labels: bool) -> Session:
     for wait in session["waits"]:
         if hide_labels or not wait["label"]:
             wait["label"] = GENERAL_LABELS[wait["kind"]]
+            wait.pop("description", None)
     for task in (*session["tasks"], *session["ended_tasks"]):
         if hide_labels:
             task["description"] = ""
@@ -99,6 +112,7 @@ def tidy(raw: Session, hide_labels: bool) -> Session:
         task["description"] = task["description"] or task["command"] or task["kind"]
     if hide_labels:
         session["title"] = None
+        session["reply"] = None
         if not _is_general(session["error"] or ""):
             session["error"] = None
     session["tasks"].sort(key=lambda task: (task["started_at"], task["id"]))
@@ -122,18 +136,46 @@ def _cleaned(value: object, key: str) -> object:
 
 
 def alerting(session: Session) -> bool:
-    return session["state"] in _ALERT_STATES and not session["snoozed_until"]
+    """Whether it is blocked, or has an error that was not seen, and is not snoozed."""
+    return _has_alert(session) and not session["snoozed_until"]
 
 
 def quieted(session: Session) -> bool:
-    """It would be alerting, but for a snooze."""
-    return session["state"] in _ALERT_STATES and bool(session["snoozed_until"])
+    """Whether it would be alerting, but for a snooze."""
+    return _has_alert(session) and bool(session["snoozed_until"])
 
 
-def need(session: Session) -> tuple[int, int, str]:
-    """Sorts the longest blocked first, then failed, finished, working and the rest."""
+def _has_alert(session: Session) -> bool:
+    return session["state"] == "blocked" or (session["state"] == "error" and not session["error_seen"])
+
+
+def needs_you(session: Session) -> bool:
+    """Whether it is alerting, or has a finished turn or a failed task that was not seen."""
+    has_news = _has_alert(session) or session["unseen"] or bool(failed_tasks(session))
+    return has_news and not session["snoozed_until"]
+
+
+def is_asking(session: Session) -> bool:
+    """Whether its turn ended in a question that was not seen."""
+    return session["unseen"] and bool(session["asks"])
+
+
+def failed_tasks(session: Session) -> list[EndedTask]:
+    """The tasks that failed since the person last looked."""
+    return [task for task in session["ended_tasks"] if task["unseen"]]
+
+
+def limit_has_reset(session: Session, now: int) -> bool:
+    """Whether it is still stopped well after its usage limit has reset."""
+    resets_at = session["resets_at"]
+    return session["state"] == "error" and resets_at is not None and now >= resets_at + RESET_GRACE_MS
+
+
+def need(session: Session) -> tuple[int, bool, bool, int, str]:
+    """Sorts the longest blocked first, then failed, asking, done, working and the rest."""
     order = ("blocked", "error", "done", "working", "idle", "unknown")
-    return order.index(display_state(session)), session["since"], session["id"]
+    rank = order.index(display_state(session))
+    return rank, session["error_seen"], not is_asking(session), session["since"], session["key"]
 
 
 def display_state(session: Session) -> str:
@@ -149,4 +191,14 @@ def reason(session: Session) -> str:
 
 
 def full_name(session: Session) -> str:
-    return f"{session['name']}@{session['host']}" if session["host"] else session["name"]
+    """Its `name`, with its host if it has one."""
+    return _with_host(session["name"], session)
+
+
+def shown_name(session: Session) -> str:
+    """What the line, the lists and the alerts call it."""
+    return _with_host(session["short_name"], session)
+
+
+def _with_host(name: str, session: Session) -> str:
+    return f"{name}@{session['host']}" if session["host"] else name

@@ -2,14 +2,18 @@
 
 from ccstatus.system import programs
 
+# The one rule for where the person is: a client's active pane, unless the client is known to have lost the
+# focus. As a format, it gives that pane's id or nothing. tmux 3.2 has no flag for the focus.
+PANE_IN_VIEW = "#{?#{||:#{m:*focused*,#{client_flags}},#{m:3.2*,#{version}}},#{pane_id},}"
 
-def run(socket: str | None, *commands: list[str], timeout: float = 3) -> str:
+
+def run(socket: str | None, *commands: list[str], stdin: bytes = b"", timeout: float = 3) -> str:
     """Runs commands in one call. Without a socket, on the server of $TMUX or else the default one."""
     argv = ["tmux", "-u", *(["-S", socket] if socket else [])]
     for command in commands:
         # tmux takes a final semicolon for the end of the command, even without a shell.
         argv += [f"{word[:-1]}\\;" if word.endswith(";") else word for word in command] + [";"]
-    return programs.run(argv[:-1], timeout=timeout)
+    return programs.run(argv[:-1], stdin=stdin, timeout=timeout)
 
 
 def rows(socket: str | None, command: list[str], *fields: str, timeout: float = 3) -> list[dict[str, str]]:
@@ -18,3 +22,8 @@ def rows(socket: str | None, command: list[str], *fields: str, timeout: float = 
     lines = run(socket, [*command, "-F", layout], timeout=timeout).split("\n")
     cells = (line.split("\t", len(fields) - 1) for line in lines if line)
     return [dict(zip(fields, row, strict=True)) for row in cells if len(row) == len(fields)]
+
+
+def panes_in_view(socket: str | None, timeout: float = 3) -> set[str]:
+    """The ids of the panes that the person sees."""
+    return set(run(socket, ["list-clients", "-F", PANE_IN_VIEW], timeout=timeout).split())
