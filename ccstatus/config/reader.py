@@ -1,20 +1,16 @@
 """Reads config.toml. A mistake is named, and costs only the setting that it is in."""
 
-from __future__ import annotations
-
 import difflib
 import os
 import re
 import tomllib
 import unicodedata
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, cast
+from typing import Any, cast
 
 from ccstatus import config, paths, probes
 from ccstatus.model import limits
-
-if TYPE_CHECKING:
-    from ccstatus.model.schema import Json, Settings
+from ccstatus.model.schema import Json, Settings
 
 _EXPECTED = {
     bool: "true or false, without quotes",
@@ -26,7 +22,7 @@ _EXPECTED = {
 
 
 def load() -> Settings:
-    """For what runs outside a scan. A file that cannot be read counts as none."""
+    """The settings, for what runs outside a scan. A file that cannot be read counts as none."""
     try:
         return parse(probes.read_start(paths.config_file(), limits.SMALL_FILE_BYTES + 1))[0]
     except OSError:
@@ -57,7 +53,8 @@ def _syntax_mistake(document: str, message: str) -> str:
     line = document.split("\n")[int(place[1]) - 1]
     key = re.match(r"\s*([\w.-]+)\s*[=:]", line)
     cause = _cause(line[int(place[2]) - 1 :], message)
-    return f"{f'{key[1]}: ' if key else ''}not valid TOML: {message}{f'; {cause}' if cause else ''}"
+    mistake = f"not valid TOML: {message}; {cause}" if cause else f"not valid TOML: {message}"
+    return f"{key[1]}: {mistake}" if key else mistake
 
 
 def _cause(rest_of_line: str, message: str) -> str:
@@ -141,6 +138,7 @@ def _folder(path: str) -> str:
 
 
 def _command(words: list[str]) -> list[str]:
+    """Expands a leading `~` or `$HOME` in each word. Any other `$` may be meant for a shell."""
     if any("\0" in word for word in words):
         raise ValueError("a command cannot hold a NUL character")
     return [_expanded(word) if word.startswith(("~", "$HOME/", "${HOME}/")) else word for word in words]

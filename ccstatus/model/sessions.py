@@ -20,6 +20,7 @@ GENERAL_LABELS: dict[WaitKind, str] = {
     "elicitation": "fill in a form",
     "other": "needs you",
 }
+_PATH_FIELDS = ("cwd", "output", "transcript", "socket")
 RESET_GRACE_MS = 5 * 60_000  # a client goes on by itself a minute or two after its limit resets
 USAGE_LIMIT = "usage limit"
 GENERAL_ERRORS = (USAGE_LIMIT, "throttled", "overloaded", "login expired", "no credit", "prompt too long")
@@ -90,8 +91,8 @@ def ended(task: Task, status: str, at: int) -> EndedTask:
 def tidy(raw: Session, hide_labels: bool) -> Session:
     """A copy that keeps the snapshot's promises: clean text, a name, and waits only when blocked."""
     session: Session = _cleaned(raw, "")  # type: ignore[assignment]
-    session["name"] = session["name"] or text.label(os.path.basename(session["cwd"].rstrip("/")))
-    session["name"] = session["name"] or session["agent"]
+    folder = text.label(os.path.basename(session["cwd"].rstrip("/")))
+    session["name"] = session["name"] or folder or session["agent"]
     session["short_name"] = session["short_name"] or session["name"]
     if session["state"] != "idle":
         session["unseen"] = False
@@ -124,14 +125,14 @@ def _is_general(error: str) -> bool:
     return error in GENERAL_ERRORS or error.rstrip(" 0123456789") == "API error"
 
 
-def _cleaned(value: object, key: str) -> object:
+def _cleaned(value: object, field: str) -> object:
+    """A deep copy of plain data in which all text is clean and cut to its limit."""
     if isinstance(value, str):
-        is_path = key in ("cwd", "output", "transcript", "socket")
-        return text.clean(value[: limits.PATH_CHARACTERS]) if is_path else text.label(value)
+        return text.clean(value[: limits.PATH_CHARACTERS]) if field in _PATH_FIELDS else text.label(value)
     if isinstance(value, dict):
         return {name: _cleaned(item, name) for name, item in value.items()}
     if isinstance(value, list):
-        return [_cleaned(item, key) for item in value]
+        return [_cleaned(item, field) for item in value]
     return value
 
 

@@ -26,9 +26,10 @@ def path(name: str) -> str:
 
 def put(name: str, entry: Json) -> None:
     """Replaces an entry. Raises OSError."""
-    import orjson
+    import json  # a scan has it loaded, while orjson would cost another half refresh
 
-    files.replace(path(name), orjson.dumps({"version": VERSION, **entry}))
+    content = json.dumps({"version": VERSION, **entry}, ensure_ascii=False, separators=(",", ":"))
+    files.replace(path(name), content.encode(errors="replace"))
 
 
 def get(name: str) -> Json:

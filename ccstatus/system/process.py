@@ -94,7 +94,7 @@ def is_pane_id(text: str) -> bool:
 
 
 def ancestors(pid: int) -> list[int]:
-    """The process's parent, that one's parent, and so on. Imports psutil, so not for a refresh."""
+    """The process's parent, that one's parent, and so on. Too slow for a refresh."""
     import psutil
 
     try:
