@@ -96,25 +96,24 @@ add_window_mark() {
 }
 
 # The commands that key $2 runs in table $1, in the form that if-shell takes.
+# All keys are listed, because tmux 3.7 prints nothing when it is asked for one.
 binding() {
-    ask list-keys -T "$1" "$2" 2>/dev/null |
-        sed -E 's/^bind-key +(-r +)?-T +[^ ]+ +[^ ]+ +//; s/ \\; / ; /g'
+    ask list-keys | sed -nE "s/ \\\\; / ; /g; s/^bind-key +(-r +)?-T +$1 +$2 +//p"
 }
 
+# Whether prefix key $1 is unbound, or bound by this plugin with the note $2.
 is_free_or_ours() {
-    [ -z "$(binding prefix "$1")" ] || ask list-keys -N -T prefix "$1" 2>/dev/null | grep -qF ' ccstatus: '
+    [ -z "$(binding prefix "$1")" ] || ask list-keys -N | grep -qE "(^| )$1 +$2\$"
 }
 
-# bind_key OPTION DEFAULT_KEY NOTE COMMAND...
+# bind_key OPTION KEYS NOTE COMMAND... Binds the key in the option, or else the first of KEYS that is free.
 bind_key() {
-    key=$(option "$1")
-    if [ -z "$key" ]; then
-        is_free_or_ours "$2" || return 0
-        key=$2
-    fi
-    note="ccstatus: $3"
+    key=$(option "$1") note="ccstatus: $3"
+    for candidate in $2; do
+        [ -z "$key" ] && is_free_or_ours "$candidate" "$note" && key=$candidate
+    done
     shift 3
-    [ "$key" = off ] || tmux bind-key -N "$note" "$key" "$@"
+    [ "${key:-off}" = off ] || tmux bind-key -N "$note" "$key" "$@"
 }
 
 has_click_ranges() {
@@ -155,6 +154,6 @@ add_window_mark
 
 # Output or a failure would put the pane into view mode. jump has its own way to tell the person.
 jump='#{@ccstatus_command} jump >/dev/null 2>&1 || true'
-bind_key @ccstatus-jump-key g 'go to the agent that needs you' run-shell -b "$jump"
-bind_key @ccstatus-panel-key G 'show agents and their tasks' display-popup -EE -w 90% -h 90% "$ccstatus panel"
+bind_key @ccstatus-jump-key 'g a M-g' 'go to the agent that needs you' run-shell -b "$jump"
+bind_key @ccstatus-panel-key 'G A M-G' 'show agents and their tasks' display-popup -EE -w 90% -h 90% "$ccstatus panel"
 is_off @ccstatus-click || add_click

@@ -298,10 +298,35 @@ def test_key_opens_the_panel(sandbox, start):
     terminal.wait_until_gone("deploy staging")
 
 
-def test_keys_of_the_users_are_left_alone(start):
-    server = start("bind g display mine\nbind G display-popup -w 50 'ccstatus panel'")
-    assert server("list-keys", "-T", "prefix", "g").endswith("mine")
-    assert "-w 50" in server("list-keys", "-T", "prefix", "G")
+def bound(server, table, key):
+    """The commands that a key runs, or None."""
+    found = re.search(rf"(?m)^bind-key +(-r +)?-T {table} +{key} +(.*)", server("list-keys"))
+    return found and found[2]
+
+
+def test_keys_that_are_taken_stay_and_others_are_used(start):
+    server = start("bind g display mine\nbind -r a display too\nbind G display-popup -w 50 'ccstatus panel'")
+    load(server)
+    assert bound(server, "prefix", "g").endswith("mine")
+    assert bound(server, "prefix", "a").endswith("too")
+    assert "-w 50" in bound(server, "prefix", "G")
+    assert " jump " in bound(server, "prefix", "M-g")
+    assert " panel" in bound(server, "prefix", "A")
+    assert bound(server, "prefix", "M-G") is None
+
+
+def test_bindings_survive_a_tmux_that_lists_no_single_key(sandbox, tmux_binary):
+    """As tmux 3.7 does."""
+    server = Tmux(sandbox, tmux_binary, config=BASE + "bind G display mine")
+    click = bound(server, "root", "MouseDown1Status")
+    wrapper = sandbox.tmp / "tmux"
+    wrapper.write_text(
+        f'#!/bin/sh\ncase "$*" in *list-keys*" -T "*" "[!-]*) exit;; esac\nexec {server.binary} "$@"'
+    )
+    wrapper.chmod(0o755)
+    sandbox.output(PLUGIN, env=server.env | {"PATH": f"{sandbox.tmp}:{server.env['PATH']}"})
+    assert bound(server, "prefix", "G").endswith("mine")
+    assert click in bound(server, "root", "MouseDown1Status")
 
 
 @pytest.mark.parametrize("no", ["off", "No"])
