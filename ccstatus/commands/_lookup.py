@@ -1,30 +1,24 @@
 """Finds the session or task that the person means."""
 
-from __future__ import annotations
-
+import argparse
 import time
-from typing import TYPE_CHECKING, TypeVar
+from collections.abc import Callable
+from typing import TypeVar
 
 from ccstatus import collect, probes
 from ccstatus.commands import CommandError
 from ccstatus.model import sessions, text
-
-if TYPE_CHECKING:
-    import argparse
-    from collections.abc import Callable
-
-    from ccstatus.collect import Result
-    from ccstatus.model.schema import EndedTask, Session, Task
+from ccstatus.model.schema import EndedTask, Session, Task
 
 T = TypeVar("T")
 Row = tuple[str, str, str]  # an id, a session's name, and the rest
 
-_PATIENCE_MS = 10_000
+_BACKLOG_TIMEOUT_MS = 10_000
 _CONNECTING_MS = 5000
 
 
-def connected_result() -> Result:
-    """Gives remotes a moment to answer, in case no bar has connected to them yet."""
+def connected_result() -> "collect.Result":
+    """The result, after giving remotes a moment to answer in case no bar has connected to them yet."""
     give_up_at = probes.now_ms() + _CONNECTING_MS
     while True:
         result = collect.result()
@@ -34,9 +28,9 @@ def connected_result() -> Result:
         time.sleep(0.1)
 
 
-def caught_up_result() -> Result:
-    """Reads on through a backlog for a while, since until its end the tasks are those of an earlier hour."""
-    give_up_at = probes.now_ms() + _PATIENCE_MS
+def caught_up_result() -> "collect.Result":
+    """The result, after reading on through a backlog for a while. Until then, the tasks are out of date."""
+    give_up_at = probes.now_ms() + _BACKLOG_TIMEOUT_MS
     result = connected_result()
     while result["snapshot"]["catching_up"] and probes.now_ms() < give_up_at:
         result = collect.result()
@@ -48,14 +42,14 @@ def add_session_argument(parser: argparse.ArgumentParser) -> None:
 
 
 def session(among: list[Session], wanted: str) -> Session:
-    """By its name, its id or the start of that, or its pid."""
+    """Finds a session by its name, its id or the start of that, or its pid."""
     exact = [s for s in among if wanted in (sessions.full_name(s), s["id"], str(s["pid"]))]
     matches = exact or [s for s in among if s["id"].startswith(wanted) or s["name"] == wanted]
     return _only(matches, among, "session", wanted, _session_row)
 
 
 def task(among: list[Session], wanted: str) -> tuple[Session, Task]:
-    """By its id or the start of that, which may be empty if only one task runs."""
+    """Finds a running task by its id or the start of that, which may be empty if only one task runs."""
     running = [(s, t) for s in among for t in s["tasks"]]
     exact = [pair for pair in running if pair[1]["id"] == wanted]
     matches = exact or [pair for pair in running if pair[1]["id"].startswith(wanted)]
@@ -90,6 +84,5 @@ def _only(matches: list[T], everything: list[T], noun: str, wanted: str, row: Ca
         heading = f'no {noun} "{text.label(wanted)}"; these are running:'
     rows = [row(candidate) for candidate in matches or everything]
     ids, names = (max(len(cells[column]) for cells in rows) for column in (0, 1))
-    raise CommandError(
-        "\n  ".join([heading, *(f"{id:{ids}}  {name:{names}}  {rest}" for id, name, rest in rows)])
-    )
+    lines = [f"{id:{ids}}  {name:{names}}  {rest}" for id, name, rest in rows]
+    raise CommandError("\n  ".join([heading, *lines]))

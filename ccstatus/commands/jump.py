@@ -4,22 +4,18 @@ Without SESSION, goes to the one that has been blocked longest. Repeat it for
 the other blocked ones, then the failed ones, then those that are done.
 """
 
-from __future__ import annotations
-
 import argparse
 import contextlib
 import os
-from typing import TYPE_CHECKING
+from collections.abc import Callable
 
 from ccstatus import jump, probes
 from ccstatus.commands import CommandError, _lookup
 from ccstatus.jump import cycle
 from ccstatus.model import text
+from ccstatus.model.schema import Session
 from ccstatus.render.formats.tmux import escape_message
 from ccstatus.system import notifications, programs, tmux
-
-if TYPE_CHECKING:
-    from ccstatus.model.schema import Session
 
 _MESSAGE_MS = 5000
 
@@ -52,10 +48,10 @@ def _target(wanted: str | None) -> Session:
 
 
 def _show_without_terminal(message: str) -> None:
-    """After a click or a tmux key, nobody reads what we print."""
+    """Shows a message on the desktop or in tmux, if nobody reads what we print, as after a click."""
     if _is_in_foreground():
         return
-    channels = [_show_on_desktop]
+    channels: list[Callable[[str], object]] = [lambda message: notifications.show("ccstatus", message)]
     if os.environ.get("TMUX"):
         # tmux gives its own jobs no pane, unlike a desktop bar that was started from one.
         channels.insert(1 if os.environ.get("TMUX_PANE") else 0, _show_in_tmux)
@@ -66,16 +62,12 @@ def _show_without_terminal(message: str) -> None:
 
 
 def _is_in_foreground() -> bool:
-    """A terminal alone is not enough: a bar inherits the one from which the desktop was started."""
+    """Whether we are a terminal's foreground job. A bar may have inherited a terminal, but is not that."""
     for stream in (1, 2):
         with contextlib.suppress(OSError):
             if os.tcgetpgrp(stream) == os.getpgrp():
                 return True
     return False
-
-
-def _show_on_desktop(message: str) -> None:
-    notifications.show("ccstatus", message)
 
 
 def _show_in_tmux(message: str) -> None:

@@ -8,20 +8,15 @@ examples:
   ccstatus snooze --for 0          end every snooze
 """
 
-from __future__ import annotations
-
 import argparse
 import re
-from typing import TYPE_CHECKING
 
 from ccstatus import probes
 from ccstatus.commands import CommandError, _lookup
 from ccstatus.model import sessions
+from ccstatus.model.schema import Session
 from ccstatus.render import words
 from ccstatus.store import seen_snoozed
-
-if TYPE_CHECKING:
-    from ccstatus.model.schema import Session
 
 _UNITS_MS = {
     **dict.fromkeys(("s", "sec", "secs", "second", "seconds"), 1000),
@@ -57,15 +52,18 @@ def run(given: argparse.Namespace) -> int:
 
 
 def milliseconds(typed: str) -> int:
-    """Takes `90s`, `20 min`, `1.5h`, `1h 30m`, `1h30` and `20`."""
-    rest, total, bare_unit = typed.lower(), 0.0, "m"
+    """Parses a duration: `90s`, `20 min`, `1.5h`, `1h 30m`, `1h30` and `20`."""
+    rest = typed.lower()
+    total = 0.0
+    bare_unit = "m"  # of a last number that has none
     while True:
         part = _PART.match(rest)
         if not part or (part[2] or bare_unit) not in _UNITS_MS or (not part[2] and rest[part.end() :]):
             raise argparse.ArgumentTypeError(f"expected a duration such as 90s, 20m or 1h30m, not {typed!r}")
         unit = part[2] or bare_unit
         total += float(part[1]) * _UNITS_MS[unit]
-        rest, bare_unit = rest[part.end() :], {"d": "h", "h": "m", "m": "s"}.get(unit[0], "")
+        rest = rest[part.end() :]
+        bare_unit = {"d": "h", "h": "m", "m": "s"}.get(unit[0], "")
         if total > _LONGEST_DAYS * words.DAY_MS:
             raise argparse.ArgumentTypeError(f"the longest snooze is {_LONGEST_DAYS} days")
         if not rest:

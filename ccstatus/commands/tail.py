@@ -10,32 +10,21 @@ from __future__ import annotations
 import argparse
 import shutil
 import sys
-from typing import TYPE_CHECKING
 
 from ccstatus import collect, jump, probes, task_output, watch
 from ccstatus.commands import CommandError, _lookup, _table
 from ccstatus.model import text
-from ccstatus.model.schema import EndedTask, Session, Task
+from ccstatus.model.schema import Session, Settings, Task
 from ccstatus.task_output.status import Progress
 
-if TYPE_CHECKING:
-    from ccstatus.model.schema import Settings
-
-_USUAL_LINES = 10
+_LINES = 10
 _INTERVAL_MS = 250
 _LAST_STEPS_MS = 1000  # an agent's answer reaches its transcript after the news of its end
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("task", nargs="?", default="", metavar="TASK", help="its id or the start of it")
-    parser.add_argument(
-        "-n",
-        "--lines",
-        type=_count,
-        default=_USUAL_LINES,
-        metavar="N",
-        help="how many (default: %(default)s)",
-    )
+    parser.add_argument("-n", "--lines", type=_count, default=_LINES, metavar="N", help=f"default: {_LINES}")
     parser.add_argument("-f", "--follow", action="store_true", help="go on until it ends, and say how")
 
 
@@ -49,57 +38,54 @@ def run(given: argparse.Namespace) -> int:
     if session["host"]:
         print(_remote_command(session, task, result["settings"], given))
         return 0
-    reader, printer = task_output.reader(task), _Printer()
+    printer = _Printer(task_output.reader(task))
+    outcome = ""
     try:
-        printer.show(reader, task, given.lines)
+        printer.show(task, given.lines)
         if given.lines and not printer.has_printed:
             _say(task_output.why_empty(task))
-        ending = _how_it_ended(ended[1]) if ended else ""
-        if given.follow and not ended:
-            ending = _follow(Progress(session, task, probes.now_ms()), reader, printer)
+        if ended:
+            outcome = f"{ended[1]['status']} {_table.duration(probes.now_ms() - ended[1]['ended_at'])} ago"
+        elif given.follow:
+            outcome = _follow(Progress(session, task, probes.now_ms()), printer)
     finally:
         printer.end_line()
-    if ending:
-        _say(ending)
+    if outcome:
+        _say(f"{task['kind']} {task['id']} {outcome}")
     return 0
 
 
-def _how_it_ended(task: EndedTask) -> str:
-    ago = _table.duration(probes.now_ms() - task["ended_at"])
-    return f"{task['kind']} {task['id']} {task['status']} {ago} ago"
-
-
-def _follow(progress: Progress, reader: task_output.Reader, printer: _Printer) -> str:
-    """Returns how the task ended, or nothing if our reader left first."""
+def _follow(progress: Progress, printer: _Printer) -> str:
+    """Prints output until the task ends. Returns how it ended, or nothing if stdout was closed first."""
     while not progress.ending:
         if watch.reader_leaves(_INTERVAL_MS):
             return ""
         progress.update(collect.result()["snapshot"], probes.now_ms())
-        printer.show(reader, progress.task)  # after the update, so that the last words are not missed
+        printer.show(progress.task)  # after the update, so that the last words are not missed
     task = progress.task
     if task["transcript"] and not watch.reader_leaves(_LAST_STEPS_MS):
-        printer.show(reader, task)
-    lasted = _table.duration(progress.alive_at - task["started_at"])
-    return f"{task['kind']} {task['id']} {progress.ending} after {lasted}"
+        printer.show(task)
+    return f"{progress.ending} after {_table.duration(progress.alive_at - task['started_at'])}"
 
 
 class _Printer:
     """Prints lines, and keeps an unfinished one up to date."""
 
-    def __init__(self) -> None:
+    def __init__(self, reader: task_output.Reader) -> None:
+        self._reader = reader
         self.has_printed = False
         self._open_line = ""
 
-    def show(self, reader: task_output.Reader, task: Task, last: int | None = None) -> None:
+    def show(self, task: Task, last: int | None = None) -> None:
         try:
-            for line in reader.read(task, last):
+            for line in self._reader.read(task, last):
                 self._write(line, "\n")
         except BrokenPipeError:
             raise
         except OSError as error:
             raise CommandError(task_output.why_unreadable(error)) from None
-        if reader.unfinished:
-            self._write(reader.unfinished, "")
+        if self._reader.unfinished:
+            self._write(self._reader.unfinished, "")
         sys.stdout.flush()
 
     def end_line(self) -> None:
@@ -111,17 +97,20 @@ class _Printer:
             print(line.removeprefix(self._open_line), end=end)
         else:
             print(self._fresh_start() + line, end=end)
-        self.has_printed, self._open_line = True, "" if end else line
+        self.has_printed = True
+        self._open_line = "" if end else line
 
     def _fresh_start(self) -> str:
-        """A terminal has a progress bar redrawn in place. A pipe gets a line for each state."""
+        """What to print before a line that replaces the open one: a terminal erases it, a pipe keeps it."""
         cells = text.width(self._open_line.expandtabs())
         fits = sys.stdout.isatty() and cells <= shutil.get_terminal_size().columns
         return f"\r{' ' * cells}\r" if fits else "\n"
 
 
 def _remote_command(session: Session, task: Task, settings: Settings, given: argparse.Namespace) -> str:
-    options = ["-n", str(given.lines)] * (given.lines != _USUAL_LINES) + ["-f"] * given.follow
+    options = [] if given.lines == _LINES else ["-n", str(given.lines)]
+    if given.follow:
+        options.append("-f")
     try:
         return jump.remote_command(session, settings, "tail", *options, task["id"])
     except jump.CannotJump as reason:

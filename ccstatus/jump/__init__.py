@@ -1,21 +1,21 @@
 """Takes the person to a session: its tmux pane, its terminal's window, or a command that leads there."""
 
-from __future__ import annotations
-
 import contextlib
-from typing import TYPE_CHECKING
+import shlex
+import subprocess
+import sys
+from urllib.parse import quote
 
-from ccstatus.jump import desktop_app, hints, panes, windows
-from ccstatus.jump.errors import CannotJump
-from ccstatus.jump.hints import remote_command
+from ccstatus.jump import hints, panes, windows
+from ccstatus.jump.hints import CannotJump, remote_command
 from ccstatus.model import sessions
+from ccstatus.model.schema import Session
 from ccstatus.store import seen_snoozed
 from ccstatus.system import process, programs
 
-if TYPE_CHECKING:
-    from ccstatus.model.schema import Session
-
 __all__ = ["CannotJump", "go_to", "remote_command"]
+
+_OPENER_TIMEOUT = 2  # seconds
 
 
 def go_to(session: Session) -> str:
@@ -35,25 +35,26 @@ def _go(session: Session) -> str:
     if session["host"]:
         return f"is on another machine. Run: {hints.remote_jump(session)}"
     if session["desktop_id"]:
-        desktop_app.open_session(session["desktop_id"])
+        _open_desktop_app(session["desktop_id"])
         return ""
     if session["job_id"]:
-        return f"runs in the background. Run: {hints.attach_to_job(session['job_id'])}"
+        return f"runs in the background. Run: {hints.ATTACH_COMMAND} {hints.checked(session['job_id'])}"
     if session["state"] == "unknown" and not (session["pane"] or session["transcript"]):
         raise CannotJump("its process may be in a container or on another machine")
-    if panes.is_served_by_daemon(session):
-        if place := panes.claimed(session):
+    resume = hints.RESUME_COMMANDS.get(session["agent"])
+    if resume and panes.is_daemon(session["pid"]):  # its ancestors say nothing about the terminal
+        if place := panes.named_by(session):
             return _show_pane(place)
-        return f"is in a terminal that could not be found. Run: {hints.resume_codex(session['id'])}"
+        return f"is in a terminal that could not be found. Run: {resume} {hints.checked(session['id'])}"
     return _go_to_process(session)
 
 
 def _go_to_process(session: Session) -> str:
     """Shows the nearest thing that holds the process, be it a window or a pane."""
-    lineage = _lineage(session["pid"])
-    place = panes.around(session, lineage)
+    ancestry = _ancestry(session["pid"])
+    place = panes.holding(session, ancestry)
     # A terminal that was started from a pane descends from that pane, and its window comes first.
-    inside = lineage[: lineage.index(place.pid)] if place else lineage
+    inside = ancestry[: ancestry.index(place.pid)] if place else ancestry
     try:
         windows.find(inside, session["title"]).focus()
     except (CannotJump, programs.Failed) as error:
@@ -64,25 +65,40 @@ def _go_to_process(session: Session) -> str:
 
 
 def _show_pane(place: panes.Place) -> str:
-    viewers = panes.viewers(place)
-    if not viewers:
+    clients = panes.clients(place)
+    if not clients:
         panes.select(place)
-        return f"is selected, but no tmux client is attached. Run: {hints.attach_to_pane(place)}"
+        attach = shlex.join(["tmux", "-S", place.socket, "attach", "-t", place.id])
+        return f"is selected, but no tmux client is attached. Run: {attach}"
     reason = ""
-    for viewer in viewers:
+    for client in clients:
         try:
-            window = windows.find(_lineage(viewer.pid))
+            window = windows.find(_ancestry(client.pid))
         except (CannotJump, programs.Failed) as error:
             reason = reason or str(error)
-            if viewer.is_asking:
+            if client.is_asking:
                 break
         else:
-            panes.switch(viewer, place)
+            panes.switch(client, place)
             window.focus()
             return ""
-    panes.switch(viewers[0], place)
-    return "" if viewers[0].is_asking else f"is shown by the tmux client on {viewers[0].name}, but {reason}"
+    panes.switch(clients[0], place)
+    return "" if clients[0].is_asking else f"is shown by the tmux client on {clients[0].name}, but {reason}"
 
 
-def _lineage(pid: int) -> list[int]:
+def _open_desktop_app(desktop_id: str) -> None:
+    opener = "open" if sys.platform == "darwin" else "xdg-open"
+    link = f"claude://claude.ai/epitaxy/{quote(desktop_id, safe='')}"
+    # Not `programs.run`: xdg-open may last as long as the app that it starts, which must outlive us.
+    null = subprocess.DEVNULL
+    try:
+        child = subprocess.Popen([opener, link], stdin=null, stdout=null, stderr=null, start_new_session=True)
+    except OSError as error:
+        raise CannotJump(f"{opener}: {error.strerror}") from None
+    with contextlib.suppress(subprocess.TimeoutExpired):
+        if child.wait(_OPENER_TIMEOUT):
+            raise CannotJump(f"{opener} could not open {link}")
+
+
+def _ancestry(pid: int) -> list[int]:
     return [pid, *process.ancestors(pid)]

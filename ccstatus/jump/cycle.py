@@ -1,15 +1,10 @@
 """Which session a plain `ccstatus jump` goes to: the neediest, or the next when it is repeated."""
 
-from __future__ import annotations
-
 import contextlib
-from typing import TYPE_CHECKING
 
 from ccstatus import store
 from ccstatus.model import fields, sessions
-
-if TYPE_CHECKING:
-    from ccstatus.model.schema import Session
+from ccstatus.model.schema import Session
 
 REPEAT_MS = 30_000
 
@@ -34,6 +29,6 @@ def next_stop(in_order: list[Session], now: int) -> Session | None:
 
 
 def _last_round(now: int) -> list[object]:
-    note = store.get("jumps")
-    visited = note.get("visited")
-    return visited if isinstance(visited, list) and 0 <= now - fields.number(note, "at") < REPEAT_MS else []
+    entry = store.get("jumps")
+    visited = entry.get("visited")
+    return visited if isinstance(visited, list) and 0 <= now - fields.number(entry, "at") < REPEAT_MS else []

@@ -1,31 +1,30 @@
-"""Commands for the person to run, where ccstatus cannot go itself. They hold checked ids, never names."""
+"""What to tell the person where ccstatus cannot go: the reason, or a command to run.
 
-from __future__ import annotations
+Commands hold checked ids, never names.
+"""
 
 import re
 import shlex
-from typing import TYPE_CHECKING
 
 from ccstatus.config import reader
-from ccstatus.jump.errors import CannotJump
+from ccstatus.model.schema import Session, Settings
 
-if TYPE_CHECKING:
-    from ccstatus.jump.panes import Place
-    from ccstatus.model.schema import Session, Settings
-
+# For agents whose daemon serves several terminals: how to open a session in a new one.
+RESUME_COMMANDS = {"codex": "codex resume"}
+ATTACH_COMMAND = "claude attach"
 _ID = re.compile(r"\w[\w.:-]*", re.ASCII)
+_FLAG = re.compile(r"--?[a-z]+")
 
 
-def attach_to_pane(place: Place) -> str:
-    return shlex.join(["tmux", "-S", place.socket, "attach", "-t", place.id])
+class CannotJump(Exception):
+    """A session cannot be reached. The message says why, in words for the person."""
 
 
-def attach_to_job(job_id: str) -> str:
-    return f"claude attach {_checked(job_id)}"
-
-
-def resume_codex(thread_id: str) -> str:
-    return f"codex resume {_checked(thread_id)}"
+def checked(id: str) -> str:
+    """An id that is safe in a command. Raises CannotJump for any other."""
+    if not _ID.fullmatch(id):
+        raise CannotJump("its id has characters that do not belong in a command")
+    return id
 
 
 def remote_jump(session: Session) -> str:
@@ -38,22 +37,12 @@ def remote_command(session: Session, settings: Settings, *arguments: str) -> str
     remote = next((remote for remote in settings["remote"] if remote["host"] == session["host"]), None)
     if not remote:
         raise CannotJump(f"the settings have no [[remote]] for {session['host']}")
-    words = [
-        "ccstatus",
-        *(word if re.fullmatch(r"--?[a-z]+", word) else _checked(word) for word in arguments),
-    ]
-    if command := remote["command"]:
-        # Such as `docker exec box ccstatus --format json`. A script of the person's is opaque.
-        ends = [end for end, word in enumerate(command, start=1) if word.rpartition("/")[2] == "ccstatus"]
-        return (
-            shlex.join([*command[: ends[-1]], *words[1:]])
-            if ends
-            else f"{shlex.join(words)}  # on {remote['host']}"
-        )
-    return shlex.join(["ssh", "-t", remote["host"], f'PATH="$PATH:$HOME/.local/bin" {shlex.join(words)}'])
-
-
-def _checked(id: str) -> str:
-    if not _ID.fullmatch(id):
-        raise CannotJump("its id has characters that do not belong in a command")
-    return id
+    words = shlex.join(word if _FLAG.fullmatch(word) else checked(word) for word in arguments)
+    command = remote["command"]
+    if not command:
+        return shlex.join(["ssh", "-t", remote["host"], f'PATH="$PATH:$HOME/.local/bin" ccstatus {words}'])
+    # Reuse the start of a command such as `docker exec box ccstatus --format json`.
+    ends = [end for end, word in enumerate(command, start=1) if word.rpartition("/")[2] == "ccstatus"]
+    return (
+        f"{shlex.join(command[: ends[-1]])} {words}" if ends else f"ccstatus {words}  # on {remote['host']}"
+    )

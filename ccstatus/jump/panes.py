@@ -1,19 +1,17 @@
 """Finds the tmux pane that really holds a session, and puts it in view."""
 
-from __future__ import annotations
-
 import os
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import psutil
 
+from ccstatus.model.schema import Session
 from ccstatus.system import process, programs, tmux
-
-if TYPE_CHECKING:
-    from ccstatus.model.schema import Session
 
 
 class Place(NamedTuple):
+    """A tmux pane."""
+
     socket: str
     id: str
     pid: int
@@ -21,7 +19,7 @@ class Place(NamedTuple):
     tmux_sessions: list[str]  # more than one for a linked window or a session group
 
 
-class Viewer(NamedTuple):
+class Client(NamedTuple):
     """An attached tmux client."""
 
     name: str
@@ -30,15 +28,15 @@ class Viewer(NamedTuple):
     is_asking: bool  # the one in which the person ran us
 
 
-def is_served_by_daemon(session: Session) -> bool:
-    """Whether the process serves several terminals, so that its ancestors say nothing about this one."""
+def is_daemon(pid: int) -> bool:
+    """Whether a process runs without a terminal."""
     try:
-        return session["agent"] == "codex" and not psutil.Process(session["pid"]).terminal()
+        return not psutil.Process(pid).terminal()
     except psutil.Error:
         return False
 
 
-def claimed(session: Session) -> Place | None:
+def named_by(session: Session) -> Place | None:
     """The pane that the session names, if it still exists."""
     if not (pane := session["pane"]):
         return None
@@ -48,38 +46,36 @@ def claimed(session: Session) -> Place | None:
         return None
 
 
-def around(session: Session, lineage: list[int]) -> Place | None:
+def holding(session: Session, ancestry: list[int]) -> Place | None:
     """The pane that runs one of these processes. The pane that the session names may be inherited."""
-    server = next(filter(_is_tmux, lineage), None)
+    server = next(filter(_is_tmux, ancestry), None)
     if not server:
         return None
     named = session["pane"]["socket"] if session["pane"] else None
-    return next((place for place in _places(named or _socket_of(server)) if place.pid in lineage), None)
+    return next((place for place in _places(named or _socket_of(server)) if place.pid in ancestry), None)
 
 
-def viewers(place: Place) -> list[Viewer]:
+def clients(place: Place) -> list[Client]:
     """The clients, best first: the one that asks, those in the pane's tmux session, the last used."""
     fields = ("client_activity", "client_pid", "session_id", "client_name")
     rows = tmux.rows(place.socket, ["list-clients"], *fields)
     rows.sort(key=lambda row: int(row["client_activity"]), reverse=True)
     asking = _asking_client(place.socket) if rows else ""
     found = [
-        Viewer(row["client_name"], int(row["client_pid"]), row["session_id"], row["client_name"] == asking)
+        Client(row["client_name"], int(row["client_pid"]), row["session_id"], row["client_name"] == asking)
         for row in rows
     ]
-    return sorted(
-        found, key=lambda viewer: (not viewer.is_asking, viewer.tmux_session not in place.tmux_sessions)
-    )
+    return sorted(found, key=lambda each: (not each.is_asking, each.tmux_session not in place.tmux_sessions))
 
 
-def switch(viewer: Viewer, place: Place) -> None:
-    stays = viewer.tmux_session in place.tmux_sessions
-    target = f"{viewer.tmux_session if stays else place.tmux_sessions[0]}:{place.window}.{place.id}"
-    tmux.run(place.socket, ["switch-client", "-c", viewer.name, "-t", target])
+def switch(client: Client, place: Place) -> None:
+    stays = client.tmux_session in place.tmux_sessions
+    target = f"{client.tmux_session if stays else place.tmux_sessions[0]}:{place.window}.{place.id}"
+    tmux.run(place.socket, ["switch-client", "-c", client.name, "-t", target])
 
 
 def select(place: Place) -> None:
-    """For whoever attaches next."""
+    """Makes the pane the active one, for whoever attaches next."""
     tmux.run(place.socket, ["select-window", "-t", place.id], ["select-pane", "-t", place.id])
 
 
@@ -102,9 +98,8 @@ def _places(socket: str | None) -> list[Place]:
     fields = ("pane_id", "pane_pid", "window_id", "session_id", "socket_path")
     places: dict[str, Place] = {}
     for row in tmux.rows(socket, ["list-panes", "-a"], *fields):
-        place = Place(
-            socket or row["socket_path"], row["pane_id"], int(row["pane_pid"]), row["window_id"], []
-        )
+        server = socket or row["socket_path"]
+        place = Place(server, row["pane_id"], int(row["pane_pid"]), row["window_id"], [])
         places.setdefault(place.id, place).tmux_sessions.append(row["session_id"])
     return list(places.values())
 

@@ -1,43 +1,37 @@
 """Finds and focuses the window of a terminal, on sway, Hyprland, i3 and other X11 desktops."""
 
-from __future__ import annotations
-
 import json
 import os
 import shutil
 from collections.abc import Callable, Iterator
-from typing import TYPE_CHECKING, NamedTuple
+from functools import partial
+from typing import NamedTuple
 
 import psutil
 
-from ccstatus.jump.errors import CannotJump
+from ccstatus.jump.hints import CannotJump
+from ccstatus.model.schema import Json
 from ccstatus.system import programs
-
-if TYPE_CHECKING:
-    from ccstatus.model.schema import Json
 
 
 class Window(NamedTuple):
     id: int
     pid: int
     title: str
-    focus_by_id: Callable[[int], object]
-
-    def focus(self) -> None:
-        self.focus_by_id(self.id)
+    focus: Callable[[], object]
 
 
-def find(lineage: list[int], title: str | None = None) -> Window:
+def find(ancestry: list[int], title: str | None = None) -> Window:
     """The window of the first of these processes that has any. Raises CannotJump or `programs.Failed`."""
-    everything = list(_windows(lineage)) if lineage else []
-    for pid in lineage:
+    everything = list(_windows(ancestry)) if ancestry else []
+    for pid in ancestry:
         if owned := [window for window in everything if window.pid == pid]:
-            return owned[0] if len(owned) == 1 else _one_of(owned, lineage[0], title)
+            return owned[0] if len(owned) == 1 else _one_of(owned, ancestry[0], title)
     raise CannotJump("no window on this desktop holds it")
 
 
 def _one_of(windows: list[Window], pid: int, title: str | None) -> Window:
-    """Some terminals draw all their windows from one process."""
+    """Picks among the windows of a terminal that draws them all from one process."""
     named = _named_window(pid)
     matches = [window for window in windows if window.id == named]
     matches = matches or [window for window in windows if title and title in window.title]
@@ -47,14 +41,14 @@ def _one_of(windows: list[Window], pid: int, title: str | None) -> Window:
 
 
 def _named_window(pid: int) -> int | None:
-    """Many X11 terminals tell the programs in a window its id."""
+    """The window in a process's $WINDOWID, which many X11 terminals set."""
     try:
         return int(psutil.Process(pid).environ()["WINDOWID"])
     except (psutil.Error, KeyError, ValueError):
         return None
 
 
-def _windows(lineage: list[int]) -> Iterator[Window]:
+def _windows(ancestry: list[int]) -> Iterator[Window]:
     if os.environ.get("HYPRLAND_INSTANCE_SIGNATURE"):
         return _hyprland()
     if os.environ.get("SWAYSOCK"):
@@ -64,27 +58,28 @@ def _windows(lineage: list[int]) -> Iterator[Window]:
     if shutil.which("wmctrl"):
         return _wmctrl()
     if shutil.which("xdotool"):
-        return _xdotool(lineage)
-    if shutil.which("i3-msg") and (named := _named_window(lineage[0])):
-        return iter([Window(named, lineage[0], "", lambda id: programs.run(["i3-msg", f"[id={id}] focus"]))])
+        return _xdotool(ancestry)
+    if shutil.which("i3-msg") and (named := _named_window(ancestry[0])):
+        return iter([Window(named, ancestry[0], "", _command("i3-msg", f"[id={named}] focus"))])
     raise CannotJump("focusing its window takes wmctrl or xdotool")
+
+
+def _command(*argv: str) -> Callable[[], object]:
+    return partial(programs.run, argv)
 
 
 def _sway(node: Json) -> Iterator[Window]:
     if "pid" in node:
-        yield Window(
-            node["id"],
-            node["pid"],
-            node["name"] or "",
-            lambda id: programs.run(["swaymsg", f"[con_id={id}] focus"]),
-        )
+        focus = _command("swaymsg", f"[con_id={node['id']}] focus")
+        yield Window(node["id"], node["pid"], node["name"] or "", focus)
     for child in node["nodes"] + node["floating_nodes"]:
         yield from _sway(child)
 
 
 def _hyprland() -> Iterator[Window]:
     for client in json.loads(programs.run(["hyprctl", "clients", "-j"])):
-        yield Window(int(client["address"], 16), client["pid"], client["title"], _focus_on_hyprland)
+        address = int(client["address"], 16)
+        yield Window(address, client["pid"], client["title"], partial(_focus_on_hyprland, address))
 
 
 def _focus_on_hyprland(address: int) -> None:
@@ -103,9 +98,7 @@ def _wmctrl() -> Iterator[Window]:
     for line in programs.run(["wmctrl", "-lp"]).split("\n"):
         match line.split(None, 3):
             case [id, _, pid, host_and_title] if id.startswith("0x") and pid.isdecimal():
-                yield Window(
-                    int(id, 16), int(pid), host_and_title, lambda id: programs.run(["wmctrl", "-ia", hex(id)])
-                )
+                yield Window(int(id, 16), int(pid), host_and_title, _command("wmctrl", "-ia", id))
 
 
 def _xdotool(pids: list[int]) -> Iterator[Window]:
@@ -114,9 +107,7 @@ def _xdotool(pids: list[int]) -> Iterator[Window]:
         for id in _ask_xdotool("search", "--pid", str(pid)).split():
             if _ask_xdotool("get_desktop_for_window", id):
                 title = _ask_xdotool("getwindowname", id)
-                yield Window(
-                    int(id), pid, title, lambda id: programs.run(["xdotool", "windowactivate", str(id)])
-                )
+                yield Window(int(id), pid, title, _command("xdotool", "windowactivate", id))
 
 
 def _ask_xdotool(*arguments: str) -> str:

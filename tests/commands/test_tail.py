@@ -127,6 +127,7 @@ def test_it_follows_to_the_end_and_says_how_that_came(sandbox, shop, out):
     assert ending.startswith(f"ccstatus tail: shell {TASK} failed after ")
 
 
+@pytest.mark.slow
 def test_a_terminal_has_a_progress_bar_redrawn_in_place(sandbox, out):
     out.write(b"one\n10% of a long way")
     terminal = Tmux(sandbox).new_pane("ccstatus", "tail", "-f")
@@ -203,6 +204,7 @@ def test_a_task_that_another_process_takes_over_has_not_ended():
     assert progress.ending == "lost its session"
 
 
+@pytest.mark.slow
 def test_for_a_remote_task_it_prints_the_command_and_opens_nothing(sandbox):
     (sandbox.home / "out").write_text("a local file\n")
     session = sessions.new_session("f" * 16, "claude", "far", 10, "/shop", "working", probes.now_ms())
@@ -224,6 +226,7 @@ def test_for_a_remote_task_it_prints_the_command_and_opens_nothing(sandbox):
     assert "a local file" not in popup.screen()
 
 
+@pytest.mark.slow
 def test_a_real_subagent(sandbox, claude):
     claude.settings["permissions"]["allow"] = ["Bash"]
     wait = "until [ -e go ]; do sleep 0.1; done"

@@ -7,7 +7,7 @@ import pytest
 
 from ccstatus import collect, config
 from ccstatus import jump as jumping
-from ccstatus.jump import cycle, desktop_app
+from ccstatus.jump import cycle
 from ccstatus.model import sessions
 from tests.support.jumping import blocked_in, fake_program
 from tests.support.mock_api import tool_call
@@ -162,7 +162,7 @@ def test_the_desktop_app_gets_a_link(sandbox, monkeypatch, platform, opener):
     calls = fake_program(sandbox, opener)
     (session,) = collect.result()["snapshot"]["sessions"]
     monkeypatch.setattr(sys, "platform", platform)
-    monkeypatch.setattr(desktop_app, "_SECONDS_TO_FAIL", 60)
+    monkeypatch.setattr(jumping, "_OPENER_TIMEOUT", 60)
     assert jumping.go_to(session) == ""
     assert calls() == [["claude://claude.ai/epitaxy/local_1%2F2%20%3F%26%23%C3%A9"]]
     fake_program(sandbox, opener, "exit 3")
