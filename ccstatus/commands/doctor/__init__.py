@@ -5,49 +5,61 @@ or session names, so it can go into a bug report.
 """
 
 import argparse
-import importlib
 import os
 import traceback
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
-from ccstatus.commands.doctor import printout
-from ccstatus.commands.doctor.examination import Examination
-from ccstatus.commands.doctor.findings import REPORT_IT, Finding, fault
+from ccstatus.commands.doctor import agents, alerts, program, tmux
+from ccstatus.commands.doctor.findings import REPORT_IT, Examination, Finding, fault, without_home
+from ccstatus.model import text
+from ccstatus.render import words
 
-# Each heading with its module in `checks`.
-_SECTIONS = {
-    "Installation": "installation",
-    "Settings": "settings",
-    "Claude Code": "claude",
-    "Other agents and machines": "others",
-    "Reading": "reading",
-    "State": "storage",
-    "Refresh": "refresh",
-    "Alerts": "alerts",
-    "tmux": "tmux",
+Check = Callable[[Examination], Iterator[Finding]]
+
+_SECTIONS: dict[str, Check] = {
+    "Installation": program.check_installation,
+    "Settings": program.check_settings,
+    "Claude Code": agents.check_claude,
+    "Other agents and machines": agents.check_others,
+    "Reading": agents.check_reading,
+    "State": program.check_state,
+    "Refresh": program.check_refresh,
+    "Alerts": alerts.check,
+    "tmux": tmux.check,
 }
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    """It takes none."""
+    """Adds none."""
 
 
 def run(given: argparse.Namespace) -> int:
-    examination, faults = Examination(), 0
-    for heading, module in _SECTIONS.items():
-        findings = list(_check(module, examination))
-        print(printout.section(heading, findings), flush=True)
-        faults += sum(finding.level == "FAULT" for finding in findings)
-    print(printout.verdict(faults))
+    examination = Examination()
+    faults = 0
+    for heading, check in _SECTIONS.items():
+        print(heading)
+        for finding in _findings(check, examination):
+            _print(finding)
+            faults += finding.level == "FAULT"
+        print(flush=True)
+    print(f"{words.plural(faults, 'fault')}." if faults else "No faults.")
     return 1 if faults else 0
 
 
-def _check(module: str, examination: Examination) -> Iterator[Finding]:
-    """A check that breaks, even on import, costs only the rest of its own section."""
+def _findings(check: Check, examination: Examination) -> Iterator[Finding]:
+    """Runs a check. If it breaks, that is a fault, and only the rest of its own section is lost."""
     try:
-        yield from importlib.import_module(f"{__name__}.checks.{module}").check(examination)
+        yield from check(examination)
     except Exception as error:
         place = traceback.extract_tb(error.__traceback__)[-1]
         # Not its message, which may quote a prompt.
         what = f"{type(error).__name__} in {os.path.basename(place.filename)}, line {place.lineno}"
         yield fault(f"could not be checked: {what}", f"Mend any fault above first. {REPORT_IT}")
+
+
+def _print(finding: Finding) -> None:
+    lines = finding.fact.split("\n")
+    if finding.advice:
+        lines.append(f"-> {finding.advice}")
+    for number, line in enumerate(lines):
+        print(f"  {'' if number else finding.level:<7}{text.clean(without_home(line))}")

@@ -1,11 +1,16 @@
 """Finds ccstatus in a tmux server's status line, put there by the plugin or as a bare `#()` job."""
 
+import argparse
+import itertools
 import re
+import shlex
 from typing import NamedTuple
 
+from ccstatus.commands import _options
 from ccstatus.model import text
 from ccstatus.system import tmux
 
+CELLS_FOR_AN_ALERT = 20
 SIDES = ("status-right", "status-left")
 _PLACES = (*SIDES, *(f"status-format[{row}]" for row in range(5)))
 _PLUGIN = re.compile(r"#\{E:@ccstatus-(left|right)\}")
@@ -18,6 +23,7 @@ _CALL = re.compile(
     )(?P<arguments>\s.*)?""",
     re.VERBOSE,
 )
+_COMPUTED = re.compile(r"#\{.*?\}+|\$\(.*?\)+|\$\{?\w+\}?")  # by tmux or the shell
 _HERE = "<ccstatus>"
 
 
@@ -29,7 +35,7 @@ class Module(NamedTuple):
 
 
 def expand(format: str) -> str:
-    """A format, or an option as `#{name}`, as the current session sees it."""
+    """Expands a format, or an option as `#{name}`, for the current session."""
     return tmux.run(None, ["display-message", "-p", "--", format]).removesuffix("\n")
 
 
@@ -50,8 +56,22 @@ def find(place: str, format: str) -> Module | None:
     return None
 
 
+def flags(arguments: str) -> tuple[argparse.Namespace, list[str]]:
+    """Parses a bare job's flags, and returns the unknown ones too. Raises ArgumentError.
+
+    A value that is computed, such as a width, is taken to be just enough for an alert.
+    """
+    words = shlex.shlex(_COMPUTED.sub(str(CELLS_FOR_AN_ALERT), arguments), posix=True, punctuation_chars=True)
+    words.whitespace_split = True
+    parser = _options.refresh_parser()
+    parser.exit_on_error = False
+    ours = itertools.takewhile(lambda word: word not in ("|", "||", "&&", ";"), words)
+    given, unknown = parser.parse_known_args(list(ours))
+    return given, [word.partition("=")[0] for word in unknown if word.startswith("--")]
+
+
 def _cells_before(module: re.Match[str]) -> int:
-    """Other jobs count as empty: they are not ours to run."""
+    """Measures the text before the module. Other jobs count as empty: they are not ours to run."""
     format = module.string[: module.start()] + _HERE + module.string[module.end() :]
     before, shown, _ = expand(_JOB.sub("", format)).partition(_HERE)
     return text.width(re.sub(r"#\[.*?\]", "", before)) if shown else 0

@@ -7,9 +7,8 @@ import pytest
 
 from ccstatus.alerts import health
 from ccstatus.commands.demo import scene
-from ccstatus.commands.doctor import privacy
-from ccstatus.commands.doctor.checks import reading
-from ccstatus.commands.doctor.examination import Examination
+from ccstatus.commands.doctor import agents, findings
+from ccstatus.model import limits
 from ccstatus.system import last_error
 from tests.support.doctor import doctor
 from tests.support.sandbox import CCSTATUS
@@ -109,9 +108,22 @@ def test_a_backlog(sandbox, monkeypatch):
     with shop.transcript.path.open("a") as file:
         file.write(f'{{"type": "progress", "data": "{"x" * 1000}"}}\n' * 4000)
     monkeypatch.setattr("ccstatus.reading.scan.BUDGET", 0)
-    (finding,) = reading.check(Examination())
+    (finding,) = agents.check_reading(findings.Examination())
     assert finding.level == "note"
     assert re.fullmatch(r"1 transcript followed, 0\.\d MiB read, 3\.\d MiB to go", finding.fact)
+
+
+def test_a_skipped_line_stays_a_note_beside_a_fault(sandbox, monkeypatch):
+    shop = sandbox.client("busy")
+    shop.transcript.prompt("x" * 3 * limits.MIB)
+    shop.transcript.prompt("Ship it")
+    sandbox.configure("show_idel = true")
+    monkeypatch.setattr(limits, "LINE_BYTES", limits.MIB)
+    examination = findings.Examination()
+    _, skipped = agents.check_reading(examination)
+    assert examination.result["snapshot"]["degraded"]
+    assert skipped.level == "note"
+    assert "skipped a line" in skipped.fact
 
 
 def test_a_damaged_state_file_is_rebuilt(sandbox):
@@ -145,6 +157,12 @@ def test_it_runs_to_the_end_without_a_library(sandbox, library):
     report = doctor(sandbox, env={"PYTHONPATH": sandbox.tmp})
     assert f"FAULT {library} does not load -> Install ccstatus again" in report
     assert "no server answers" in report
+
+
+def test_sessions_are_described_without_psutil(sandbox):
+    shop = sandbox.client("busy")
+    (sandbox.tmp / "psutil.py").write_text("raise ImportError")
+    assert f"ok pid {shop.pid}: working" in doctor(sandbox, faults=1, env={"PYTHONPATH": sandbox.tmp})
 
 
 def test_a_reported_session(sandbox):
@@ -210,4 +228,4 @@ def test_a_notify_command_written_as_one_word(sandbox):
 )
 def test_home_is_shown_as_a_tilde(monkeypatch, home, line, shown):
     monkeypatch.setenv("HOME", home)
-    assert privacy.without_home(line) == shown
+    assert findings.without_home(line) == shown

@@ -99,6 +99,7 @@ def test_ways_to_write_a_sound_job(sandbox, options):
     ("options", "faults", "expected"),
     [
         ({"status-right": "#(ccstatus --format tmux --notfy)"}, 1, "FAULT ccstatus has no --notfy"),
+        ({"status-right": "#(ccstatus --format tmux --max-width wide)"}, 1, "the job's --max-width is wrong"),
         ({"status-right": "#(ccstatus)"}, 0, "Give it --format tmux"),
         ({"status-right-length": "90"}, 0, "note status-right-length is 90"),
         ({"status-interval": "0"}, 1, "FAULT status-interval is 0"),

@@ -1,24 +1,23 @@
-"""Whether the channels of `--notify` work."""
+"""Checks that the channels of `--notify` work."""
 
 import shutil
 from collections.abc import Iterator
 
 from ccstatus import alerts, paths
-from ccstatus.commands.doctor import privacy
-from ccstatus.commands.doctor.examination import Examination
-from ccstatus.commands.doctor.findings import Finding, fault, ok
+from ccstatus.commands.doctor.findings import Examination, Finding, fault, known_reason, ok
 from ccstatus.render import words
 
 
 def check(examination: Examination) -> Iterator[Finding]:
-    notify, directory = examination.result["settings"]["notify"], paths.state_directory()
+    notify = examination.result["settings"]["notify"]
+    directory = paths.state_directory()
     if notify["command"] and not shutil.which(notify["command"][0]):
         advice = "Give its full path as the first item of the list, and each argument as an item of its own."
         yield fault("the program in notify.command is not found", advice)
     failures = {name: why for name, why in alerts.failures(directory).items() if notify.get(name, True)}
-    for channel, complaint in failures.items():
+    for channel, message in failures.items():
         yield fault(
-            words.joined(f"the {channel} channel failed last time", privacy.known_reason(complaint), by=": "),
+            words.joined(f"the {channel} channel failed last time", known_reason(message), by=": "),
             f"Mend it or turn it off. Its own words are in {directory}/failures, which you may delete.",
         )
     if not failures:

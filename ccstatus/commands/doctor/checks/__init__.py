@@ -1,1 +1,0 @@
-"""One module for each section of the output. Its `check(examination)` yields the findings."""

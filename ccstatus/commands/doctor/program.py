@@ -1,0 +1,90 @@
+"""Checks ccstatus itself: its installation, settings, cache and cost."""
+
+import importlib
+import os
+import platform
+import sys
+import timeit
+from collections.abc import Iterator
+from pathlib import Path
+
+from ccstatus import __version__, cache, config, paths
+from ccstatus.commands.doctor.findings import REPORT_IT, Examination, Finding, fault, known_reason, note, ok
+from ccstatus.render import words
+from ccstatus.system import installation, last_error, programs
+
+_LIBRARIES = ("orjson", "platformdirs", "psutil")
+_RUNS = 3
+_SLOW_RATIO = 5  # more than a refresh takes even when it has news to read
+
+
+def check_installation(_: Examination) -> Iterator[Finding]:
+    yield ok(f"ccstatus {__version__} at {installation.command()}")
+    yield ok(f"Python {platform.python_version()} on {platform.system()} {platform.release()}")
+    loaded = []
+    for name in _LIBRARIES:
+        try:
+            loaded.append(f"{name} {importlib.import_module(name).__version__}")
+        except ImportError:
+            yield fault(f"{name} does not load", "Install ccstatus again, as after a Python upgrade.")
+    if loaded:
+        yield ok(", ".join(loaded))
+
+
+def check_settings(examination: Examination) -> Iterator[Finding]:
+    """Names the mistakes in config.toml and the keys that it changes, but never their values."""
+    result = examination.result
+    path = result["config_file"]
+    mistakes = [problem for problem in result["problems"] if problem["source"] == "settings"]
+    for mistake in mistakes:
+        advice = "Correct the file; docs/settings.md has every key. Until then, defaults stand in."
+        yield fault(f"{path}: {mistake['text']}", advice)
+    if os.path.exists(path):
+        defaults = dict(config.defaults())
+        changed = [key for key, value in result["settings"].items() if value != defaults[key]]
+        if changed or not mistakes:
+            yield ok(f"{path} changes {', '.join(changed) or 'nothing'}")
+    elif os.path.islink(path):
+        yield note(f"{path} is a link to nothing, so the defaults apply", "Mend the link, or remove it.")
+    elif not mistakes:
+        yield ok(f"no {path}, so the defaults apply")
+
+
+def check_state(examination: Examination) -> Iterator[Finding]:
+    path = cache.file_path()
+    if not cache.save(examination.cached):
+        yield fault(
+            f"{paths.state_directory()} cannot be written, so each refresh starts from nothing",
+            "Check its owner, its permissions and the free space, or set XDG_STATE_HOME.",
+        )
+    elif examination.cache_was_damaged:
+        yield note(f"{path} was damaged, and is rebuilt", "Nothing, unless it recurs.")
+    else:
+        yield ok(f"{path}, {os.path.getsize(path) / 1024:.0f} KiB")
+
+
+def check_refresh(_: Examination) -> Iterator[Finding]:
+    yield _cost()
+    path = Path(last_error.path())
+    if os.path.isfile(path):
+        advice = f"If it is recent, report it with this output. To forget it, delete {path}"
+        yield note(f"last error: {path.read_text('utf-8', errors='replace').strip()}", advice)
+    else:
+        yield ok("no error on record")
+
+
+def _cost() -> Finding:
+    try:
+        refresh = _quickest([installation.command()])
+    except programs.Failed as error:
+        fact = words.joined("a refresh fails", known_reason(str(error)), by=": ")
+        return fault(fact, f"Run `ccstatus` to see why, or install it again. {REPORT_IT}")
+    ratio = refresh / _quickest([sys.executable, "-c", "pass"])
+    fact = f"a refresh takes {refresh * 1000:.0f} ms, {ratio:.1f} times Python's own start (best of {_RUNS})"
+    if ratio > _SLOW_RATIO:
+        return note(fact, "That is slow. Look above for a backlog or an unwritable state.")
+    return ok(fact)
+
+
+def _quickest(argv: list[str]) -> float:
+    return min(timeit.repeat(lambda: programs.run(argv, timeout=20), number=1, repeat=_RUNS))
