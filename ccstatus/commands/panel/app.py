@@ -1,30 +1,24 @@
 """The panel's layout and keys, and the loop that keeps it up to date."""
 
-from __future__ import annotations
-
 import asyncio
 import os
-from typing import TYPE_CHECKING, ClassVar
+from typing import ClassVar
 
-from rich.style import Style
 from rich.text import Text
 from textual.app import App, ComposeResult
 from textual.binding import Binding, BindingType
-from textual.widgets import Static
+from textual.widgets import Footer, Static
 
 from ccstatus import collect, jump, probes
 from ccstatus.commands import _table
 from ccstatus.commands.panel.background import in_thread
-from ccstatus.commands.panel.session_list import SessionList
+from ccstatus.commands.panel.session_list import NUMBERED, SessionList
 from ccstatus.commands.panel.task_view import TaskView
 from ccstatus.model import text
 from ccstatus.model.schema import Pane, Session
 from ccstatus.render import theme
 from ccstatus.system import process, programs, tmux
 from ccstatus.task_output.status import Progress
-
-if TYPE_CHECKING:
-    from ccstatus.collect import Result
 
 _INTERVAL_SECONDS = 1
 _LONGEST_LIST = 1 << 30
@@ -33,56 +27,42 @@ _LONGEST_LIST = 1 << 30
 class Panel(App[None]):
     ENABLE_COMMAND_PALETTE = False
     ALLOW_SELECT = False
-    CSS = """
-    Screen { overflow: hidden; padding-left: 1; }
-    SessionList { height: 1fr; }
-    #summary { height: 1; text-wrap: nowrap; text-overflow: ellipsis; }
-    #notes { max-height: 4; }
-    #keys {
-        height: 1;
-        link-color: ansi_default;
-        link-background: ansi_default;
-        link-style: none;
-        link-color-hover: ansi_default;
-        link-background-hover: ansi_default;
-        link-style-hover: underline;
-    }
-    """
+    CSS_PATH = "panel.tcss"
     BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("escape,q,ctrl+c", "quit", priority=True),
         Binding("up,k", "move(-1)"),
         Binding("down,j", "move(1)"),
         Binding("pageup", "page(-1)"),
         Binding("pagedown", "page(1)"),
         Binding("home", f"page(-{_LONGEST_LIST})"),
         Binding("end", f"page({_LONGEST_LIST})"),
-        Binding("enter", "jump"),
-        *(Binding(str(number), f"jump_to({number})") for number in range(1, 10)),
-        Binding("space", "toggle_task"),
+        Binding("enter", "jump", "jump", key_display="Enter/1-9"),
+        *(Binding(str(number), f"jump_to({number})") for number in range(1, NUMBERED + 1)),
+        Binding("space", "toggle_task", "output", key_display="Space"),
         Binding("right,l", "open_task"),
         Binding("left,h", "close_task"),
-        Binding("i", "toggle_idle"),
+        Binding("i", "toggle_idle", "idle"),
+        Binding("q,escape,ctrl+c", "quit", "close"),
     ]
 
     def __init__(self) -> None:
         super().__init__(ansi_color=True)  # the terminal's own colours, whether dark or light
-        self._result: Result | None = None
+        self._result: collect.Result | None = None
         self._with_idle = False
         self._message = ""  # from the last jump
         self._opened: TaskView | None = None
         self._summary = Static("Reading sessions", id="summary")
         self._list = SessionList()
         self._notes = Static(id="notes")
-        self._keys = Static(id="keys")
 
     def compose(self) -> ComposeResult:
-        yield from (self._summary, self._list, self._notes, self._keys)
+        yield from (self._summary, self._list, self._notes, Footer())
 
     def on_mount(self) -> None:
         self.run_worker(self._keep_current())
         self.run_worker(self._find_current_pane())
 
-    async def on_session_list_clicked(self) -> None:
+    async def on_option_list_option_selected(self) -> None:
+        self._list.move(0)
         if self._list.selected and self._list.selected.task:
             await self.action_toggle_task()
         else:
@@ -110,7 +90,8 @@ class Panel(App[None]):
             self.run_worker(self._jump(numbered[number - 1]))
 
     async def action_toggle_task(self) -> None:
-        row, opened = self._list.selected, self._opened
+        row = self._list.selected
+        opened = self._opened
         is_another = row and row.task and opened and not opened.progress.follows(row.session, row.task)
         if opened and not is_another:
             await self.action_close_task()
@@ -145,7 +126,7 @@ class Panel(App[None]):
 
     async def _find_current_pane(self) -> None:
         self._list.current_pane = await in_thread(_current_pane)
-        self._list.refresh()
+        self._draw()
 
     async def _jump(self, session: Session) -> None:
         """Closes the panel, unless there is something to read."""
@@ -161,39 +142,27 @@ class Panel(App[None]):
     def _draw(self) -> None:
         if not self._result:
             return
-        snapshot, settings, now = self._result["snapshot"], self._result["settings"], probes.now_ms()
+        snapshot = self._result["snapshot"]
+        settings = self._result["settings"]
+        now = probes.now_ms()
         icons = theme.ICONS[settings["icons"]]
         table = _table.Table(snapshot, icons, now, with_idle=self._with_idle)
-        self._summary.update(Text(_table.summary(snapshot), "bold"))
+        idle = f"  ({table.hidden} idle)" if table.hidden else ""
+        self._summary.update(Text.assemble((_table.summary(snapshot), "bold"), (idle, "dim")))
         self._list.show(table, settings)
         notes = [*map(text.clean, self._message.splitlines())]
         notes += [f"{icons['problem']} {warning}" for warning in _table.warnings(snapshot)]
         self._notes.display = bool(notes)
         self._notes.update(Text("\n".join(notes)))
-        self._keys.update(self._key_hints(table.hidden))
         if self._opened:
             self._opened.update(self._result, now)
-
-    def _key_hints(self, hidden: int) -> Text:
-        idle = "hide idle" if self._with_idle else f"show {hidden} idle" if hidden else "show idle"
-        hints = (
-            ("Enter/1-9", "jump", "jump"),
-            ("Space", "output", "toggle_task"),
-            ("i", idle, "toggle_idle"),
-            ("q", "close", "quit"),
-        )
-        return Text("  ").join(
-            Text.assemble(
-                (f" {key} ", "reverse"), f" {meaning}", style=Style(meta={"@click": f"app.{action}"})
-            )
-            for key, meaning, action in hints
-        )
 
 
 def _current_pane() -> Pane | None:
     """The active pane of our tmux session. A popup has $TMUX, but no pane of its own."""
     variable = os.environ.get("TMUX", "")
-    socket, session_number = process.tmux_socket(variable), variable.rpartition(",")[2]
+    socket = process.tmux_socket(variable)
+    session_number = variable.rpartition(",")[2]
     if not session_number.isdecimal():
         return None
     try:

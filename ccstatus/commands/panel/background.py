@@ -10,7 +10,7 @@ T = TypeVar("T")
 
 
 async def in_thread(work: Callable[[], T]) -> T:
-    """Unlike with `asyncio.to_thread`, work that hangs cannot keep the panel from closing."""
+    """Runs `work` in a daemon thread, so that work that hangs cannot keep the panel from closing."""
     outcome: Future[T] = Future()
     outcome.set_running_or_notify_cancel()
 
