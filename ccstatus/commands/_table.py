@@ -7,9 +7,8 @@ from typing import NamedTuple
 
 from ccstatus.model import sessions, text
 from ccstatus.model.schema import Session, Snapshot, Task
+from ccstatus.model.text import Span
 from ccstatus.render import words
-
-Span = tuple[str, str]  # text and its role: one of the theme's, `name`, `faint` or none
 
 CATCHING_UP = "still reading transcripts, so tasks may be missing or over"
 
@@ -38,11 +37,11 @@ def summary(snapshot: Snapshot) -> str:
 
 def warnings(snapshot: Snapshot) -> list[str]:
     """Why the table may not be the whole truth."""
-    return [CATCHING_UP] * snapshot["catching_up"] + snapshot["problems"]
+    return [CATCHING_UP, *snapshot["problems"]] if snapshot["catching_up"] else snapshot["problems"]
 
 
 def is_idle(session: Session) -> bool:
-    """Nothing runs there, and nothing is new."""
+    """Whether nothing runs in a session, and nothing in it is new."""
     return sessions.display_state(session) == "idle" and not session["tasks"]
 
 
@@ -62,7 +61,7 @@ class Table:
         self._age_cells = max((len(row.age) for row in self.rows), default=0)
 
     def spans(self, row: Row, cells: int | None = None) -> list[Span]:
-        """A row in columns, no wider than `cells`."""
+        """A row in columns, no wider than `cells`. Its roles are the theme's, `name` and `faint`."""
         name, name_cells, ellipsis = row.name, self._name_cells, self.icons["ellipsis"]
         if cells is not None:
             name_cells = min(name_cells, max(_LEAST_NAME_CELLS, cells // 3))
@@ -78,22 +77,22 @@ class Table:
         ]
         about = row.about
         if cells is not None:
-            room = cells - sum(text.width(content) for content, _ in spans)
+            room = cells - text.spans_width(spans)
             about = (_shorten_folder if row.is_heading else text.shorten_label)(about, max(0, room), ellipsis)
         spans.append((about, ""))
         if row.aside:
-            spans.append((f" {self.icons['separator']} " * bool(about) + row.aside, "faint"))
-        return spans if cells is None else list(_clipped(spans, cells, ellipsis))
+            spans.append((f" {self.icons['separator']} {row.aside}" if about else row.aside, "faint"))
+        return spans if cells is None else text.shorten_spans(spans, cells, ellipsis)
 
     def _rows(self, session: Session) -> Iterator[Row]:
-        standing, until = sessions.display_state(session), session["snoozed_until"]
+        state, until = sessions.display_state(session), session["snoozed_until"]
         snoozed = time.strftime("snoozed until %H:%M", time.localtime(until / 1000)) if until else ""
         agent, title = words.agent(session), session["title"] or ""
         yield Row(
             session,
             is_heading=True,
-            name=f"{self.icons[standing]} {sessions.full_name(session)}",
-            state=standing,
+            name=f"{self.icons[state]} {sessions.full_name(session)}",
+            state=state,
             age=self._age(session["since"]),
             about=_folder(session),
             aside=words.joined(snoozed, agent, title, by=f" {self.icons['separator']} "),
@@ -137,15 +136,5 @@ def _folder(session: Session) -> str:
 
 
 def _shorten_folder(folder: str, cells: int, ellipsis: str) -> str:
-    """Keeps the end, which tells folders apart."""
+    """Shortens a path from its start, since its end tells folders apart."""
     return text.shorten(folder[::-1], cells, ellipsis)[::-1]
-
-
-def _clipped(spans: list[Span], cells: int, ellipsis: str) -> Iterator[Span]:
-    for content, role in spans:
-        if text.width(content) > cells:
-            if content[:cells].strip():
-                yield text.shorten(content, cells, ellipsis), role
-            return
-        cells -= text.width(content)
-        yield content, role

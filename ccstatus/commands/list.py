@@ -1,20 +1,15 @@
 """Lists the sessions in order of need, each with its waits and tasks."""
 
-from __future__ import annotations
-
 import argparse
 import os
 import shutil
 import sys
-from typing import TYPE_CHECKING
 
 from ccstatus import probes
 from ccstatus.commands import _lookup, _table
+from ccstatus.model.schema import Settings
 from ccstatus.render import theme, words
 from ccstatus.render.formats import plain
-
-if TYPE_CHECKING:
-    from ccstatus.model.schema import Settings
 
 _EMPHASIS = {"name": "1", "faint": "2"}
 

@@ -57,7 +57,7 @@ def run(given: argparse.Namespace) -> int:
 
 def _follow(progress: Progress, printer: _Printer) -> str:
     """Prints output until the task ends. Returns how it ended, or nothing if stdout was closed first."""
-    while not progress.ending:
+    while not progress.outcome:
         if watch.reader_leaves(_INTERVAL_MS):
             return ""
         progress.update(collect.result()["snapshot"], probes.now_ms())
@@ -65,7 +65,7 @@ def _follow(progress: Progress, printer: _Printer) -> str:
     task = progress.task
     if task["transcript"] and not watch.reader_leaves(_LAST_STEPS_MS):
         printer.show(task)
-    return f"{progress.ending} after {_table.duration(progress.alive_at - task['started_at'])}"
+    return f"{progress.outcome} after {_table.duration(progress.alive_at - task['started_at'])}"
 
 
 class _Printer:

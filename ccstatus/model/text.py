@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from ccstatus.model import limits
 
+Span = tuple[str, str]  # text, and the role that decides its colours
+
 _BIDI_CONTROLS = [0x061C, 0x200E, 0x200F, *range(0x202A, 0x202F), *range(0x2066, 0x206A)]
 _DROPPED = dict.fromkeys([*range(0x20), *range(0x7F, 0xA0), *_BIDI_CONTROLS, 0xFFFE, 0xFFFF])
 _CLEANING = _DROPPED | dict.fromkeys(map(ord, "\t\n\v\f\r\x85\u2028\u2029"), " ")
@@ -22,7 +24,7 @@ def clean(text: str) -> str:
 
 
 def label(text: str, length: int = limits.LABEL_CHARACTERS) -> str:
-    """Cleaned, and short enough to keep."""
+    """The text cleaned, and cut to a length that may be stored."""
     text = text.strip()
     return clean(text if len(text) <= length else text[: length - 1] + "…")
 
@@ -33,7 +35,15 @@ def escape_markup(text: str) -> str:
 
 
 def width(text: str) -> int:
-    return len(text) if text.isascii() else sum(map(_cells, text))
+    if text.isascii():
+        return len(text)
+    import unicodedata
+
+    cells = text.count(_EMOJI_STYLE)  # it widens the symbol before it
+    for character in text:
+        if unicodedata.category(character) not in ("Mn", "Me", "Cf"):
+            cells += 2 if unicodedata.east_asian_width(character) in "WF" else 1
+    return cells
 
 
 def shorten(text: str, cells: int, ellipsis: str = "…") -> str:
@@ -52,19 +62,29 @@ def shorten_label(text: str, cells: int, ellipsis: str = "…") -> str:
     return shorten(text, cells, ellipsis)
 
 
+def spans_width(spans: list[Span]) -> int:
+    return sum(width(content) for content, _ in spans)
+
+
+def shorten_spans(spans: list[Span], cells: int, ellipsis: str) -> list[Span]:
+    if spans_width(spans) <= cells:
+        return spans
+    if cells <= width(ellipsis):
+        ellipsis = ""
+    cells -= width(ellipsis)
+    kept = []
+    for content, role in spans:
+        if width(content) > cells:
+            kept.append((shorten(content, cells, "") + ellipsis, role))
+            break
+        kept.append((content, role))
+        cells -= width(content)
+    return kept
+
+
 def _head(text: str, cells: int) -> str:
     for index, character in enumerate(text):
-        cells -= _cells(character)
+        cells -= width(character)
         if cells < 0:
             return text[:index]
     return text
-
-
-def _cells(character: str) -> int:
-    import unicodedata
-
-    if character == _EMOJI_STYLE:
-        return 1  # it widens the symbol before it
-    if unicodedata.category(character) in ("Mn", "Me", "Cf"):
-        return 0
-    return 2 if unicodedata.east_asian_width(character) in "WF" else 1

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from ccstatus.model import sessions, text
-from ccstatus.render import parts, spans
+from ccstatus.render import line
+from ccstatus.render.line import View
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from ccstatus.render.spans import Span
-    from ccstatus.render.view import View
+    from ccstatus.model.text import Span
 
     Piece = tuple[str, bool]  # text, and whether that is a field's name
     Group = tuple[list[Piece], bool]  # pieces, and whether they may vanish
@@ -20,7 +20,7 @@ FIELDS = (
 
 
 def parse(template: str) -> list[Group]:
-    """Raises ValueError, with a message for the person who wrote it."""
+    """Splits a template into groups. Raises ValueError, with a message for the person who wrote it."""
     groups: list[Group] = [([], False)]
     characters = iter(text.clean(template))
     for character in characters:
@@ -48,16 +48,16 @@ def parse(template: str) -> list[Group]:
 
 
 def build(view: View) -> list[Span]:
-    line = _fill(view)
-    if marker := parts.marker(view, brief=True):
-        line = [*marker, (" ", ""), *line] if line else marker
+    spans = _fill(view)
+    if marker := line.marker(view, brief=True):
+        spans = [*marker, (" ", ""), *spans] if spans else marker
     room = view.options["max_width"]
-    return spans.cut(line, room, view.icons["ellipsis"]) if room else line
+    return text.shorten_spans(spans, room, view.icons["ellipsis"]) if room else spans
 
 
 def _fill(view: View) -> list[Span]:
     values = _values(view)
-    line: list[Span] = []
+    spans: list[Span] = []
     for pieces, may_vanish in parse(view.options["template"] or ""):
         fields = [values[name] for name, is_field in pieces if is_field]
         if may_vanish and not all(value for value, _ in fields):
@@ -65,26 +65,27 @@ def _fill(view: View) -> list[Span]:
         role = fields[0][1] if may_vanish and fields else ""
         group = [values[piece] if is_field else (piece, role) for piece, is_field in pieces]
         start, end = _within_spaces(group)  # those part it from its neighbours, and take no colour
-        line += [(" ", "")] * start + group[start:end] + [(" ", "")] * (len(group) - end)
-    line = [span for span in line if span[0]]
-    start, end = _within_spaces(line)  # a space left by a vanished group would keep an empty module in view
-    return line[start:end]
+        spans += [(" ", "")] * start + group[start:end] + [(" ", "")] * (len(group) - end)
+    spans = [span for span in spans if span[0]]
+    start, end = _within_spaces(spans)  # a space left by a vanished group would keep an empty module in view
+    return spans[start:end]
 
 
-def _within_spaces(line: list[Span]) -> tuple[int, int]:
-    filled = [index for index, (content, _) in enumerate(line) if content != " "]
+def _within_spaces(spans: list[Span]) -> tuple[int, int]:
+    filled = [index for index, (content, _) in enumerate(spans) if content != " "]
     return (filled[0], filled[-1] + 1) if filled else (0, 0)
 
 
 def _values(view: View) -> dict[str, Span]:
     values = dict.fromkeys(FIELDS, ("", ""))
-    values |= {role: (str(number or ""), role) for role, number in parts.numbers(view).items()}
+    values |= {role: (str(number or ""), role) for role, number in line.numbers(view).items()}
     all_sessions = view.snapshot["sessions"]
     values["sessions"] = str(sum(session["state"] != "unknown" for session in all_sessions) or ""), ""
-    values["kinds"] = parts.kinds(view), "tasks"
-    if alerts := parts.alerting(view):
+    values["kinds"] = line.kinds(view), "tasks"
+    if alerts := line.alerting(view):
         first, role = alerts[0], alerts[0]["state"]
-        values["alert"] = parts.alert(view, alerts)
-        values["name"], values["label"] = (sessions.full_name(first), role), (sessions.reason(first), role)
+        values["alert"] = line.alert(view, alerts)
+        values["name"] = sessions.full_name(first), role
+        values["label"] = sessions.reason(first), role
         values["age"] = view.age(first["since"]), role
     return values

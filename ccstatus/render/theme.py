@@ -1,4 +1,4 @@
-"""Icons and colours, by role. A role is a session's standing, `tasks`, `snoozed` or `problem`."""
+"""Icons and colours, by role. A role is a session's display state, `tasks`, `snoozed` or `problem`."""
 
 from __future__ import annotations
 
@@ -6,7 +6,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from ccstatus.model.schema import Settings
 
-    Style = tuple[str, str]  # text colour and background, each `#rrggbb` or empty for the bar's own
+Style = tuple[str, str]  # text colour and background, each `#rrggbb` or empty for the bar's own
 
 _DEFAULT_ICONS = {
     "blocked": "⚠",

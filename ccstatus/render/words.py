@@ -13,7 +13,7 @@ DAY_MS = 24 * 60 * MINUTE_MS
 
 
 def age(milliseconds: int) -> str:
-    """Whole minutes or more, so that a bar does not flicker. Nothing under a minute."""
+    """A length of time, such as `1h05m`. Empty under a minute, so that a bar does not flicker."""
     hours, minutes = divmod(max(0, milliseconds) // MINUTE_MS, 60)
     if hours >= 24:
         return f"{hours // 24}d"
@@ -37,7 +37,7 @@ def task_counts(tasks: list[Task]) -> str:
 
 
 def agent(session: Session) -> str:
-    """Nothing for Claude Code, which goes without saying."""
+    """The agent's name, or nothing for Claude Code."""
     return "" if session["agent"] == "claude" else session["agent"]
 
 

@@ -2,15 +2,15 @@
 
 from ccstatus.model import text
 from ccstatus.model.schema import Task
-from ccstatus.task_output.printed import Printed
+from ccstatus.task_output.file import OutputFile
 from ccstatus.task_output.steps import Steps
 
-Reader = Printed | Steps
+Reader = OutputFile | Steps
 
 
 def reader(task: Task) -> Reader:
-    """Only for a task of this machine: a remote one's paths mean nothing here."""
-    return Steps() if task["transcript"] else Printed()
+    """A reader for a task of this machine. A remote task's paths mean nothing here."""
+    return Steps() if task["transcript"] else OutputFile()
 
 
 def why_empty(task: Task) -> str:

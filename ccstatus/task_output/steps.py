@@ -20,16 +20,14 @@ class Steps:
     unfinished = ""  # a step is never shown in part
 
     def __init__(self) -> None:
-        self._places: set[Path] = set()  # every one so far: /clear gives a running task a second
+        self._paths: set[Path] = set()  # all so far: /clear gives a running task a new one
         self._stamps: dict[Path, object] = {}
         self._seen: set[int] = set()  # records, by content, since their files can move
 
     def read(self, task: Task, last: int | None = None) -> Iterator[str]:
         """The steps taken since the previous call, or only the `last` of them. Raises OSError."""
         # A subagent's output is a link to the transcript that it began with.
-        self._places |= {
-            Path(os.path.realpath(path)) for path in (task["transcript"], task["output"]) if path
-        }
+        self._paths |= {Path(os.path.realpath(path)) for path in (task["transcript"], task["output"]) if path}
         steps: list[tuple[int, str]] = []
         for path in self._changed_files():
             name = _agent_name(path) if task["kind"] == "workflow" else ""
@@ -40,7 +38,7 @@ class Steps:
         return (line for _, line in steps[0 if last is None else max(0, len(steps) - last) :])
 
     def _changed_files(self) -> Iterator[Path]:
-        for place in sorted(self._places):
+        for place in sorted(self._paths):
             for path in sorted(place.glob("agent-*.jsonl")) if place.is_dir() else [place]:
                 stamp = probes.peek(str(path))
                 if path.suffix == ".jsonl" and path.is_file() and stamp != self._stamps.get(path):
@@ -48,7 +46,7 @@ class Steps:
                     self._stamps[path] = stamp
 
     def _unseen(self, path: Path) -> Iterator[tuple[int, str]]:
-        """Times and steps, last first."""
+        """The steps that were not read yet, each with its time, last first."""
         for line in jsonl.lines_backward(str(path), path.stat().st_size):
             if hash(line) in self._seen:
                 return

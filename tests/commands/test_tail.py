@@ -197,11 +197,11 @@ def test_a_task_that_another_process_takes_over_has_not_ended():
     [first] = snapshot_with(pid=10, started_at=5)["sessions"]
     progress = Progress(first, first["tasks"][0], now=1000)
     progress.update(collect.assemble([], [], catching_up=False), now=1500)
-    assert not progress.ending
+    assert not progress.outcome
     progress.update(snapshot_with(pid=11, started_at=5), now=9000)
-    assert (progress.ending, progress.session["pid"]) == ("", 11)
+    assert (progress.outcome, progress.session["pid"]) == ("", 11)
     progress.update(snapshot_with(pid=12, started_at=7), now=20_000)  # only a namesake
-    assert progress.ending == "lost its session"
+    assert progress.outcome == "lost its session"
 
 
 @pytest.mark.slow

@@ -10,8 +10,7 @@ from hypothesis import strategies as st
 
 from ccstatus.commands.demo.transcript import Transcript
 from ccstatus.model import sessions
-from ccstatus.task_output import escapes
-from ccstatus.task_output.printed import LINE_CHARACTERS, Printed
+from ccstatus.task_output.file import LINE_CHARACTERS, OutputFile, plain
 from ccstatus.task_output.steps import Steps
 
 
@@ -48,7 +47,7 @@ def read(reader, task, last=None):
     ],
 )
 def test_a_line_is_reduced_to_its_text(line, shown):
-    assert escapes.plain(line) == shown
+    assert plain(line) == shown
 
 
 _PIECES = [b"word", b"\n", b"\r", b"\x1b[31m", b"\x1b]0;x\a", b"\x1b", b"\xff", b"\b", "é界\x9b".encode()]
@@ -60,26 +59,26 @@ _PIECES = [b"word", b"\n", b"\r", b"\x1b[31m", b"\x1b]0;x\a", b"\x1b", b"\xff", 
 def test_any_series_of_reads_equals_one(tmp_path_factory, content, size, last):
     path = tmp_path_factory.mktemp("output") / "out"
     path.touch()
-    task, reader, lines = task_with(path), Printed(), []
+    task, reader, lines = task_with(path), OutputFile(), []
     for start in range(0, len(content), size):
         append(path, content[start : start + size])
         lines += reader.read(task)
-    assert [*lines, *filter(None, [reader.unfinished])] == read(Printed(), task)
+    assert [*lines, *filter(None, [reader.unfinished])] == read(OutputFile(), task)
     assert "".join(lines).isprintable()
 
     append(path, b"\nend\n")
-    assert read(Printed(), task, last) == read(Printed(), task)[-last:]
+    assert read(OutputFile(), task, last) == read(OutputFile(), task)[-last:]
 
 
 @pytest.mark.parametrize("last", [0, 1, 30_000, 99_999])
 def test_the_last_lines_of_many(tmp_path, last):
     numbers = list(map(str, range(50_000)))
     (tmp_path / "out").write_text("\n".join(numbers))
-    assert read(Printed(), task_with(tmp_path / "out"), last) == numbers[max(0, 50_000 - last) :]
+    assert read(OutputFile(), task_with(tmp_path / "out"), last) == numbers[max(0, 50_000 - last) :]
 
 
 def test_a_file_that_is_late_truncated_replaced_and_removed(tmp_path):
-    path, reader = tmp_path / "out", Printed()
+    path, reader = tmp_path / "out", OutputFile()
     task = task_with(path)
     assert read(reader, task, 10) == []
     path.write_text("first run\n")
@@ -94,7 +93,7 @@ def test_a_file_that_is_late_truncated_replaced_and_removed(tmp_path):
 
 
 def test_a_terabyte_on_one_line_is_read_from_its_end(tmp_path):
-    path, reader = tmp_path / "out", Printed()
+    path, reader = tmp_path / "out", OutputFile()
     path.touch()
     os.truncate(path, 1 << 40)
     append(path, b"." * 100_000 + b"end")
@@ -112,11 +111,11 @@ def test_a_terabyte_on_one_line_is_read_from_its_end(tmp_path):
 
 def test_a_long_progress_bar_stays_one_line(tmp_path):
     (tmp_path / "out").write_text("fetching\n" + "".join(f"\r{n} of 50000" for n in range(50_001)))
-    assert read(Printed(), task_with(tmp_path / "out"), 10) == ["fetching", "50000 of 50000"]
+    assert read(OutputFile(), task_with(tmp_path / "out"), 10) == ["fetching", "50000 of 50000"]
 
 
 def test_a_slow_reader_skips_to_the_last_lines(tmp_path):
-    path, reader = tmp_path / "out", Printed()
+    path, reader = tmp_path / "out", OutputFile()
     path.write_text("a\nb")
     assert read(reader, task_with(path), 2) == ["a", "b"]
     append(path, b"c\n")

@@ -47,7 +47,7 @@ class TaskView(Vertical):
 
     def _describe(self) -> None:
         session, task = self.progress.session, self.progress.task
-        status = self.progress.ending
+        status = self.progress.outcome
         lasted = self.progress.alive_at - task["started_at"]
         self.border_title = Text(f" {task['description']} ")
         facts = words.joined(

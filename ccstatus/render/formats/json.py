@@ -1,12 +1,8 @@
 """The snapshot itself."""
 
-from __future__ import annotations
-
 import orjson
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from ccstatus.render.view import View
+from ccstatus.render.line import View
 
 
 def draw(view: View) -> str:

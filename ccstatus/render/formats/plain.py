@@ -1,27 +1,22 @@
 """Plain text, coloured only at a terminal."""
 
-from __future__ import annotations
-
-from ccstatus.render import line, spans
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from ccstatus.render.spans import Span
-    from ccstatus.render.theme import Style
-    from ccstatus.render.view import View
+from ccstatus.model.text import Span
+from ccstatus.render import formats
+from ccstatus.render.line import View
+from ccstatus.render.theme import Style
 
 
 def draw(view: View) -> str:
-    built = line.build(view)
-    return with_ansi_colors(view, built) if view.options["at_terminal"] else spans.plain(built)
+    spans = formats.spans(view)
+    return with_ansi_colors(view, spans) if view.options["at_terminal"] else "".join(s[0] for s in spans)
 
 
-def with_ansi_colors(view: View, built: list[Span]) -> str:
-    return "".join(painted(content, style) for content, style in spans.styled(view, built))
+def with_ansi_colors(view: View, spans: list[Span]) -> str:
+    return "".join(painted(content, style) for content, style in formats.styled(view, spans))
 
 
 def painted(content: str, style: Style, *emphasis: str) -> str:
-    """`emphasis` are further SGR codes."""
+    """The text in ANSI colours. `emphasis` are further SGR codes."""
     codes = list(emphasis)
     for layer, color in zip(("38", "48"), style, strict=True):
         if color:

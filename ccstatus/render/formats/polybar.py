@@ -1,19 +1,14 @@
 """polybar: text with `%{...}` tags."""
 
-from __future__ import annotations
-
-from ccstatus.render import line, spans
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from ccstatus.render.view import View
+from ccstatus.render import formats
+from ccstatus.render.line import View
 
 _PADDING = "%{O4}"  # in pixels, as a space is thin in most fonts
 
 
 def draw(view: View) -> str:
     drawn = ""
-    for content, (color, background) in spans.styled(view, line.build(view)):
+    for content, (color, background) in formats.styled(view, formats.spans(view)):
         content = escape(content)
         if background:
             content = f"%{{B{background}}}{_PADDING}{content}{_PADDING}%{{B-}}{_PADDING}"
@@ -22,5 +17,5 @@ def draw(view: View) -> str:
 
 
 def escape(text: str) -> str:
-    """polybar has no escape, so a tag of no width goes between the two characters."""
+    """Splits each `%{` with a tag of no width, since polybar has no escape."""
     return text.replace("%{", "%%{O0}{")

@@ -1,16 +1,11 @@
 """tmux: the output of a `#()` job, which tmux expands as a format and then searches for styles."""
 
-from __future__ import annotations
-
-from ccstatus.render import line, spans
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from ccstatus.render.view import View
+from ccstatus.render import formats
+from ccstatus.render.line import View
 
 
 def draw(view: View) -> str:
-    runs = spans.styled(view, line.build(view))
+    runs = formats.styled(view, formats.spans(view))
     drawn = ""
     for content, (color, background) in runs:
         drawn_text = escape(content)
@@ -25,7 +20,7 @@ def draw(view: View) -> str:
 
 
 def escape(text: str) -> str:
-    """Each pass halves a run of `#`, except that the first leaves alone a run before `[`."""
+    """Escapes `#` for two passes. Each halves a run of them, but the first skips a run before `[`."""
     *before_brackets, rest = text.split("[")
     escaped = ""
     for part in before_brackets:
@@ -35,5 +30,5 @@ def escape(text: str) -> str:
 
 
 def escape_message(text: str) -> str:
-    """For `display-message`, whose text also goes through strftime."""
+    """Escapes for `display-message`, whose text also goes through strftime."""
     return escape(text).replace("%", "%%")

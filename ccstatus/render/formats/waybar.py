@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 from ccstatus.model import sessions, text
-from ccstatus.render import line, parts, theme, words
+from ccstatus.render import formats, line, theme, words
+from ccstatus.render.line import View
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator
 
     from ccstatus.model.schema import Session
-    from ccstatus.render.view import View
 
 _TOOLTIP_CELLS = 80
 _THIN_BLANK_LINE = "\n<span font='4'> \n</span>"
@@ -19,7 +19,7 @@ _THIN_BLANK_LINE = "\n<span font='4'> \n</span>"
 def draw(view: View) -> str:
     classes = _classes(view)
     fields = {
-        "text": _string("".join(_span(view, *span) for span in line.build(view))),
+        "text": _string("".join(_span(view, *span) for span in formats.spans(view))),
         "tooltip": _string(_tooltip(view)),
         "class": f"[{','.join(map(_string, classes))}]",
         "alt": _string(classes[0]),
@@ -42,10 +42,10 @@ def _span(view: View, content: str, role: str) -> str:
 
 def _classes(view: View) -> list[str]:
     """The most urgent state, then whatever else is on the line."""
-    shown = parts.numbers(view)
+    shown = line.numbers(view)
     state = next((role for role in ("blocked", "error", "working") if shown[role]), "idle")
     others = [role for role in ("done", "tasks", "snoozed") if shown[role]]
-    return [state, *others, *["degraded"] * view.snapshot["degraded"]]
+    return [state, *others, "degraded"] if view.snapshot["degraded"] else [state, *others]
 
 
 def _tooltip(view: View) -> str:
@@ -61,12 +61,13 @@ def _session_rows(view: View, session: Session) -> Iterator[str]:
         content = text.shorten_label(content, _TOOLTIP_CELLS, view.icons["ellipsis"])
         return f"    {text.escape_markup(content)}{_dimmed(view.age(since))}"
 
-    standing = sessions.display_state(session)
-    state = words.joined(standing, view.age(session["since"]), "(snoozed)" * bool(session["snoozed_until"]))
+    display_state = sessions.display_state(session)
+    snoozed = "(snoozed)" if session["snoozed_until"] else ""
+    state = words.joined(display_state, view.age(session["since"]), snoozed)
     title = text.shorten(session["title"] or "", _TOOLTIP_CELLS // 2, view.icons["ellipsis"])
     about = words.joined(state, words.agent(session), title, by=f" {view.icons['separator']} ")
     name = text.escape_markup(sessions.full_name(session))
-    yield f"{text.escape_markup(view.icons[standing])} <b>{name}</b>{_dimmed(about)}"
+    yield f"{text.escape_markup(view.icons[display_state])} <b>{name}</b>{_dimmed(about)}"
     yield from (row(wait["label"], wait["since"]) for wait in session["waits"])
     if session["state"] == "error":
         yield row(sessions.reason(session), session["since"])

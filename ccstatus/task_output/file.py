@@ -3,20 +3,30 @@
 import codecs
 import errno
 import os
+import re
 import stat
 from collections.abc import Iterator
 
-from ccstatus.model import limits
+from ccstatus.model import limits, text
 from ccstatus.model.schema import Task
-from ccstatus.task_output import escapes
 
 LINE_CHARACTERS = 16_384
 _CHUNK_BYTES = 64 << 10
 _BYTES_PER_LINE = 1024  # each line asked for adds this to the look-back limit
 _FINGERPRINT_BYTES = 256
+_TO_FIRST_COLUMN = re.compile(r"\r|\x1b\[[01]?G")
+# Each form may also stop at the end of the line, since the rest may not be written yet.
+_SEQUENCE = re.compile(
+    r"""
+      (?: \x1b\[ | \x9b ) [0-?]* [ -/]* (?: [@-~] | $ )           # colours and cursor movements
+    | (?: \x1b[\]PX^_k] | [\x90\x98\x9d-\x9f] ) [^\a\x1b\x9c]*    # titles, links and other strings
+    | \x1b [ -/]* (?: [0-~] | $ )                                 # the rest, and the end of a string
+    """,
+    re.VERBOSE,
+)
 
 
-class Printed:
+class OutputFile:
     def __init__(self) -> None:
         self._start_at(0)
 
@@ -29,7 +39,7 @@ class Printed:
     @property
     def unfinished(self) -> str:
         """The line that has no newline yet. A later `read` gives it whole."""
-        return escapes.plain(self._pending)
+        return plain(self._pending)
 
     def read(self, task: Task, last: int | None = None) -> Iterator[str]:
         """The lines finished since the previous call, or only the `last` of them. Raises OSError."""
@@ -37,7 +47,8 @@ class Printed:
         if file is None:
             return
         try:
-            size, known = os.fstat(file).st_size, len(self._fingerprint)
+            size = os.fstat(file).st_size
+            known = len(self._fingerprint)
             if os.pread(file, known, self._offset - known) != self._fingerprint:
                 if self.unfinished:
                     yield self.unfinished
@@ -57,11 +68,11 @@ class Printed:
         self._offset += len(chunk)
         self._fingerprint = (self._fingerprint + chunk)[-_FINGERPRINT_BYTES:]
         *lines, self._pending = map(_end_of, (self._pending + self._decoder.decode(chunk)).split("\n"))
-        return map(escapes.plain, lines)
+        return map(plain, lines)
 
 
 def _open_regular(path: str) -> int | None:
-    """None while there is no file. Merely opening a pipe or a device could disturb its owner."""
+    """Opens a file, if it exists. Refuses a pipe or a device: merely opening one can disturb its owner."""
     try:
         if not stat.S_ISREG(os.stat(path).st_mode):
             raise OSError(errno.EINVAL, "not a regular file", path)
@@ -88,3 +99,20 @@ def _start_of_last(file: int, lines: int, floor: int, size: int) -> int:
 
 def _end_of(line: str) -> str:
     return line if len(line) <= LINE_CHARACTERS else f"…{line[1 - LINE_CHARACTERS :]}"
+
+
+def plain(line: str) -> str:
+    """The text that a line would leave on a terminal, such as a progress bar's last state. Tabs stay."""
+    if line.isprintable():
+        return line
+    states = (_SEQUENCE.sub("", state) for state in reversed(_TO_FIRST_COLUMN.split(line)))
+    last = _without_backspaces(next(filter(None, states), ""))
+    return "\t".join(map(text.clean, last.split("\t")))
+
+
+def _without_backspaces(line: str) -> str:
+    first, *later = line.split("\b")
+    kept = list(first)
+    for piece in later:
+        kept[-1:] = piece
+    return "".join(kept)
