@@ -1,4 +1,4 @@
-"""One module for each command: its docstring is its help, and it has `add_arguments` and `run`."""
+"""The commands. Each is a module here, in the shape of `_main.Command`."""
 
 COMMANDS = {
     "list": "sessions, waits and tasks, as a table",

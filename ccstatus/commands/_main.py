@@ -1,19 +1,26 @@
-"""The full command line."""
-
-from __future__ import annotations
+"""Parses the command line, and runs a command or a refresh."""
 
 import argparse
 import importlib
 import os
 import signal
 import sys
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Protocol
 
 from ccstatus import refresh
 from ccstatus.commands import COMMANDS, CommandError, _options
 
 if TYPE_CHECKING:
     from ccstatus.model.schema import Options
+
+
+class Command(Protocol):
+    """A module that `COMMANDS` names. Its docstring is its help."""
+
+    def add_arguments(self, parser: argparse.ArgumentParser) -> None: ...
+
+    def run(self, args: argparse.Namespace, /) -> int:
+        """Returns the exit status, or raises CommandError."""
 
 
 def main(arguments: list[str]) -> int:
@@ -24,11 +31,11 @@ def main(arguments: list[str]) -> int:
     except KeyboardInterrupt:
         return 128 + signal.SIGINT
     except BrokenPipeError:
-        os._exit(0)  # the reader has seen enough, and flushing at exit would fail again
+        os._exit(0)  # the reader has closed the pipe, and flushing at exit would fail again
 
 
 def command_parser(name: str) -> argparse.ArgumentParser:
-    command = importlib.import_module(f"ccstatus.commands.{name}")
+    command: Command = importlib.import_module(f"ccstatus.commands.{name}")
     parser = argparse.ArgumentParser(
         prog=f"ccstatus {name}",
         description=command.__doc__,
@@ -44,9 +51,9 @@ def _run_refresh(arguments: list[str]) -> int:
     parser = _options.refresh_parser()
     if arguments and not arguments[0].startswith("-"):
         parser.error(f"no command {arguments[0]!r}; these are: {', '.join(COMMANDS)}")
-    given = parser.parse_args(arguments)
-    options: Options = {**_options.read(given), "notify": given.notify, "viewing": given.viewing}
-    if given.watch:
+    args = parser.parse_args(arguments)
+    options: Options = {**_options.read(args), "notify": args.notify, "viewing": args.viewing}
+    if args.watch:
         from ccstatus import watch
 
         watch.run(options)
@@ -56,11 +63,11 @@ def _run_refresh(arguments: list[str]) -> int:
 
 
 def _run_command(name: str, arguments: list[str]) -> int:
-    given = command_parser(name).parse_args(arguments)
+    args = command_parser(name).parse_args(arguments)
     sys.stdout = sys.stdout or open(os.devnull, "w")  # noqa: SIM115 (None if our caller closed it)
     sys.stdout.reconfigure(errors="replace")  # type: ignore[union-attr]
     try:
-        status: int = given.run(given)
+        status: int = args.run(args)
     except CommandError as error:
         print(f"ccstatus {name}: {error}", file=sys.stderr)
         return error.status

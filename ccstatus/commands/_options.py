@@ -1,4 +1,4 @@
-"""The flags of a refresh. The demo shares those that shape the line."""
+"""Defines and parses the flags of a refresh."""
 
 from __future__ import annotations
 
@@ -12,7 +12,6 @@ from ccstatus.render import FORMATS, line, template
 
 if TYPE_CHECKING:
     from ccstatus.model.schema import Options
-
 
 _DESCRIPTION = "Prints one line: which coding agent needs you, and what runs in the background."
 _EXAMPLES = """\
@@ -48,29 +47,30 @@ def refresh_parser() -> argparse.ArgumentParser:
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
+    """Adds the flags that shape the line, which `demo` takes too."""
     parser.add_argument(
         "--format", choices=FORMATS, default="plain", metavar="FORMAT", help=f"one of {', '.join(FORMATS)}"
     )
     parser.add_argument(
         "--max-width",
-        type=_cells,
+        type=_parse_width,
         metavar="N",
         help=f"fit the line to N cells (default: {line.DEFAULT_WIDTH})",
     )
     parser.add_argument(
         "--template",
-        type=_template,
+        type=_parse_template,
         metavar="TEXT",
         help="your own line; a [group] vanishes when a {field} in it is empty. "
         f"Fields: {', '.join(template.FIELDS)}",
     )
 
 
-def read(given: argparse.Namespace) -> Options:
+def read(args: argparse.Namespace) -> Options:
     return {
-        "format": given.format,
-        "max_width": given.max_width,
-        "template": given.template,
+        "format": args.format,
+        "max_width": args.max_width,
+        "template": args.template,
         "notify": False,
         "viewing": None,
         "at_terminal": os.isatty(1),
@@ -79,13 +79,13 @@ def read(given: argparse.Namespace) -> Options:
     }
 
 
-def _cells(value: str) -> int:
+def _parse_width(value: str) -> int:
     if not value.isdecimal() or int(value) < 1:
         raise argparse.ArgumentTypeError("expected a whole number, 1 or more")
     return int(value)
 
 
-def _template(value: str) -> str:
+def _parse_template(value: str) -> str:
     value = value.encode(errors="surrogateescape").decode(errors="replace")  # a bar may have no locale
     try:
         template.parse(value)

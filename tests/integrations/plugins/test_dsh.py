@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from ccstatus.commands.setup import dsh as setup
+from ccstatus.commands import setup
 from ccstatus.store import seen_snoozed
 from ccstatus.system import installation
 from tests.support.plugins import CWD, Dsh, now, shown
@@ -115,5 +115,5 @@ def test_the_entry_is_disabled_only_when_the_plugin_has_gone(sandbox, monkeypatc
     if is_there:
         plugin.touch()
     monkeypatch.setattr(installation, "integrations", lambda: plugin.parents[1])
-    expression = json.loads(setup.text().partition("disabled: !!js ")[2])
+    expression = json.loads(setup.TARGETS["dsh"]().partition("disabled: !!js ")[2])
     assert json.loads(sandbox.output(require("node"), "--print", expression)) is not is_there
