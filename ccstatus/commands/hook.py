@@ -11,7 +11,7 @@ import sys
 from ccstatus import cache, collect, probes
 from ccstatus.model import limits
 from ccstatus.reading import jsonl
-from ccstatus.sources.claude import hook_labels
+from ccstatus.sources.claude import hooks
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -23,5 +23,5 @@ def run(given: argparse.Namespace) -> int:
     with contextlib.suppress(Exception):
         payload = jsonl.parse_file(sys.stdin.buffer.read(limits.LINE_BYTES))
         scan, _ = collect.begin_scan(cache.load(), probes.now_ms())
-        hook_labels.save(scan, payload)
+        hooks.save(scan, payload)
     return 0

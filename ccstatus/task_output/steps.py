@@ -11,7 +11,7 @@ from ccstatus.model import fields, text
 from ccstatus.model.schema import Json, Task
 from ccstatus.reading import jsonl
 from ccstatus.render import words
-from ccstatus.sources.claude import events, labels
+from ccstatus.sources.claude.transcript import labels, task_events
 
 _NAME_CELLS = 24
 
@@ -66,7 +66,7 @@ def _in_words(record: Json) -> list[str]:
         elif block.get("type") == "text" and record["type"] == "assistant":
             steps.append(fields.text(block, "text"))
         elif block.get("is_error"):
-            steps.append(words.joined("failed", *events.texts(block.get("content")), by=": "))
+            steps.append(words.joined("failed", *task_events.texts(block.get("content")), by=": "))
     return list(filter(None, map(text.label, steps)))
 
 

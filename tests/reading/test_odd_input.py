@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from ccstatus import cache
 from ccstatus.commands.demo.files import encode
 from ccstatus.reading import jsonl
-from ccstatus.sources.claude import events
+from ccstatus.sources.claude.transcript import task_events
 from tests.support.in_process import snapshot, summary
 
 with_sandbox = settings(suppress_health_check=list(HealthCheck))
@@ -98,11 +98,11 @@ def test_an_odd_registry_entry_costs_only_itself(sandbox, data):
 TAGS = [f"<{end}{tag}>" for tag in ("task-id", "status", "summary", "event", "result") for end in ("", "/")]
 
 
-@given(st.lists(st.sampled_from([*TAGS, events.NOTICE, "\n", "other", "killed"]) | TEXT).map("".join))
+@given(st.lists(st.sampled_from([*TAGS, task_events.NOTICE, "\n", "other", "killed"]) | TEXT).map("".join))
 def test_what_follows_a_notifications_head_names_no_other_task(quoted):
-    content = f"{events.NOTICE}\n<task-id>b1</task-id>\n<status>failed</status>\n<summary>{quoted}"
+    content = f"{task_events.NOTICE}\n<task-id>b1</task-id>\n<status>failed</status>\n<summary>{quoted}"
     record = {"type": "queue-operation", "operation": "enqueue", "content": content}
-    assert [(end["id"], end["status"]) for end in events.in_record(record, 1, in_workflow=False)] == [
+    assert [(end["id"], end["status"]) for end in task_events.in_record(record, 1, in_workflow=False)] == [
         ("b1", "failed")
     ]
 

@@ -14,7 +14,7 @@ from pathlib import Path
 import psutil
 import pytest
 
-from ccstatus.commands.demo.client import Client
+from tests.support.fake_client import Client
 
 REPOSITORY = Path(__file__).parents[2]
 CCSTATUS = Path(sys.executable).with_name("ccstatus")

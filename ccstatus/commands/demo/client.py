@@ -52,12 +52,14 @@ def _stand_in(env: Mapping[str, str] | None) -> subprocess.Popen[bytes]:
 
 
 class Client:
-    """A session in the config directory `root`, alive until `exit()`, `kill()` or the end of `with`.
+    """A session in the config directory `root`, alive until `kill()` or the end of `with`.
 
     `status` is `idle`, `busy`, `shell`, `waiting`, any other word, or None for an entry without one.
     `fields` go into the registry entry as in `update`. Task output goes under `tmp`.
     The stand-in runs with the environment `env`; with `pid`, that process stands in and is never ended.
     """
+
+    transcript_class = Transcript
 
     def __init__(
         self,
@@ -132,37 +134,14 @@ class Client:
         self.set_status("waiting", reason, age=age)
         return call
 
-    def rename(self, name: str) -> None:
-        """As `/rename`."""
-        self.update(name=name, nameSource="user", nameSince=_ms_ago(0))
-
-    def clear(self) -> None:
-        """As `/clear`: the same process goes on with a new session id and a new `transcript`."""
-        self.update(sessionId=str(uuid4()), sessionSince=_ms_ago(0), promptedAt=None)
-        self.transcript = self._new_transcript(self.transcript.outputs)
-
-    def move(self, cwd: str) -> None:
-        """As `/cd` or a worktree: the transcript, which must exist, moves to another project folder."""
-        self.update(cwd=cwd)
-        moved = self._transcript_path()
-        moved.parent.mkdir(exist_ok=True)
-        self.transcript.path = self.transcript.path.rename(moved)
-        self.transcript.cwd = cwd
-        self.transcript.write({"type": "relocated", "sessionId": self.session_id, "relocatedCwd": cwd})
-
     def kill(self) -> None:
         """As `kill -9`: the process is gone and its entry stays."""
         if self.process:
             with self.process:
                 self.process.kill()
 
-    def exit(self) -> None:
-        """As `/exit`: the process and its entry are gone."""
-        self.entry_path.unlink()
-        self.kill()
-
     def _transcript_path(self) -> Path:
         return self.root / "projects" / project_folder(self.entry["cwd"]) / f"{self.session_id}.jsonl"
 
     def _new_transcript(self, outputs: Path) -> Transcript:
-        return Transcript(self._transcript_path(), self.session_id, self.entry["cwd"], outputs)
+        return self.transcript_class(self._transcript_path(), self.session_id, self.entry["cwd"], outputs)

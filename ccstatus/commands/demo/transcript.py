@@ -29,7 +29,6 @@ Delivery = Literal["idle", "mid_turn", "queued"]
 """How a notification arrives: as a new turn, inside the current one, or not yet."""
 
 _TOOLS_THAT_LOG_THEIR_START = ("Bash", "Write", "Edit", "Monitor", "Workflow", "mcp__")
-_TASK_TYPES = {"a": "local_agent", "w": "local_workflow"}
 _API_ERRORS = {429: "rate_limit", 529: "server_error"}
 
 
@@ -79,10 +78,6 @@ class Transcript:
         if not self.agent_id:
             self.record("system", subtype="turn_duration", durationMs=1200, isMeta=False, **turn_fields)
 
-    def title(self, text: str) -> None:
-        """The client gives the session a generated title."""
-        self.write({"type": "ai-title", "aiTitle": text, "sessionId": self.session_id})
-
     def api_error(self, status: int = 429, text: str | None = None) -> None:
         """The turn ends in an error: 429 is a usage limit, 529 an overloaded server."""
         self._assistant(
@@ -93,13 +88,6 @@ class Transcript:
             isApiErrorMessage=True,
             apiErrorStatus=status,
         )
-
-    def interrupt(self) -> None:
-        """The person presses Esc, which also refuses every pending call."""
-        during = " for tool use" if self._pending_calls else ""
-        for call in list(self._pending_calls):
-            self.result(call, "User rejected tool use", error=True, toolDenialKind="user-rejected")
-        self._user(_text(f"[Request interrupted by user{during}]"))
 
     # Tools
 
@@ -205,7 +193,7 @@ class Transcript:
         """The writer of a subagent's own transcript. It starts with this one's clock and age."""
         if task not in self._agents:
             folder = self.path.parent if self.agent_id else self.path.with_suffix("") / "subagents"
-            agent = Transcript(folder / f"agent-{task}.jsonl", self.session_id, self.cwd, self.outputs, task)
+            agent = type(self)(folder / f"agent-{task}.jsonl", self.session_id, self.cwd, self.outputs, task)
             agent.clock, agent.age = self.clock, self.age
             self._agents[task] = agent
         return self._agents[task]
@@ -257,15 +245,6 @@ class Transcript:
         _, description = self._launch(task)
         tags = {"task-id": task, "summary": f'Monitor event: "{description}"', "event": text}
         self.notify(tags, delivery=delivery)
-
-    def stop(self, task: str) -> None:
-        """The assistant calls TaskStop. Only a subagent gets a notification as well."""
-        message = f"Successfully stopped task: {task}"
-        task_type = _TASK_TYPES.get(task[0], "local_bash")
-        result = {"message": message, "task_id": task, "task_type": task_type}
-        self.tool("TaskStop", {"task_id": task}, result, text=message)
-        if task_type == "local_agent":
-            self.finish(task, "killed", delivery="mid_turn")
 
     def notify(self, tags: dict[str, str], *, delivery: Delivery = "idle") -> None:
         """Any task notification, from its tags in order."""

@@ -12,7 +12,8 @@ from ccstatus.model import limits, sessions
 from ccstatus.model.schema import Problem, Session
 from ccstatus.reading.scan import Scan
 from ccstatus.render import words
-from ccstatus.sources.claude import client, registry
+from ccstatus.sources.claude import registry
+from ccstatus.sources.claude.session import bare_session
 from ccstatus.sources.remotes import result as host_file
 
 _ITS_WORDS = "`ccstatus --format json` has the whole message under `problems`; it may be private."
@@ -63,7 +64,7 @@ def _registry(scan: Scan, root: str, shown: dict[str, Session]) -> Iterator[Find
 
 
 def _is_ignored(scan: Scan, pid: int, entry: "registry.Entry") -> bool:
-    named = sessions.tidy(client.bare_session(entry, pid, "unknown"), hide_labels=True)
+    named = sessions.tidy(bare_session(entry, pid, "unknown"), hide_labels=True)
     return ignore.matches(named, scan.settings["ignore"])
 
 

@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from ccstatus.sources.claude import client, hook_labels, registry
+from ccstatus.sources.claude import hooks, registry, session
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from ccstatus.model.schema import Session
     from ccstatus.reading.scan import Scan
-    from ccstatus.sources.claude.client import Client
     from ccstatus.sources.claude.registry import Entry
+    from ccstatus.sources.claude.session import Client
 
 _HANDOVER_MS = 60_000  # how long an ended process is remembered, for one that takes its session over
 
@@ -27,11 +27,14 @@ def collect(scan: Scan, memory: dict[tuple[str, ...], Client]) -> list[Session]:
             if not entry or registry.why_left_out(scan, pid, entry):
                 continue
             if registry.is_foreign(entry):
-                found.append(client.bare_session(entry, pid, "unknown"))
+                found.append(session.bare_session(entry, pid, "unknown"))
             else:
                 live.append((root, pid, entry))
+    # A copy of a profile has stale entries for the same processes, so the latest entry counts.
+    live.sort(key=lambda item: item[2]["updated_at"], reverse=True)
+    live = list({pid: (root, pid, entry) for root, pid, entry in reversed(live)}.values())
 
-    hooked = hook_labels.of_waits(scan, [entry for _, _, entry in live])
+    hooked = hooks.of_waits(scan, [entry for _, _, entry in live])
     keys = set()
     # The tasks in a shared transcript go to the first: a process that is not idle, and the newest.
     live.sort(key=lambda item: (item[2]["status"] == "idle", -item[2]["started_at"]))
@@ -39,8 +42,8 @@ def collect(scan: Scan, memory: dict[tuple[str, ...], Client]) -> list[Session]:
         key: tuple[str, ...] = ("claude", root, str(pid), entry["process_start"])
         keys.add(key)
         if key not in memory:
-            memory[key] = client.new(scan, key, root, entry, memory.values())
-        found.append(client.session(scan, memory[key], root, pid, entry, hooked.get(entry["session_id"], [])))
+            memory[key] = session.new(scan, key, root, entry, memory.values())
+        found.append(session.read(scan, memory[key], root, pid, entry, hooked.get(entry["session_id"], [])))
 
     for key in memory.keys() - keys:
         gone = memory[key]
@@ -52,12 +55,12 @@ def collect(scan: Scan, memory: dict[tuple[str, ...], Client]) -> list[Session]:
 
 
 def _count_tasks_once(found: list[Session]) -> None:
-    """Older clients number their shells, so an id alone does not tell that two tasks are one."""
+    """Leaves each task with one session. Older clients number their shells, so ids can repeat."""
     holders: dict[tuple[str, int | str], Session] = {}
-    for session in found:
-        session["tasks"] = [
+    for shown in found:
+        shown["tasks"] = [
             task
-            for task in session["tasks"]
-            if holders.setdefault((task["id"], task["started_at"]), session) is session
-            and holders.setdefault((task["id"], session["id"]), session) is session
+            for task in shown["tasks"]
+            if holders.setdefault((task["id"], task["started_at"]), shown) is shown
+            and holders.setdefault((task["id"], shown["id"]), shown) is shown
         ]

@@ -23,6 +23,7 @@ if TYPE_CHECKING:
         pid_domain: str
         status: str
         status_since: int
+        updated_at: int
         waiting_for: str
         prompted_at: int
         session_since: int
@@ -82,7 +83,7 @@ def is_foreign(entry: Entry) -> bool:
 
 
 def why_left_out(scan: Scan, pid: int, entry: Entry) -> str:
-    """Empty for a session."""
+    """Why this entry is not shown, or ""."""
     if entry["not_a_session"] or is_foreign(entry):
         return entry["not_a_session"]
     return "" if scan.lives(pid, entry["process_start"]) else "its process has ended"
@@ -117,6 +118,7 @@ def _parse(content: bytes) -> Entry:
         "pid_domain": word("pidDomain"),
         "status": word("status") or ("unreadable" if given.get("status") else ""),
         "status_since": fields.number(given, "statusUpdatedAt") or fields.number(given, "updatedAt"),
+        "updated_at": max(fields.number(given, "updatedAt"), fields.number(given, "statusUpdatedAt")),
         "waiting_for": word("waitingFor"),
         "prompted_at": fields.number(given, "promptedAt"),
         "session_since": fields.number(given, "sessionSince"),

@@ -5,14 +5,14 @@ from __future__ import annotations
 import itertools
 
 from ccstatus.model import fields, sessions
-from ccstatus.sources.claude import labels
+from ccstatus.sources.claude.transcript import labels
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import TypedDict
 
     from ccstatus.model.schema import Json, Wait, WaitKind
-    from ccstatus.sources.claude.ending import Call, Ending
+    from ccstatus.sources.claude.transcript.last_turn import Call, LastTurn
 
     Asked = list[tuple[WaitKind, str]]
 
@@ -20,7 +20,7 @@ if TYPE_CHECKING:
         since: int  # when the wait began
         unblocked_at: int  # the last time that the session is known not to have waited
         answered_at: int  # when we last saw a wait end
-        endings: dict[str, Ending]  # by agent id, the main thread's under ''
+        last_turns: dict[str, LastTurn]  # by agent id, the main thread's under ''
         hooked: list[Json]  # labels from hooks, oldest first
         command_began: bool  # during the wait, so one of several prompts may have been approved
 
@@ -58,13 +58,13 @@ def _from_hooks(evidence: Evidence) -> Asked:
             fields.text(note, "agent"),
             fields.number(note, "at"),
         )
-        ending = evidence["endings"].get(agent)
-        calls = [call for call in ending["calls"] if call["label"] == label] if ending else []
+        last = evidence["last_turns"].get(agent)
+        calls = [call for call in last["calls"] if call["label"] == label] if last else []
         settled = [max(call["allowed_at"], call["answered_at"]) for call in calls]
         is_over = (
             at < evidence["unblocked_at"]
             or (settled and min(settled) >= evidence["since"])
-            or (ending and not calls and ending["at"] > at)
+            or (last and not calls and last["at"] > at)
             or (agent and evidence["command_began"] and note is not evidence["hooked"][-1])
         )
         if not is_over:
@@ -74,19 +74,21 @@ def _from_hooks(evidence: Evidence) -> Asked:
 
 def _from_calls(reason: str, evidence: Evidence) -> Asked:
     """The call that brought a prompt up is the last one made before it."""
-    since, endings = evidence["since"], evidence["endings"]
+    since, last_turns = evidence["since"], evidence["last_turns"]
     asked: dict[str, Asked] = {}
-    for agent, ending in endings.items():
-        unanswered = [call for call in ending["calls"] if not call["answered_at"]]
-        if len(endings) > 1:
+    for agent, last in last_turns.items():
+        unanswered = [call for call in last["calls"] if not call["answered_at"]]
+        if len(last_turns) > 1:
             unanswered = [call for call in unanswered if call["tool"] not in _DELEGATING]
         asked[agent] = _asking_input(unanswered) if reason == _INPUT else _asking_permission(unanswered)
 
     earliest = max(evidence["unblocked_at"], since - CALL_TO_PROMPT_MS)
-    made_at = {agent: end["at"] for agent, end in endings.items() if asked[agent] and end["at"] >= earliest}
+    made_at = {
+        agent: end["at"] for agent, end in last_turns.items() if asked[agent] and end["at"] >= earliest
+    }
     if not made_at:
         # An approved call runs on, and can still bring up a form.
-        approved = "" in endings and endings[""]["at"] <= evidence["answered_at"] and reason != _INPUT
+        approved = "" in last_turns and last_turns[""]["at"] <= evidence["answered_at"] and reason != _INPUT
         return [] if approved else asked.get("", [])
     first = min(made_at, key=lambda agent: (made_at[agent] > since, abs(since - made_at[agent])))
     rivals = [at for agent, at in made_at.items() if agent != first and at > made_at[first] - _AT_ONCE_MS]

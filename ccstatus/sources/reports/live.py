@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 from ccstatus import probes, store
-from ccstatus.sources.claude import tasks
-from ccstatus.sources.claude import track as tracks
+from ccstatus.sources.claude.transcript import reader, tasks
 from ccstatus.sources.reports import history
 from ccstatus.system import files as own_files
 from ccstatus.system import process
@@ -15,12 +14,12 @@ if TYPE_CHECKING:
 
     from ccstatus.model.schema import Session
     from ccstatus.reading.scan import Scan
-    from ccstatus.sources.claude.track import Track
+    from ccstatus.sources.claude.transcript.reader import Reading
     from ccstatus.sources.reports.files import Report
 
     class Known(TypedDict):
         report: Report
-        track: Track
+        track: Reading
 
     Fault = tuple[
         str, str, int
@@ -42,7 +41,7 @@ def sessions(scan: Scan, names: list[str], memory: Memory) -> list[Session]:
         known = earlier.get(key)
         memory[key] = {
             "report": history.complete(report, known["report"] if known else None),
-            "track": known["track"] if known else tracks.new(key, report["process_began_at"]),
+            "track": known["track"] if known else reader.new(key, report["process_began_at"]),
         }
     return [_session(scan, known) for known in memory.values()]
 
@@ -97,9 +96,9 @@ def _session(scan: Scan, known: Known) -> Session:
     return session
 
 
-def _add_transcript_tasks(scan: Scan, track: Track, path: str, session: Session) -> None:
-    tracks.enter(track, path)["path"] = path
-    tracks.advance(scan, track)
+def _add_transcript_tasks(scan: Scan, track: Reading, path: str, session: Session) -> None:
+    reader.enter(track, path)["path"] = path
+    reader.advance(scan, track)
     running, ended = session["tasks"], session["ended_tasks"]
     session["tasks"], session["ended_tasks"] = [], []
     tasks.add_to(scan, track, session)

@@ -1,6 +1,7 @@
 """Which registry entries are sessions, and what state each is in."""
 
 import os
+import shutil
 import sys
 import time
 
@@ -107,6 +108,15 @@ def test_every_profile_is_read_once(sandbox, monkeypatch):
     sandbox.client("idle", root=sandbox.root / "elsewhere")
     monkeypatch.setenv("CLAUDE_CONFIG_DIR", str(sandbox.root / "elsewhere"))
     assert summary() == ["blocked", "working", "idle"]
+
+
+@pytest.mark.parametrize("live_folder", [".claude", ".claude-work"])
+def test_a_copy_of_a_profile_makes_no_ghost(sandbox, live_folder):
+    client = sandbox.client("waiting", root=sandbox.home / live_folder, age=5)
+    shutil.copytree(client.root, sandbox.home / ".claude-backup")
+    assert summary() == ["blocked"]
+    client.set_status("idle")
+    assert summary() == ["idle"]
 
 
 def test_strange_files_in_the_registry_cost_nothing(sandbox):

@@ -7,7 +7,7 @@ import itertools
 from ccstatus import probes
 from ccstatus.model import fields, limits, text
 from ccstatus.reading import cursors, jsonl
-from ccstatus.sources.claude import events, labels
+from ccstatus.sources.claude.transcript import labels, task_events
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -27,7 +27,7 @@ if TYPE_CHECKING:
         allowed_at: int  # 0 while it may still be asking
         answered_at: int  # 0 while it has no result
 
-    class Ending(TypedDict):
+    class LastTurn(TypedDict):
         turn: Turn
         at: int  # the time of the last message
         error: str
@@ -51,33 +51,33 @@ _RECORDS_BEFORE_REPLY = 40  # `call-started` can be written ahead of a whole bat
 _CALLS = 50
 
 
-def none() -> Ending:
+def none() -> LastTurn:
     return {"turn": "none", "at": 0, "error": "", "calls": []}
 
 
-def read(scan: Scan, path: str, stamp: Stamp | None, *, of_agent: bool = False) -> Ending:
+def read(scan: Scan, path: str, stamp: Stamp | None, *, of_agent: bool = False) -> LastTurn:
     """`stamp` is the file's, or says that there is no file."""
     if not stamp:
         return none()
 
-    def from_file() -> Ending:
+    def from_file() -> LastTurn:
         lines = (line for line in jsonl.lines_backward(path, stamp[probes.SIZE]) if _PROGRESS not in line)
         found = (record for line in lines for record in reversed(jsonl.parse(line)))
         try:
-            ending = interpret(record for record in found if of_agent or not record.get("isSidechain"))
+            last = interpret(record for record in found if of_agent or not record.get("isSidechain"))
         except FileNotFoundError:
             return none()  # just moved; the next scan finds it
-        if ending["turn"] == "none" and stamp[probes.SIZE] > limits.LOOK_BACK_BYTES:
-            ending["turn"] = "open"  # so much without a message is a tool's huge result, or its progress
-        if ending["turn"] != "none":
-            ending["at"] = ending["at"] or probes.modified_ms(stamp)
-        return ending
+        if last["turn"] == "none" and stamp[probes.SIZE] > limits.LOOK_BACK_BYTES:
+            last["turn"] = "open"  # so much without a message is a tool's huge result, or its progress
+        if last["turn"] != "none":
+            last["at"] = last["at"] or probes.modified_ms(stamp)
+        return last
 
-    return scan.memo(("ending", path), stamp, from_file)
+    return scan.memo(("last", path), stamp, from_file)
 
 
-def interpret(last_first: Iterable[Json]) -> Ending:
-    ending, closed_at = none(), None
+def interpret(last_first: Iterable[Json]) -> LastTurn:
+    last, closed_at = none(), None
     remaining = iter(last_first)
     passed: list[Json] = []
     for record in remaining:
@@ -86,14 +86,14 @@ def interpret(last_first: Iterable[Json]) -> Ending:
         elif record.get("type") in _CALL_RECORDS:
             passed.append(record)
         if turn := _turn_after(record):
-            ending["turn"], ending["at"] = turn, fields.timestamp(record)
-            ending["error"] = _error(record) if turn == "error" else ""
+            last["turn"], last["at"] = turn, fields.timestamp(record)
+            last["error"] = _error(record) if turn == "error" else ""
             break
-    if closed_at is not None and ending["turn"] in ("open", "none"):
-        ending["turn"], ending["at"] = "finished", closed_at
-    if ending["turn"] == "open":
-        ending["calls"] = _calls(itertools.chain(passed, remaining))
-    return ending
+    if closed_at is not None and last["turn"] in ("open", "none"):
+        last["turn"], last["at"] = "finished", closed_at
+    if last["turn"] == "open":
+        last["calls"] = _calls(itertools.chain(passed, remaining))
+    return last
 
 
 def _turn_after(record: Json) -> Turn | None:
@@ -105,7 +105,7 @@ def _turn_after(record: Json) -> Turn | None:
         return "finished" if message.get("stop_reason") in _FINAL_STOPS else "open"
     if record.get("type") != "user" or record.get("queueTranscriptOnly") or record.get("isCompactSummary"):
         return None
-    said = next(iter(events.texts(message.get("content"))), "")
+    said = next(iter(task_events.texts(message.get("content"))), "")
     if said.startswith(_LOCAL_COMMANDS) or (record.get("isMeta") and "origin" not in record):
         return None
     return "interrupted" if said.startswith("[Request interrupted") else "open"

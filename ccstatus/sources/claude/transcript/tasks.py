@@ -1,4 +1,4 @@
-"""Turns a track's ledger into the snapshot's tasks, with what only other files can tell about them."""
+"""Turns a reading's table into the snapshot's tasks, with what only other files can tell about them."""
 
 from __future__ import annotations
 
@@ -7,8 +7,7 @@ import os
 from ccstatus import probes
 from ccstatus.model import fields, limits, sessions, text
 from ccstatus.reading import jsonl
-from ccstatus.sources.claude import events, ledger, side_files
-from ccstatus.sources.claude import track as tracks
+from ccstatus.sources.claude.transcript import agent_files, reader, task_events, task_table
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -16,8 +15,8 @@ if TYPE_CHECKING:
 
     from ccstatus.model.schema import Json, Session, Task, TaskKind
     from ccstatus.reading.scan import Scan
-    from ccstatus.sources.claude.ledger import Running
-    from ccstatus.sources.claude.track import Track
+    from ccstatus.sources.claude.transcript.reader import Reading
+    from ccstatus.sources.claude.transcript.task_table import Running
 
 AGENT_KINDS: tuple[TaskKind, ...] = ("subagent", "workflow")
 _LAST_WORDS, _LAST_WORDS_BYTES = (b"[exited with code ", b"[killed]", b"[process exited while detached"), 100
@@ -25,36 +24,36 @@ _HURRIED_LOOK_BACK_BYTES = 256 << 10
 _EXITS = {
     b"[exited with code 0]": "completed",
     b"[killed]": "killed",
-    b"[process exited while detached; exit code unknown]": events.UNEXPLAINED,
+    b"[process exited while detached; exit code unknown]": task_events.UNEXPLAINED,
 }
 
 
-def add_to(scan: Scan, track: Track, session: Session, output_folder: str | None = None) -> None:
+def add_to(scan: Scan, reading: Reading, session: Session, output_folder: str | None = None) -> None:
     """`output_folder` is where output goes if the transcript names no file."""
-    book = track["ledger"]
-    for id, task in list(book["running"].items()):
+    table = reading["table"]
+    for id, task in list(table["running"].items()):
         # An agent's shell may end unrecorded, and one that is new to us in a file that we never saw.
         if (task["owner"] or task["call_before"]) and (ended := _exit(scan, task)):
-            ledger.close(book, id, *ended)
+            task_table.close(table, id, *ended)
         elif not (timeout := task["start"]["timeout"]):
-            session["tasks"].append(_shown(scan, track, task, output_folder))
+            session["tasks"].append(_shown(scan, reading, task, output_folder))
         elif (deadline := task["start"]["at"] + timeout) > scan.now:
-            session["tasks"].append(_shown(scan, track, task, output_folder))
+            session["tasks"].append(_shown(scan, reading, task, output_folder))
             scan.expire_at(deadline)
         elif not scan.catching_up:  # an earlier end may be further on
-            ledger.close(book, id, "expired", deadline)
-    for finished in book["recent"]:
-        shown, end = _shown(scan, track, finished["task"], output_folder), finished["end"]
+            task_table.close(table, id, "expired", deadline)
+    for finished in table["recent"]:
+        shown, end = _shown(scan, reading, finished["task"], output_folder), finished["end"]
         session["ended_tasks"].append(sessions.ended(shown, end["status"], end["at"]))
-    if book["overflowed"]:
+    if table["overflowed"]:
         scan.problem(
             f"session {session['id']}", f"skipped tasks past the limit of {limits.TASKS_PER_SESSION}"
         )
 
 
-def _shown(scan: Scan, track: Track, task: Running, output_folder: str | None) -> Task:
-    start, current = task["start"], tracks.current_path(track)
-    own_files = side_files.path_of(current, task) if current else None
+def _shown(scan: Scan, reading: Reading, task: Running, output_folder: str | None) -> Task:
+    start, current = task["start"], reader.current_path(reading)
+    own_files = agent_files.path_of(current, task) if current else None
     if task["call_before"]:
         reach = limits.LOOK_BACK_BYTES if scan.has_budget() else _HURRIED_LOOK_BACK_BYTES
         _describe(task, jsonl.lines_backward(*task["call_before"], reach), own_files)

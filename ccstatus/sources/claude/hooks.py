@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from ccstatus import probes, store
 from ccstatus.model import fields, text
-from ccstatus.sources.claude import labels, registry
+from ccstatus.sources.claude import registry
+from ccstatus.sources.claude.transcript import labels
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

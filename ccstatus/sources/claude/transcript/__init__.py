@@ -1,0 +1,1 @@
+"""Reads a transcript and the files beside it. Reports and `tail` use this too."""
