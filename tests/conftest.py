@@ -7,6 +7,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from tests.support.claude import Claude
+from tests.support.macos import Mac
 from tests.support.sandbox import CI, Sandbox, require
 
 settings.register_profile(
@@ -53,6 +54,14 @@ def tmux_binary(request):
 @pytest.fixture
 def claude(sandbox):
     return Claude(sandbox)
+
+
+@pytest.fixture
+def mac(sandbox):
+    simulated = Mac(sandbox)
+    yield simulated
+    faults = simulated.take_faults()
+    assert not faults, faults
 
 
 def _fail_skips_in_ci():

@@ -11,7 +11,8 @@ from ccstatus.jump import CannotJump, windows
 from ccstatus.system import programs
 from tests.support.bars import start_polybar, start_waybar, waybar_setup
 from tests.support.desktop import Sway, Xvfb
-from tests.support.jumping import blocked_in, fake_program
+from tests.support.jumping import blocked_in
+from tests.support.programs import fake_program
 from tests.support.sandbox import CCSTATUS, require, wait_for
 from tests.support.tmux import Tmux
 

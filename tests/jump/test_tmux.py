@@ -9,8 +9,9 @@ from ccstatus import collect, config
 from ccstatus import jump as jumping
 from ccstatus.jump import cycle
 from ccstatus.model import sessions
-from tests.support.jumping import blocked_in, fake_program
+from tests.support.jumping import blocked_in
 from tests.support.mock_api import tool_call
+from tests.support.programs import fake_program
 from tests.support.sandbox import CCSTATUS, wait_for
 from tests.support.tmux import Tmux
 
