@@ -19,7 +19,7 @@ from ccstatus import paths, probes, store
 from ccstatus.commands import CommandError
 from ccstatus.model import limits
 from ccstatus.sources import validate
-from ccstatus.sources.reports import files, history
+from ccstatus.sources.reports import file, session
 
 _INPUT_BYTES = limits.MIB  # more than a file may hold, since long text is cut and unknown fields are dropped
 
@@ -42,9 +42,9 @@ def run(given: argparse.Namespace) -> int:
 
 def _publish(given: validate.Fields) -> None:
     now = probes.now_ms()
-    report = files.report(given, now)
+    report = file.report(given, now)
     if not report:
         raise given.fault("pid", "a process that is running")
     # Completed here, since no refresh may have seen the report that this one replaces.
-    files.write(history.complete(report, files.read(report["session"])))
+    file.write(session.complete(report, file.read(report["session"])))
     store.first_run(now)  # from now on, a finished turn is news

@@ -24,7 +24,7 @@ _CONTAINERS: dict[type, str] = {dict: "an object", list: "a list"}
 
 
 class Invalid(Exception):
-    """Says which field, and what was expected there. `quote` ends that with the text that was found."""
+    """Says which field is wrong and what was expected. `quote` adds the text that was found."""
 
     def __init__(self, text: str, quote: str = "") -> None:
         super().__init__(text + quote)
@@ -36,7 +36,8 @@ class Fields:
     """A JSON object's values, by what they must be. A null is the same as leaving the field out."""
 
     def __init__(self, given: Json, place: str = "") -> None:
-        self._given, self._place = given, place
+        self._given = given
+        self._place = place
 
     def has(self, key: str) -> bool:
         return self._given.get(key) is not None
@@ -51,38 +52,35 @@ class Fields:
         return Invalid(wanted, instead) if isinstance(value, str) else Invalid(wanted + instead)
 
     def label(self, key: str) -> str:
-        return text.label(self._typed(key, str, "text", ""))
+        return text.label(self.typed(key, str, "text", ""))
 
     def labels(self, key: str) -> list[str]:
         items = self._numbered(key, "a list of texts", limits.TASKS_PER_SESSION)
         return [items.label(name) for name in items._given]
 
     def identifier(self, key: str) -> str:
-        """Refused rather than cleaned, which could make two of them equal."""
+        """An id. One with odd characters is refused, since cleaning could make two of them equal."""
         expected = f"text of 1 to {limits.LABEL_CHARACTERS} printable characters"
-        value: str = self._typed(key, str, expected, "").strip()
+        value: str = self.typed(key, str, expected, "").strip()
         if not value or value != text.label(value):
             raise self.fault(key, expected)
         return value
 
     def choice(self, key: str, choices: Collection[Choice], default: Choice | None = None) -> Choice:
         expected = f"one of {', '.join(choices)}"
-        value: Choice = self._typed(key, str, expected, default)
+        value: Choice = self.typed(key, str, expected, default)
         if value not in choices:
             raise self.fault(key, expected)
         return value
 
-    def long_text(self, key: str) -> str:
-        return text.clean(self._typed(key, str, "text", "")[: limits.PATH_CHARACTERS])
-
     def path(self, key: str) -> str | None:
-        value: str = self._typed(key, str, "an absolute path", "")
+        value: str = self.typed(key, str, "an absolute path", "")
         if value and (not os.path.isabs(value) or len(value) > limits.PATH_CHARACTERS):
             raise self.fault(key, "an absolute path")
         return text.clean(value) or None
 
     def flag(self, key: str) -> bool:
-        return bool(self._typed(key, bool, "true or false", False))
+        return bool(self.typed(key, bool, "true or false", False))
 
     def whole_number(self, key: str, largest: int, expected: str) -> int:
         value = self._given.get(key, 0)
@@ -99,19 +97,19 @@ class Fields:
         return int(value)
 
     def child(self, key: str) -> Fields:
-        return Fields(self._typed(key, dict, "an object", {}), f"{self._place}{key}.")
+        return Fields(self.typed(key, dict, "an object", {}), f"{self._place}{key}.")
 
     def children(self, key: str, most: int = limits.TASKS_PER_SESSION) -> list[Fields]:
         items = self._numbered(key, "a list of objects", most)
         return [items.child(name) for name in items._given]
 
     def _numbered(self, key: str, expected: str, most: int) -> Fields:
-        items = self._typed(key, list, expected, [])
+        items = self.typed(key, list, expected, [])
         if len(items) > most:
             raise Invalid(f"{self._place}{key}: more than {most} entries")
         return Fields({f"{key}[{index}]": item for index, item in enumerate(items)}, self._place)
 
-    def _typed(self, key: str, kind: type, expected: str, default: object) -> Any:
+    def typed(self, key: str, kind: type, expected: str, default: object) -> Any:
         if not self.has(key):
             return default
         if not isinstance(self._given[key], kind):
@@ -135,14 +133,14 @@ def document(content: bytes, limit: int) -> Fields:
 
 
 def session(given: Fields, machine: str) -> Session:
-    """What any agent may say of itself. Times that are left out are 0, and other fields are ignored."""
+    """Reads what any agent may say of itself. Times that are left out are 0, and other fields are ignored."""
     found = sessions.new_session(
         key="",
         id=given.identifier("id"),
         agent=given.identifier("agent"),
         pid=pid(given),
         state=given.choice("state", sessions.STATES),
-        cwd=given.long_text("cwd"),
+        cwd=text.clean(given.typed("cwd", str, "text", "")[: limits.PATH_CHARACTERS]),
         since=given.time("since"),
     )
     found["key"] = sessions.key(machine, found["agent"], found["id"])

@@ -14,7 +14,7 @@ from ccstatus.reading.scan import Scan
 from ccstatus.render import words
 from ccstatus.sources.claude import registry
 from ccstatus.sources.claude.session import bare_session
-from ccstatus.sources.remotes import result as host_file
+from ccstatus.sources.remotes import host_file
 
 _ITS_WORDS = "`ccstatus --format json` has the whole message under `problems`; it may be private."
 _IN_OTHER_SECTIONS = ("settings", "remotes")  # sources of problems

@@ -29,9 +29,7 @@ def collect(scan: Scan, memory: dict[Any, Any]) -> list[Session]:
     if not names:
         memory.clear()
         return []
-    from ccstatus.sources.codex import families, threads
+    from ccstatus.sources.codex import session, threads
 
-    live = threads.live(
-        scan, memory, home, {name.removesuffix(".lock"): f"{folder}/{name}" for name in names}
-    )
-    return families.as_sessions(scan, home, live) if live else []
+    lock_files = {name.removesuffix(".lock"): f"{folder}/{name}" for name in names}
+    return session.all_from(scan, home, threads.loaded(scan, memory, home, lock_files))

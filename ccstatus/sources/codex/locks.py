@@ -1,4 +1,4 @@
-"""Who holds a thread's writer lock. Trying the lock ourselves could make Codex fail to take it."""
+"""Finds who holds a thread's writer lock. Trying the lock ourselves could make Codex fail to take it."""
 
 from __future__ import annotations
 
@@ -8,11 +8,11 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from ccstatus.reading.scan import Scan
 
-    Hold = tuple[int, str, int]  # a pid, its descriptor of the lock file, and the file's inode
+    Holder = tuple[int, str, int]  # a pid, its descriptor of the lock file, and the file's inode
 
 
-def find(lock: str) -> Hold | None:
-    """Slow: reading /proc/locks makes the kernel wait for every processor."""
+def find(lock: str) -> Holder | None:
+    """The holder of a lock file. Slow: reading /proc/locks makes the kernel wait for every processor."""
     try:
         status = os.stat(lock)
     except FileNotFoundError:
@@ -26,9 +26,9 @@ def find(lock: str) -> Hold | None:
     return None
 
 
-def lasts(scan: Scan, hold: Hold) -> bool:
-    """Cheap, and blind to other locks: a descriptor's own entry lists those that it holds."""
-    pid, descriptor, inode = hold
+def still_holds(scan: Scan, holder: Holder) -> bool:
+    """Whether the lock is still held. It reads one descriptor's entry, so other locks cause no scan."""
+    pid, descriptor, inode = holder
     try:
         # The scan remembers the bytes, not the verdict: a descriptor can pass to another lock file.
         info = scan.parsed(f"/proc/{pid}/fdinfo/{descriptor}", bytes) or b""
@@ -38,7 +38,7 @@ def lasts(scan: Scan, hold: Hold) -> bool:
 
 
 def _holders(table: bytes, inode: int) -> list[int]:
-    """From lines such as `3: FLOCK  ADVISORY  WRITE 2698 fe:00:1745469 0 EOF`. Waiters have a `->`."""
+    """The pids in lines such as `3: FLOCK  ADVISORY  WRITE 2698 fe:00:1745469 0 EOF`, less the waiters."""
     rows = [line.removeprefix(b"lock:").split() for line in table.splitlines() if b":%d " % inode in line]
     return [int(row[4]) for row in rows if row[1] == b"FLOCK" and row[3] == b"WRITE"]
 

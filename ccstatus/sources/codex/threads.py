@@ -1,60 +1,55 @@
-"""The threads that some process has loaded, each with its rollout read up to date."""
+"""Finds the threads that some process has loaded, and reads their rollouts."""
 
 from __future__ import annotations
+
+import os
+import time
 
 from ccstatus import probes
 from ccstatus.model import fields, limits, text
 from ccstatus.reading import cursors, jsonl
-from ccstatus.sources.codex import locate, locks, rollout
+from ccstatus.sources.codex import locks, rollout
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any, TypedDict
 
-    from ccstatus.reading.cursors import Cursor
     from ccstatus.reading.scan import Scan
-    from ccstatus.sources.codex.locks import Hold
-    from ccstatus.sources.codex.rollout import Track
 
     class Thread(TypedDict):
-        hold: Hold | None
+        holder: locks.Holder | None
         pid: int
         name: str
-        reading: tuple[str, int]  # the rollout and the hold's start, to which the track belongs
-        abandoned_at: int  # when the rollout was last written, as of the last time that nobody held it
-        track: Track
+        reading: tuple[str, int]  # the rollout's path, and when the holder loaded the thread
+        abandoned_at: int  # what was written before this time is from a process that has ended
+        summary: rollout.Summary
 
 
+_DAY_SECONDS = 86_400
 _LOCK_SLACK_MS = 1000  # files and records are not timed by the same clock
 _FILE_TICK_MS = 10  # a file's time can lag behind the record that was just written to it
 
 
-def live(scan: Scan, memory: dict[Any, Any], home: str, lock_files: dict[str, str]) -> dict[str, Thread]:
-    """Those that have had a prompt. Until then, nothing on disk says where a thread is."""
-    known = {id: memory.get(id) or _new_thread() for id in lock_files}
-    memory.clear()
-    memory.update(known)
-    held, tracks = {}, {}
-    for id, thread in known.items():
+def loaded(scan: Scan, memory: dict[Any, Any], home: str, lock_files: dict[str, str]) -> dict[str, Thread]:
+    """The loaded threads by id. One that has had no prompt is left out: nothing on disk describes it."""
+    for id in memory.keys() - lock_files.keys():
+        del memory[id]
+    found = {}
+    for id, lock in lock_files.items():
+        thread = memory.setdefault(id, _new_thread())
         try:
-            if _locate(scan, home, id, lock_files[id], thread) and (track := _present(scan, id, thread)):
-                held[id], tracks[id] = thread, track
+            if _locate(scan, home, id, lock, thread) and (summary := _current_summary(scan, id, thread)):
+                found[id] = summary
         except OSError as error:
-            scan.unreadable(lock_files[id], error)
-    if held:
-        _read_names(scan, home, held)
-    return {id: {**thread, "track": tracks[id]} for id, thread in held.items()}
+            scan.unreadable(lock, error)
+    if found:
+        _read_names(scan, home, {id: memory[id] for id in found})
+    return {id: memory[id] | {"summary": summary} for id, summary in found.items()}
 
 
 def _new_thread() -> Thread:
-    return {
-        "hold": None,
-        "pid": 0,
-        "name": "",
-        "reading": ("", 0),
-        "abandoned_at": 0,
-        "track": rollout.new_track(),
-    }
+    summary = rollout.new_summary()
+    return {"holder": None, "pid": 0, "name": "", "reading": ("", 0), "abandoned_at": 0, "summary": summary}
 
 
 def _locate(scan: Scan, home: str, id: str, lock: str, thread: Thread) -> bool:
@@ -63,8 +58,9 @@ def _locate(scan: Scan, home: str, id: str, lock: str, thread: Thread) -> bool:
     if not stamp:
         return False
     # A new lock file is looked at again once it has settled, since it is locked only after it is made.
-    version, locked_at = scan.folder_stamp(lock), probes.modified_ms(stamp)
-    path = locate.rollout(scan, home, id, version, locked_at)
+    version = scan.folder_stamp(lock)
+    locked_at = probes.modified_ms(stamp)
+    path = _find_rollout(scan, home, id, version, locked_at)
     if not path or not _is_held(scan, lock, version, path, thread):
         return False
     # Codex makes the lock file when it loads the thread, unless a killed process has left one.
@@ -75,65 +71,81 @@ def _locate(scan: Scan, home: str, id: str, lock: str, thread: Thread) -> bool:
     return True
 
 
+def _find_rollout(scan: Scan, home: str, thread_id: str, lock_version: object, locked_at: int) -> str | None:
+    """Finds `sessions/YYYY/MM/DD/rollout-TIME-ID.jsonl`. A revert begins a new one, with a new lock."""
+
+    def search() -> str | None:
+        return _newest(f"{home}/sessions", thread_id, depth=3)
+
+    if path := scan.memo(("codex rollout", thread_id), lock_version, search):
+        return path
+    # It comes with the first prompt, under the day on which the thread began in Codex's time zone.
+    days = (time.gmtime(locked_at // 1000 + shift) for shift in (-_DAY_SECONDS, 0, _DAY_SECONDS))
+    folders = [scan.folder_stamp(f"{home}/sessions/{time.strftime('%Y/%m/%d', day)}") for day in days]
+    return scan.memo(("codex awaited rollout", thread_id), (lock_version, folders), search)
+
+
+def _newest(folder: str, thread_id: str, depth: int) -> str | None:
+    try:
+        names = sorted(os.listdir(folder), reverse=True)
+    except (FileNotFoundError, NotADirectoryError):
+        return None
+    for name in names:
+        if depth:
+            if found := _newest(f"{folder}/{name}", thread_id, depth - 1):
+                return found
+        elif name.endswith(f"-{thread_id}.jsonl") or (f"-{thread_id}_" in name and name.endswith(".jsonl")):
+            return f"{folder}/{name}"
+    return None
+
+
 def _is_held(scan: Scan, lock: str, version: object, path: str, thread: Thread) -> bool:
-    if thread["hold"] and locks.lasts(scan, thread["hold"]):
+    if thread["holder"] and locks.still_holds(scan, thread["holder"]):
         return True
     # Whoever takes over a leftover lock has nothing to show until it writes to the rollout.
     stamp = probes.peek(path)
-    hold = scan.memo(("codex hold", lock), (version, stamp), lambda: locks.find(lock))
-    if hold and locks.lasts(scan, hold):
-        thread["hold"], thread["pid"] = hold, hold[0]
+    holder = scan.memo(("codex holder", lock), (version, stamp), lambda: locks.find(lock))
+    if holder and locks.still_holds(scan, holder):
+        thread.update({"holder": holder, "pid": holder[0]})
         return True
     scan.depend_on(path, stamp)
     if stamp:
         thread["abandoned_at"] = probes.modified_ms(stamp) + _FILE_TICK_MS
-    thread["hold"] = None
+    thread["holder"] = None
     return False
 
 
-def _present(scan: Scan, id: str, thread: Thread) -> Track | None:
-    """What the thread does now."""
-    cursor = _read_rollout(scan, id, thread)
-    stamp = cursor["stamp"]
-    track = thread["track"]
-    path, loaded_at = thread["reading"]
-    if cursor["behind"]:
-        stamp = probes.stamp(path)
-        track = _skip_backlog(track, path, stamp[probes.SIZE], loaded_at)
-    if not stamp or not track["since"]:
-        return None
-    if probes.modified_ms(stamp) < loaded_at:  # resuming a thread writes nothing
-        rollout.abandon(track)
-    return track
-
-
-def _skip_backlog(behind: Track, path: str, size: int, loaded_at: int) -> Track:
-    """A track from the rollout's end alone. If no turn begins or ends there, one is under way."""
-    track: Track = {**behind, "turn": "open", "error": "", "calls": {}, "shells": {}, "ended": []}
-    for line in reversed(list(jsonl.lines_backward(path, size, limits.MIB))):
-        if any(marker in line for marker, _, _ in rollout.MARKERS):
-            for record in jsonl.parse(line):
-                rollout.apply(track, record, loaded_at)
-    return track
-
-
-def _read_rollout(scan: Scan, id: str, thread: Thread) -> Cursor:
+def _current_summary(scan: Scan, id: str, thread: Thread) -> rollout.Summary | None:
+    """Reads on in the rollout, and says what the thread does now."""
     path, loaded_at = thread["reading"]
     cursor = scan.cursor(("codex", id), path, rollout.MARKERS)
     if not cursor["offset"]:
-        thread["track"] = rollout.new_track()
+        thread["summary"] = rollout.new_summary()
+    summary = thread["summary"]
     try:
         for _, record in scan.read(cursor):
-            rollout.apply(thread["track"], record, loaded_at)
+            rollout.apply(summary, record, loaded_at)
     except cursors.Rewritten:
         scan.forget_cursors("codex", id)
-        return _read_rollout(scan, id, thread)
-    return cursor
+        return _current_summary(scan, id, thread)
+    stamp = cursor["stamp"]
+    if cursor["behind"]:
+        # Go by the rollout's end alone. If no turn begins or ends there, one is under way.
+        stamp = probes.stamp(path)
+        summary = {**summary, "turn": "open", "error": "", "calls": {}, "shells": {}, "ended": []}
+        for record in reversed(list(jsonl.backward(path, stamp[probes.SIZE], reach=limits.MIB))):
+            rollout.apply(summary, record, loaded_at)
+    if not stamp or not summary["since"]:
+        return None
+    if probes.modified_ms(stamp) < loaded_at:  # resuming a thread writes nothing
+        rollout.abandon(summary)
+    return summary
 
 
 def _read_names(scan: Scan, home: str, found: dict[str, Thread]) -> None:
-    """The index gains a line for each naming. It is read from its start for each new set of threads."""
-    key, path = ("codex", "names", *found), f"{home}/session_index.jsonl"
+    """Sets the threads' names from the index, which is read from its start for each new set of threads."""
+    key = ("codex", "names", *found)
+    path = f"{home}/session_index.jsonl"
     markers = cursors.any_of(*(id.encode(errors="replace") for id in found))
     try:
         for _, record in scan.read(scan.cursor(key, path, markers)):

@@ -9,10 +9,10 @@ if TYPE_CHECKING:
 
 
 def collect(scan: Scan, memory: dict[str, int]) -> list[Session]:
-    """`memory` holds when a fetcher was last started for each host."""
+    """The sessions of all hosts. `memory` holds when a fetcher was last started for each host."""
     remotes = scan.settings["remote"]
     if not remotes:
         return []
-    from ccstatus.sources.remotes import latest
+    from ccstatus.sources.remotes import session
 
-    return [session for remote in remotes for session in latest.sessions(scan, remote, memory)]
+    return [found for remote in remotes for found in session.all_from(scan, remote, memory)]

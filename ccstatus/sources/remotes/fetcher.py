@@ -1,27 +1,21 @@
 """The process that asks one host for its snapshot, for as long as a bar wants it."""
 
-from __future__ import annotations
-
 import os
 import sys
 import time
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import orjson
 
 from ccstatus import cache, probes, store
 from ccstatus.config import reader
 from ccstatus.model import fields, limits
+from ccstatus.model.schema import Json, Level, Remote, Session
 from ccstatus.reading import jsonl
 from ccstatus.sources import validate
-from ccstatus.sources.remotes import answer, clock, result
-from ccstatus.sources.remotes.link import Link, NoAnswer
+from ccstatus.sources.remotes import host_file, parse
+from ccstatus.sources.remotes.connection import Connection, NoAnswer
 from ccstatus.system import last_error, process, workers
-
-if TYPE_CHECKING:
-    from ccstatus.model.schema import Level, Remote, Session
-    from ccstatus.sources.remotes.result import Result
 
 _PAUSE_SECONDS = (2, 2, 4, 8, 15, 30, 60)  # by the number of failures in a row
 UNASKED_SECONDS = 90
@@ -30,25 +24,25 @@ UNASKED_SECONDS = 90
 class Fetcher:
     def __init__(self, remote: Remote) -> None:
         self._remote = remote
-        self._name = result.name(remote["host"])
+        self._name = host_file.name(remote["host"])
         self._path = Path(store.path(self._name))
-        self._link = Link(remote, self._exit_unless_wanted)
+        self._connection = Connection(remote, self._exit_unless_wanted)
         self._process_start = (process.birth(os.getpid()) or ("", 0))[0]
-        self._times = fields.child(jsonl.read_file(str(self._path), result.BYTES), "times")
-        self._output: bytes | None = None  # what the result was made from
-        self._published: Result | None = None
+        self._times = fields.child(jsonl.read_file(str(self._path), host_file.BYTES), "times")
+        self._output: bytes | None = None  # what the host file was made from
+        self._published: Json = {}
 
     def run(self) -> None:
         failures = 0
         try:
-            self._publish([], {result.CONNECTING: "pending"})
+            self._publish([], {host_file.CONNECTING: "pending"})
             while True:
                 failures = 0 if self._poll() else min(failures + 1, len(_PAUSE_SECONDS) - 1)
                 for _ in range(_PAUSE_SECONDS[failures]):
                     self._exit_unless_wanted()
                     time.sleep(1)
         finally:
-            self._link.close()
+            self._connection.close()
             if self._path.exists():
                 self._publish([], {})  # the times stay for the next fetcher
 
@@ -56,7 +50,7 @@ class Fetcher:
         """Publishes the answer, or why there is none. True if there was one."""
         asked_at = time.time()  # not the answer's time, since the machine may sleep in between
         try:
-            self._take(*self._link.ask())
+            self._take(*self._connection.ask())
             os.utime(self._path, (asked_at, asked_at))
             return True
         except NoAnswer as error:
@@ -74,15 +68,16 @@ class Fetcher:
         if output == self._output:
             return
         now = probes.now_ms()
-        sessions, problems = answer.read(output, self._remote["host"])
-        times = clock.adjust(sessions, clock.skew(remote_seconds, now), now, self._times)
-        if len(orjson.dumps([sessions, times])) > result.BYTES - limits.MIB:  # the rest needs room too
+        sessions, problems = parse.read(output, self._remote["host"])
+        times = parse.move_times(sessions, parse.skew(remote_seconds, now), now, self._times)
+        if len(orjson.dumps([sessions, times])) > host_file.BYTES - limits.MIB:  # the rest needs room too
             raise validate.Invalid("too many tasks and waits")
-        self._output, self._times = output, times
+        self._output = output
+        self._times = times
         self._publish(sessions, problems)
 
     def _publish(self, sessions: list[Session], problems: dict[str, Level]) -> None:
-        latest: Result = {
+        latest = {
             "remote": self._remote,
             "pid": os.getpid(),
             "process_start": self._process_start,
@@ -91,16 +86,15 @@ class Fetcher:
             "times": self._times,
         }
         if latest != self._published:
-            store.put(self._name, dict(latest))
+            store.put(self._name, latest)
             self._published = latest
 
     def _exit_unless_wanted(self) -> None:
         lock = os.fstat(workers.LOCK)
-        is_asked = (
-            lock.st_nlink and self._path.exists() and abs(time.time() - lock.st_mtime) < UNASKED_SECONDS
-        )
+        is_asked = lock.st_nlink and abs(time.time() - lock.st_mtime) < UNASKED_SECONDS
         is_upgraded = cache.code_version() != cache.LOADED_VERSION
-        if not is_asked or is_upgraded or self._remote not in reader.load()["remote"]:
+        is_configured = self._remote in reader.load()["remote"]
+        if is_upgraded or not (is_asked and is_configured and self._path.exists()):
             sys.exit()
 
 

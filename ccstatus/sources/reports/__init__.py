@@ -8,7 +8,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from ccstatus.model.schema import Session
     from ccstatus.reading.scan import Scan
-    from ccstatus.sources.reports.live import Memory
+    from ccstatus.sources.reports.session import Memory
 
 
 def collect(scan: Scan, memory: Memory) -> list[Session]:
@@ -16,6 +16,6 @@ def collect(scan: Scan, memory: Memory) -> list[Session]:
     if not names:
         memory.clear()
         return []
-    from ccstatus.sources.reports import live
+    from ccstatus.sources.reports import session
 
-    return live.sessions(scan, names, memory)
+    return session.all_from(scan, names, memory)

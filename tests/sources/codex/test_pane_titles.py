@@ -8,14 +8,12 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from ccstatus import collect
-from ccstatus.sources.codex import sightings, titles
+from ccstatus.sources.codex import approvals, pane_titles
 from tests.support.codex_threads import Codex
 from tests.support.sandbox import wait_for
 from tests.support.tmux import Tmux
 
-pytestmark = pytest.mark.slow
-
-pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="Codex is read on Linux only")
+pytestmark = [pytest.mark.slow, pytest.mark.skipif(sys.platform != "linux", reason="Codex needs Linux")]
 
 ASKING, WORKING = "[ ! ] Action Required | Fix the cart | shop", "⠼ Fix the cart | shop"
 
@@ -35,8 +33,8 @@ def thread(sandbox, server):
 
 @pytest.fixture
 def eager(monkeypatch):
-    monkeypatch.setattr(sightings, "INTERVAL_MS", 0)
-    monkeypatch.setattr(titles, "_TIMEOUT_SECONDS", 60)
+    monkeypatch.setattr(approvals, "INTERVAL_MS", 0)
+    monkeypatch.setattr(pane_titles, "_TIMEOUT_SECONDS", 60)
 
 
 def titled(pane, title):
@@ -71,7 +69,7 @@ def test_an_answer_in_the_rollout_beats_the_last_title(server, thread, monkeypat
     call = thread.ask("Which colour?")
     pane = titled(server.new_pane(), ASKING)
     assert shown() == ("blocked", ["Which colour?"], pane.id)
-    monkeypatch.setattr(sightings, "INTERVAL_MS", 3_600_000)
+    monkeypatch.setattr(approvals, "INTERVAL_MS", 3_600_000)
     thread.answer(call)
     thread.call("exec_command", cmd="ls")
     assert shown() == ("working", [], pane.id)
@@ -136,41 +134,41 @@ def test_all_bars_share_one_call_in_two_seconds_and_none_between_turns(sandbox, 
     assert (bar(0), len(log.read_text())) == ("", calls)
 
 
-def subject(name="Fix the cart", cwd="/home/dev/shop", id="1" * 36, terminal=0, is_open=True):
-    return {"id": id, "name": name, "cwd": cwd, "terminal": terminal, "is_open": is_open}
+def candidate(name="Fix the cart", cwd="/home/dev/shop", id="1" * 36, tty=0, is_open=True):
+    return {"id": id, "name": name, "cwd": cwd, "tty": tty, "is_open": is_open}
 
 
-def pane(title, id="%1", command="codex", terminal=5):
+def pane(title, id="%1", command="codex", tty=5):
     row = {"pane_id": id, "pane_tty": "", "pane_current_command": command, "pane_title": title}
-    return titles._titled(row) | {"terminal": terminal}
+    return pane_titles._parse_row(row) | {"tty": tty}
 
 
-TWIN = subject(id="2" * 36)
+TWIN = candidate(id="2" * 36)
 
 
 @pytest.mark.parametrize(
-    ("everyone", "panes", "expected"),
+    ("candidates", "panes", "expected"),
     [
-        pytest.param([subject()], [pane("Fix the cart | blog")], None, id="another project"),
-        pytest.param([subject()], [pane("Fix the cart again | shop")], None, id="another name"),
-        pytest.param([subject(cwd="/home/dev/shop/api")], [pane(WORKING)], "%1", id="below the project"),
+        pytest.param([candidate()], [pane("Fix the cart | blog")], None, id="another project"),
+        pytest.param([candidate()], [pane("Fix the cart again | shop")], None, id="another name"),
+        pytest.param([candidate(cwd="/home/dev/shop/api")], [pane(WORKING)], "%1", id="below the project"),
         pytest.param(
-            [subject("a | b")], [pane("[ . ] Action Required | a | b | shop")], "%1", id="bar in name"
+            [candidate("a | b")], [pane("[ . ] Action Required | a | b | shop")], "%1", id="bar in name"
         ),
-        pytest.param([subject("n" * 60)], [pane(f"{'n' * 45}... | shop")], "%1", id="long name"),
-        pytest.param([subject("")], [pane("⠼ shop")], "%1", id="no name yet"),
-        pytest.param([subject(), TWIN], [pane(ASKING)], None, id="twins"),
-        pytest.param([subject(), TWIN | {"is_open": False}], [pane(ASKING)], "%1", id="idle twin"),
-        pytest.param([subject(), TWIN], [pane(f"⠼ {'1' * 29}...")], "%1", id="thread id"),
-        pytest.param([subject(terminal=5), TWIN], [pane(ASKING)], "%1", id="own terminal"),
-        pytest.param([subject(), TWIN | {"terminal": 5}], [pane(ASKING)], None, id="twin's terminal"),
-        pytest.param([subject()], [pane(ASKING), pane(ASKING, "%2")], "%1", id="two clients"),
-        pytest.param([subject()], [pane(ASKING), pane(WORKING, "%2")], None, id="two that differ"),
+        pytest.param([candidate("n" * 60)], [pane(f"{'n' * 45}... | shop")], "%1", id="long name"),
+        pytest.param([candidate("")], [pane("⠼ shop")], "%1", id="no name yet"),
+        pytest.param([candidate(), TWIN], [pane(ASKING)], None, id="twins"),
+        pytest.param([candidate(), TWIN | {"is_open": False}], [pane(ASKING)], "%1", id="idle twin"),
+        pytest.param([candidate(), TWIN], [pane(f"⠼ {'1' * 29}...")], "%1", id="thread id"),
+        pytest.param([candidate(tty=5), TWIN], [pane(ASKING)], "%1", id="own terminal"),
+        pytest.param([candidate(), TWIN | {"tty": 5}], [pane(ASKING)], None, id="twin's terminal"),
+        pytest.param([candidate()], [pane(ASKING), pane(ASKING, "%2")], "%1", id="two clients"),
+        pytest.param([candidate()], [pane(ASKING), pane(WORKING, "%2")], None, id="two that differ"),
         pytest.param(
-            [subject()], [pane(ASKING, command="bash"), pane(WORKING, "%2")], "%2", id="left to a shell"
+            [candidate()], [pane(ASKING, command="bash"), pane(WORKING, "%2")], "%2", id="left to a shell"
         ),
     ],
 )
-def test_a_title_counts_only_without_doubt(everyone, panes, expected):
-    match = titles.match(everyone[0], everyone, panes)
+def test_a_title_counts_only_without_doubt(candidates, panes, expected):
+    match = pane_titles.match(candidates[0], candidates, panes)
     assert (match and match["id"]) == expected

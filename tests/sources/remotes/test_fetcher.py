@@ -10,7 +10,7 @@ import pytest
 
 from ccstatus import cache
 from ccstatus.sources import validate
-from ccstatus.sources.remotes import answer, clock, result
+from ccstatus.sources.remotes import host_file, parse
 from ccstatus.sources.remotes.fetcher import UNASKED_SECONDS
 from tests.support import remotes
 from tests.support.sandbox import CCSTATUS, DEADLINE, Sandbox, wait_for
@@ -105,7 +105,7 @@ def test_a_dead_fetcher_leaves_no_alert_and_is_replaced(sandbox):
 def test_an_old_result_leaves_no_alert_until_the_next_answer(sandbox, age):
     Box(sandbox, BLOCKED)
     remotes.sessions(sandbox)
-    assert cache.load()["until"] <= time.time() * 1000 + result.FRESH_MS
+    assert cache.load()["until"] <= time.time() * 1000 + host_file.FRESH_MS
     (fetcher,) = remotes.fetchers(sandbox)
     fetcher.suspend()
     try:
@@ -131,10 +131,10 @@ def test_a_bar_that_asks_keeps_the_fetcher_even_after_another_hosts_fetcher_aske
     Box(sandbox, BLOCKED)
     remotes.sessions(sandbox)
     (lock,) = remotes.files(sandbox, ".lock")
-    set_age(lock, result.FRESH_MS / 1000)
+    set_age(lock, host_file.FRESH_MS / 1000)
     asked_at = lock.stat().st_mtime
     let_the_cached_result_expire(sandbox)
-    sandbox.snapshot(env={result.FETCHING: "1"})
+    sandbox.snapshot(env={host_file.FETCHING: "1"})
     assert lock.stat().st_mtime == asked_at
     sandbox.snapshot()
     assert lock.stat().st_mtime > asked_at
@@ -223,19 +223,19 @@ def test_a_container_that_shares_the_config_folder_tells_what_is_unknown_here(sa
 
 
 def test_an_invalid_session_costs_only_itself():
-    sessions, problems = answer.read(output({**BLOCKED, "pane": {"id": "; rm"}}, BLOCKED), "box")
+    sessions, problems = parse.read(output({**BLOCKED, "pane": {"id": "; rm"}}, BLOCKED), "box")
     assert [session["host"] for session in sessions] == ["box"]
     assert problems == {'sessions[0].pane.id: expected a tmux pane id such as "%3", not "; rm"': "fault"}
 
 
 def test_a_remotes_own_problems_are_passed_on_but_not_those_of_its_remotes():
     given = output(problems=["config.toml: bad", "remote laptop: connecting"], degraded=True)
-    assert answer.read(given, "box") == ([], {"config.toml: bad": "fault"})
+    assert parse.read(given, "box") == ([], {"config.toml: bad": "fault"})
 
 
 def test_output_may_be_reformatted():
     pretty = json.dumps(json.loads(output(BLOCKED, counts={"blocked": 1})), indent=2, sort_keys=True)
-    assert answer.read(pretty.replace("\n", "\r\n").encode(), "box") == answer.read(output(BLOCKED), "box")
+    assert parse.read(pretty.replace("\n", "\r\n").encode(), "box") == parse.read(output(BLOCKED), "box")
 
 
 @pytest.mark.parametrize(
@@ -251,13 +251,13 @@ def test_output_may_be_reformatted():
 )
 def test_what_is_no_snapshot_is_refused(given, words):
     with pytest.raises(validate.Invalid, match=words):
-        answer.read(given, "box")
+        parse.read(given, "box")
 
 
 def test_a_time_stays_where_it_was_put_although_the_measured_skew_varies():
     now, times, seen = BLOCKED["since"] + 10_000, {}, []
     for ahead in (60_000, 60_700):
-        sessions, _ = answer.read(output(BLOCKED), "box")
-        times = clock.adjust(sessions, ahead, now, times)
+        sessions, _ = parse.read(output(BLOCKED), "box")
+        times = parse.move_times(sessions, ahead, now, times)
         seen.append(sessions[0]["since"])
     assert seen == [BLOCKED["since"] - 60_000] * 2

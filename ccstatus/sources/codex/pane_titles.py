@@ -1,4 +1,4 @@
-"""Which pane shows which thread, by titles such as `[ ! ] Action Required | Fix the cart | shop`."""
+"""Matches panes to threads, by titles such as `[ ! ] Action Required | Fix the cart | shop`."""
 
 from __future__ import annotations
 
@@ -10,28 +10,30 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import TypedDict
 
-    class Titled(TypedDict):
+    class TitledPane(TypedDict):
         id: str
-        terminal: int
-        runs_shell: bool
+        tty: int
+        is_shell: bool
         asks: bool
         text: str  # without the sign of activity
 
-    class Subject(TypedDict):
+    class Candidate(TypedDict):
         id: str
         name: str
         cwd: str
-        terminal: int  # of the process that has the thread; 0 for the daemon
+        tty: int  # of the process that has the thread; 0 for the daemon
         is_open: bool
 
 
 _TIMEOUT_SECONDS = 0.5
 _ASKING = ("[ ! ] Action Required", "[ . ] Action Required")
 _SHELLS = ("sh", "bash", "dash", "zsh", "fish", "ksh", "tcsh", "nu")
-_NAME_CHARACTERS, _PROJECT_CHARACTERS, _ID_CHARACTERS = 48, 24, 29  # at which Codex cuts them
+_NAME_CHARACTERS = 48  # Codex cuts the parts of a title at these lengths
+_PROJECT_CHARACTERS = 24
+_ID_CHARACTERS = 29
 
 
-def read(socket: str) -> list[Titled]:
+def read(socket: str) -> list[TitledPane]:
     """The server's panes, or none if it does not answer."""
     fields = ("pane_id", "pane_tty", "pane_dead", "pane_current_command", "pane_title")
     try:
@@ -39,32 +41,32 @@ def read(socket: str) -> list[Titled]:
     except programs.Failed:
         return []
     # A window that is linked to several tmux sessions is listed for each.
-    return list({row["pane_id"]: _titled(row) for row in rows if row["pane_dead"] != "1"}.values())
+    return list({row["pane_id"]: _parse_row(row) for row in rows if row["pane_dead"] != "1"}.values())
 
 
-def match(subject: Subject, everyone: list[Subject], panes: list[Titled]) -> Titled | None:
+def match(candidate: Candidate, candidates: list[Candidate], panes: list[TitledPane]) -> TitledPane | None:
     """The pane that shows this thread without doubt."""
-    fitting = [pane for pane in panes if _is_only_fit(subject, everyone, pane)]
+    fitting = [pane for pane in panes if _is_only_fit(candidate, candidates, pane)]
     # A killed client leaves its title to the shell, though a shell may also be a script that runs Codex.
-    fitting = [pane for pane in fitting if not pane["runs_shell"]] or fitting
+    fitting = [pane for pane in fitting if not pane["is_shell"]] or fitting
     # Two clients can show one thread, and then they agree.
     return fitting[0] if len({pane["asks"] for pane in fitting}) == 1 else None
 
 
-def _is_only_fit(subject: Subject, everyone: list[Subject], pane: Titled) -> bool:
-    rivals = [other for other in everyone if other["terminal"] and other["terminal"] == pane["terminal"]]
-    rivals = rivals or [other for other in everyone if not other["terminal"] and _names(pane["text"], other)]
+def _is_only_fit(candidate: Candidate, candidates: list[Candidate], pane: TitledPane) -> bool:
+    rivals = [other for other in candidates if other["tty"] and other["tty"] == pane["tty"]]
+    rivals = rivals or [other for other in candidates if not other["tty"] and _fits(pane["text"], other)]
     if len(rivals) > 1 and pane["asks"]:
         rivals = [other for other in rivals if other["is_open"]]
-    return rivals == [subject]
+    return rivals == [candidate]
 
 
-def _names(title: str, subject: Subject) -> bool:
-    if subject["id"][:_ID_CHARACTERS] in title:
+def _fits(title: str, candidate: Candidate) -> bool:
+    if candidate["id"][:_ID_CHARACTERS] in title:
         return True
-    name = _cut(subject["name"], _NAME_CHARACTERS)
+    name = _cut(candidate["name"], _NAME_CHARACTERS)
     # The project is the repository's folder, which may be above the thread's.
-    projects = [_cut(folder, _PROJECT_CHARACTERS) for folder in subject["cwd"].split("/") if folder]
+    projects = [_cut(folder, _PROJECT_CHARACTERS) for folder in candidate["cwd"].split("/") if folder]
     return any(title == (f"{name} | {project}" if name else project) for project in projects)
 
 
@@ -72,7 +74,7 @@ def _cut(part: str, limit: int) -> str:
     return " ".join((part if len(part) <= limit else f"{part[: limit - 3]}...").split())
 
 
-def _titled(row: dict[str, str]) -> Titled:
+def _parse_row(row: dict[str, str]) -> TitledPane:
     title = row["pane_title"]
     asks = title.startswith(_ASKING)
     if asks:
@@ -80,14 +82,8 @@ def _titled(row: dict[str, str]) -> Titled:
     elif "\u2800" <= title[:1] <= "\u28ff":  # a Braille spinner
         title = title[1:]
     try:
-        terminal = os.stat(row["pane_tty"]).st_rdev
+        tty = os.stat(row["pane_tty"]).st_rdev
     except OSError:
-        terminal = 0
-    runs_shell = row["pane_current_command"] in _SHELLS
-    return {
-        "id": row["pane_id"],
-        "terminal": terminal,
-        "runs_shell": runs_shell,
-        "asks": asks,
-        "text": title.strip(),
-    }
+        tty = 0
+    is_shell = row["pane_current_command"] in _SHELLS
+    return {"id": row["pane_id"], "tty": tty, "is_shell": is_shell, "asks": asks, "text": title.strip()}

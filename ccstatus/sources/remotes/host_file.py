@@ -1,28 +1,11 @@
 """What a fetcher and the refreshes share: two files for each host.
 
 The fetcher holds the lock, and each scan sets the lock's time to say that a bar still asks.
-The result is rewritten only when it changes. Its time says when the host was last asked and answered.
+The host file is rewritten only when it changes. Its time says when the host was last asked and answered.
 """
-
-from __future__ import annotations
 
 from ccstatus import probes
 from ccstatus.model import limits
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import TypedDict
-
-    from ccstatus.model.schema import Level, Remote, Session
-
-    class Result(TypedDict):
-        remote: Remote
-        pid: int  # the fetcher's
-        process_start: str
-        sessions: list[Session]
-        problems: dict[str, Level]
-        times: dict[str, int]  # the remote's times by our clock
-
 
 BYTES = 4 * limits.MIB
 FRESH_MS = 30_000
@@ -33,7 +16,7 @@ FETCHING = "CCSTATUS_FETCHING"
 
 
 def name(host: str) -> str:
-    """The result's name in the store. Machines that share a home each have their own."""
+    """The host file's name in the store. Machines that share a home each have their own."""
     return f"remotes/{host}-{probes.digest(probes.machine())}"
 
 
@@ -42,5 +25,5 @@ def worker(host: str) -> str:
 
 
 def subject(host: str) -> str:
-    """What a host's problems are about."""
+    """The subject of a host's problems."""
     return f"{PROBLEM_PREFIX}{host}"

@@ -1,31 +1,29 @@
 """Gets a remote's output: over one ssh connection that stays open, or from a command run each time."""
 
-from __future__ import annotations
-
 import contextlib
 import os
 import re
 import selectors
 import subprocess
 import time
-from typing import IO, TYPE_CHECKING, NamedTuple, cast
+from collections.abc import Callable
+from typing import IO, NamedTuple, cast
 
 from ccstatus.model import limits, text
-from ccstatus.sources.remotes import result
+from ccstatus.model.schema import Remote
+from ccstatus.sources.remotes import host_file
 from ccstatus.system import programs
-
-if TYPE_CHECKING:
-    from collections.abc import Callable
-
-    from ccstatus.model.schema import Remote
 
 OUTPUT_BYTES = 2 * limits.MIB
 _ANSWER_SECONDS = 10
 _FIRST_ANSWER_SECONDS = 20  # logging in takes time too
 _TICK_SECONDS = 0.5
-_COMPLAINT_BYTES = 1024
+_STDERR_BYTES = 1024
 
-_ENVIRONMENT = {result.FETCHING: "1", "SSH_ASKPASS_REQUIRE": "never"}  # batch mode does not reach a ProxyJump
+_ENVIRONMENT = {
+    host_file.FETCHING: "1",
+    "SSH_ASKPASS_REQUIRE": "never",
+}  # a ProxyJump ignores batch mode
 _SSH_OPTIONS = (
     "BatchMode=yes",
     "ConnectTimeout=10",
@@ -42,7 +40,7 @@ _SSH_OPTIONS = (
 # Answers once, then again for each line that we send, and ends with the connection. The login shell
 # only sees it in single quotes, which fish and csh respect while it has no backslash, `!` or line break.
 _SCRIPT = (
-    f'export PATH="$PATH:$HOME/.local/bin" {result.FETCHING}=1; '
+    f'export PATH="$PATH:$HOME/.local/bin" {host_file.FETCHING}=1; '
     "while :; do ccstatus --format json </dev/null || exit; "
     'echo "ccstatus-clock $(date +%s)"; read -r again || exit 0; done'
 )
@@ -54,7 +52,7 @@ _LOGIN_REFUSED = re.compile(b"Permission denied|Host key verification failed|aut
 
 
 class NoAnswer(Exception):
-    """`is_fault` if it takes a person to mend it, unlike a sleeping host or a stopped container."""
+    """A request failed. `is_fault` if a person must mend it, unlike a host that is asleep."""
 
     def __init__(self, reason: str, *, is_fault: bool) -> None:
         super().__init__(reason)
@@ -66,18 +64,19 @@ class Answer(NamedTuple):
     clock: int | None  # the remote's, in epoch seconds
 
 
-class Link:
-    """`tick` is called while we wait, and may raise to end the wait."""
+class Connection:
+    """Asks one host. `tick` is called during a wait, and may raise to end the wait."""
 
     def __init__(self, remote: Remote, tick: Callable[[], None]) -> None:
+        options = [word for option in _SSH_OPTIONS for word in ("-o", option)]
         self._is_ssh = not remote["command"]
-        self._argv = remote["command"] or _ssh(remote["host"])
+        self._argv = remote["command"] or ["ssh", *options, remote["host"], f"exec sh -c '{_SCRIPT}'"]
         self._tick = tick
         self._process: subprocess.Popen[bytes] | None = None
-        self._complaint = b""
+        self._stderr = b""
 
     def ask(self) -> Answer:
-        """Raises NoAnswer."""
+        """Gets one answer. Raises NoAnswer."""
         seconds = _ANSWER_SECONDS if self._process else _FIRST_ANSWER_SECONDS
         if self._process:
             with contextlib.suppress(BrokenPipeError):  # then its exit status will say why
@@ -98,7 +97,8 @@ class Link:
         if self._process:
             with self._process:
                 programs.kill(self._process)
-        self._process, self._complaint = None, b""
+        self._process = None
+        self._stderr = b""
 
     def _start(self) -> subprocess.Popen[bytes]:
         try:
@@ -110,14 +110,17 @@ class Link:
         return process
 
     def _read(self, process: subprocess.Popen[bytes], seconds: int) -> Answer:
-        """Up to the line with the clock, or else to the program's end."""
-        deadline, output, received = time.monotonic() + seconds, bytearray(), 0
+        """Reads up to the line with the clock, or else to the program's end."""
+        deadline = time.monotonic() + seconds
+        output = bytearray()
+        received = 0
         with selectors.DefaultSelector() as pipes:
             for pipe in (process.stdout, process.stderr):
                 pipes.register(cast("IO[bytes]", pipe), selectors.EVENT_READ)
             while time.monotonic() < deadline:
                 has_ended = process.poll() is not None  # asked first, so that nothing is written unread
-                ready = pipes.select(0 if has_ended else _TICK_SECONDS if pipes.get_map() else 0.01)
+                pause = _TICK_SECONDS if pipes.get_map() else 0.01  # with both pipes closed, its end is near
+                ready = pipes.select(0 if has_ended else pause)
                 if has_ended and not ready:
                     if process.returncode:
                         raise self._failure(process.returncode)
@@ -130,26 +133,21 @@ class Link:
                     elif key.fileobj is process.stdout:
                         output += chunk
                     else:
-                        self._complaint = (self._complaint + chunk)[-_COMPLAINT_BYTES:]
+                        self._stderr = (self._stderr + chunk)[-_STDERR_BYTES:]
                 if received > OUTPUT_BYTES:
                     raise NoAnswer(f"printed more than {OUTPUT_BYTES // limits.MIB} MiB", is_fault=True)
                 if self._is_ssh and (line := _CLOCK_LINE.search(output[-_CLOCK_LINE_BYTES:])):
-                    self._complaint = b""
+                    self._stderr = b""
                     return Answer(bytes(output[: -len(line[0])]), int(line[1]))
                 if not ready:
                     self._tick()
         raise NoAnswer(f"no answer within {seconds} s", is_fault=False)
 
     def _failure(self, status: int) -> NoAnswer:
-        reason = text.label(programs.reason(status, self._complaint))
+        reason = text.label(programs.reason(status, self._stderr))
         if not self._is_ssh:
             return NoAnswer(reason, is_fault=status in _CANNOT_RUN)
         if status in _CANNOT_RUN:
             return NoAnswer(f"install ccstatus there, on PATH or in ~/.local/bin ({reason})", is_fault=True)
         is_cut_off = status == _SSH_FAILED or status < 0
-        return NoAnswer(reason, is_fault=not is_cut_off or bool(_LOGIN_REFUSED.search(self._complaint)))
-
-
-def _ssh(host: str) -> list[str]:
-    options = [word for option in _SSH_OPTIONS for word in ("-o", option)]
-    return ["ssh", *options, host, f"exec sh -c '{_SCRIPT}'"]
+        return NoAnswer(reason, is_fault=not is_cut_off or bool(_LOGIN_REFUSED.search(self._stderr)))

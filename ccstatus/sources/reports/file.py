@@ -1,4 +1,4 @@
-"""The report file, as docs/reports.md describes it."""
+"""Reads and writes the report file, as docs/reports.md describes it."""
 
 from __future__ import annotations
 
@@ -23,14 +23,10 @@ if TYPE_CHECKING:
 
 
 _HIGHEST_RANK = 1 << 53
-_STORED = (
-    *("id", "agent", "pid", "state", "cwd", "name", "title", "since", "unseen"),
-    *("waits", "tasks", "ended_tasks", "error", "pane", "transcript"),
-)
 
 
 def report(given: validate.Fields, written_at: int) -> Report | None:
-    """None if its process has ended. Raises `validate.Invalid`."""
+    """The report in some JSON, or None if its process has ended. Raises `validate.Invalid`."""
     session = validate.session(given, probes.machine())
     born = process.birth(session["pid"])
     if not born:
@@ -46,10 +42,11 @@ def report(given: validate.Fields, written_at: int) -> Report | None:
 
 
 def parse(content: bytes, written_at: int) -> Report | None:
-    """None if its process has ended, or another one has its pid. Raises `validate.Invalid`."""
+    """The report in a file, or None if the process that it names has ended. Raises `validate.Invalid`."""
     given = validate.document(content, limits.SMALL_FILE_BYTES)
     given.whole_number("version", store.VERSION, str(store.VERSION))
-    found, started = report(given, written_at), given.label("process_start")
+    found = report(given, written_at)
+    started = given.label("process_start")
     if found and started:
         return found if started == found["process_start"] else None
     return found if found and found["process_began_at"] <= written_at + probes.FILE_CLOCK_MS else None
@@ -79,16 +76,16 @@ def read(session: Session) -> Report | None:
 def write(complete: Report) -> None:
     import orjson
 
-    note = {key: value for key, value in complete["session"].items() if key in _STORED}
-    note |= {
+    entry = {field: value for field, value in complete["session"].items() if value is not None}
+    entry |= {
         "version": store.VERSION,
         "process_start": complete["process_start"],
         "machine": probes.machine(),
     }
-    if len(orjson.dumps(note)) > limits.SMALL_FILE_BYTES:
-        longest = max(note, key=lambda key: len(orjson.dumps(note[key])))
+    if len(orjson.dumps(entry)) > limits.SMALL_FILE_BYTES:
+        longest = max(entry, key=lambda key: len(orjson.dumps(entry[key])))
         raise validate.Invalid(f"{longest}: makes the report larger than {limits.SMALL_FILE_BYTES >> 10} KiB")
-    store.put(_name(complete["session"]), note)
+    store.put(_name(complete["session"]), entry)
 
 
 def _name(session: Session) -> str:

@@ -1,0 +1,164 @@
+"""Learns of approvals and panes from pane titles. All bars share one call to tmux, through a file."""
+
+from __future__ import annotations
+
+import os
+
+from ccstatus import probes, store
+from ccstatus.model import fields, limits
+from ccstatus.reading import jsonl
+from ccstatus.system import files, process
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import TypedDict
+
+    from ccstatus.model.schema import Pane, Wait
+    from ccstatus.reading.scan import Scan
+    from ccstatus.sources.codex.pane_titles import Candidate
+    from ccstatus.sources.codex.rollout import Call
+    from ccstatus.sources.codex.threads import Thread
+
+    Family = dict[str, Thread]  # a person's thread and its subagents, by id
+
+    class Observation(TypedDict):
+        pane: Pane | None  # None once it has closed on an unanswered prompt
+        at: int
+        wait: Wait | None
+        calls: list[str]  # of which one was asking
+
+    class Shared(TypedDict):
+        asked_at: int
+        due: dict[str, int]  # when to ask each tmux server next
+        observations: dict[str, Observation]
+
+
+INTERVAL_MS = 2000
+_SILENT_SERVER_MS = 10_000
+
+
+def observations(scan: Scan, home: str, families: dict[str, Family]) -> dict[str, Observation]:
+    """What the titles last showed, by each root thread's id. tmux is asked only while a turn is open."""
+    name = f"codex-titles-{probes.digest(probes.machine(), home)}"
+    try:
+        if any(map(_is_open, families.values())) and (sockets := _sockets(scan, families)):
+            scan.expire_at(_ask_if_due(scan, name, sockets, families))
+        shared = scan.parsed(store.path(name), jsonl.parse_file, limits.MIB)
+    except OSError:
+        return {}  # without a shared file, the bars could not keep to one call between them
+    return fields.child(shared or {}, "observations")
+
+
+def approval(observed: Observation, family: Family) -> Wait | None:
+    """The wait that a title showed, unless the rollouts have since shown it answered."""
+    if observed["calls"]:
+        return observed["wait"] if calls(family).keys() & observed["calls"] else None
+    is_latest = all(thread["summary"]["last_event"] < observed["at"] for thread in family.values())
+    return observed["wait"] if is_latest and _is_open(family) else None
+
+
+def calls(family: Family) -> dict[str, Call]:
+    return {id: call for thread in family.values() for id, call in thread["summary"]["calls"].items()}
+
+
+def tty(scan: Scan, pid: int) -> int:
+    """The device number of a process's terminal, or 0."""
+
+    def read() -> int:
+        try:
+            return int(probes.read_start(f"/proc/{pid}/stat", 1024).rpartition(b")")[2].split()[4])
+        except OSError:
+            return 0
+
+    return scan.memo(("codex terminal", pid), None, read)
+
+
+def _is_open(family: Family) -> bool:
+    return any(thread["summary"]["turn"] == "open" for thread in family.values())
+
+
+def _sockets(scan: Scan, families: dict[str, Family]) -> list[str]:
+    """The servers in which Codex started, the bar's own, and the default one."""
+    named = [scan.variables(family[id]["pid"]).get("TMUX", "") for id, family in families.items()]
+    default = f"{os.environ.get('TMUX_TMPDIR') or '/tmp'}/tmux-{os.getuid()}/default"
+    sockets = dict.fromkeys([*map(process.tmux_socket, [*named, os.environ.get("TMUX", "")]), default])
+    return [socket for socket in sockets if socket and scan.stamp(socket)]
+
+
+def _ask_if_due(scan: Scan, name: str, sockets: list[str], families: dict[str, Family]) -> int:
+    """Asks the server that has waited longest. Returns when to come back."""
+    lock = files.try_lock(f"{store.path(name)}.lock")
+    if lock is None:
+        return scan.now + INTERVAL_MS  # another bar is asking
+    with open(lock, "rb"):
+        now = probes.now_ms()
+        shared = _read(name)
+        if shared["asked_at"] > now:  # the clock was set back
+            shared.update({"asked_at": 0, "due": {}})
+        due = dict.fromkeys(sockets, 0) | {s: at for s, at in shared["due"].items() if os.path.exists(s)}
+        socket = min(due, key=due.__getitem__)
+        if now < (earliest := max(due[socket], shared["asked_at"] + INTERVAL_MS)):
+            return earliest
+        shared.update({"asked_at": now, "due": due | {socket: now}})
+        store.put(name, dict(shared))  # first, since tmux may kill us at any moment
+        _ask(scan, shared, socket, families)
+        store.put(name, dict(shared))
+    return now + INTERVAL_MS
+
+
+def _ask(scan: Scan, shared: Shared, socket: str, families: dict[str, Family]) -> None:
+    from ccstatus.sources.codex import pane_titles
+
+    now = shared["asked_at"]
+    panes = pane_titles.read(socket)
+    if not panes:
+        shared["due"][socket] = now + _SILENT_SERVER_MS
+    candidates = [_candidate(scan, id, family) for id, family in families.items()]
+    found: dict[str, Observation] = {}
+    for id, candidate in zip(families, candidates, strict=True):
+        before = shared["observations"].get(id)
+        if pane := pane_titles.match(candidate, candidates, panes):
+            found[id] = {"pane": {"socket": socket, "id": pane["id"]}, "at": now, "wait": None, "calls": []}
+            if pane["asks"]:
+                _add_wait(found[id], before, families[id])
+        elif not before:
+            continue
+        elif not before["pane"] or before["pane"]["socket"] != socket:
+            found[id] = before
+        elif before["calls"] and before["pane"]["id"] not in [pane["id"] for pane in panes]:
+            found[id] = {**before, "pane": None}  # the daemon goes on waiting
+    shared["observations"] = found
+
+
+def _candidate(scan: Scan, id: str, family: Family) -> Candidate:
+    root = family[id]
+    return {
+        "id": id,
+        "name": root["name"],
+        "cwd": root["summary"]["cwd"],
+        "tty": tty(scan, root["pid"]),
+        "is_open": _is_open(family),
+    }
+
+
+def _add_wait(observed: Observation, before: Observation | None, family: Family) -> None:
+    """Adds the wait. It is named only if just one call could be asking, since the title names none."""
+    pending = calls(family)
+    asking = {id: call for id, call in pending.items() if call["wait"]["kind"] == "question"} or pending
+    waits = [call["wait"] for call in asking.values()]
+    since = min((wait["since"] for wait in waits), default=observed["at"])
+    if before:
+        continued = approval(before, family)
+        since = continued["since"] if continued else max(since, before["at"])
+    observed["calls"] = list(asking)
+    label = waits[0]["label"] if len(waits) == 1 else ""
+    observed["wait"] = {"kind": "permission", "label": label, "since": since}
+
+
+def _read(name: str) -> Shared:
+    stored = store.get(name)
+    return {
+        "asked_at": fields.number(stored, "asked_at"),
+        "due": fields.child(stored, "due"),
+        "observations": fields.child(stored, "observations"),
+    }

@@ -1,0 +1,70 @@
+"""Makes one session of a person's thread and its subagents' threads."""
+
+from __future__ import annotations
+
+from ccstatus import probes
+from ccstatus.model import sessions
+from ccstatus.sources.codex import approvals
+from ccstatus.system import process
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from ccstatus.model.schema import Session, SessionState
+    from ccstatus.reading.scan import Scan
+    from ccstatus.sources.codex.approvals import Family, Observation
+    from ccstatus.sources.codex.threads import Thread
+
+_STATES: dict[str, SessionState] = {"open": "working", "failed": "error"}
+
+
+def all_from(scan: Scan, home: str, threads: dict[str, Thread]) -> list[Session]:
+    families: dict[str, Family] = {}
+    for id, thread in threads.items():
+        root = thread["summary"]["root"]
+        if root in threads and not threads[root]["summary"]["root"]:
+            families.setdefault(root, {})[id] = thread
+        elif not root or thread["summary"]["turn"] == "open":  # a subagent can outlast its root
+            families.setdefault(id, {})[id] = thread
+    observations = approvals.observations(scan, home, families)
+    return [_session(scan, id, family, observations.get(id)) for id, family in families.items()]
+
+
+def _session(scan: Scan, id: str, family: Family, observed: Observation | None) -> Session:
+    thread = family[id]
+    summary = thread["summary"]
+    pid = thread["pid"]
+    state = _STATES.get(summary["turn"], "idle")
+    key = sessions.key(probes.machine(), "codex", id)
+    session = sessions.new_session(key, "codex", id, pid, summary["cwd"], state, summary["since"])
+    session["title"] = thread["name"] or None
+    session["version"] = summary["version"] or None
+    session["error"] = summary["error"] or None
+    session["unseen"] = summary["turn"] == "completed"
+    if observed:
+        session["pane"] = observed["pane"]
+    elif approvals.tty(scan, pid):  # the daemon has none, and its environment is its first client's
+        session["pane"] = process.pane(scan.variables(pid))
+
+    for member_id, member in family.items():
+        session["tasks"] += member["summary"]["shells"].values()
+        session["ended_tasks"] += member["summary"]["ended"]
+        if member_id != id:
+            _add_subagent(session, member_id, member)
+
+    waits = [call["wait"] for call in approvals.calls(family).values() if call["wait"]["kind"] == "question"]
+    if not waits and observed and (approval := approvals.approval(observed, family)):
+        waits = [approval]
+    if waits:
+        session["waits"] = sorted(waits, key=lambda wait: wait["since"])
+        session.update({"state": "blocked", "since": session["waits"][0]["since"], "error": None})
+    return session
+
+
+def _add_subagent(session: Session, id: str, thread: Thread) -> None:
+    summary = thread["summary"]
+    task = sessions.new_task(id, "subagent", summary["started_at"], summary["nickname"])
+    task["agent_type"] = summary["role"] or None
+    if summary["turn"] == "open":
+        session["tasks"].append(task)
+    elif summary["turn"] != "none":
+        session["ended_tasks"].append(sessions.ended(task, summary["turn"], summary["since"]))

@@ -1,0 +1,67 @@
+"""Reads a host's sessions from its file, and keeps its fetcher running."""
+
+from __future__ import annotations
+
+import os
+
+from ccstatus import probes, store
+from ccstatus.reading import jsonl
+from ccstatus.sources.remotes import host_file
+from ccstatus.system import files, workers
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from ccstatus.model.schema import Remote, Session
+    from ccstatus.reading.scan import Scan
+
+_RESTART_MS = 2000
+
+
+def all_from(scan: Scan, remote: Remote, started_at: dict[str, int]) -> list[Session]:
+    host = remote["host"]
+    path = store.path(host_file.name(host))
+    lock = workers.lock_path(host_file.worker(host))
+    latest = scan.parsed(path, jsonl.parse_file, host_file.BYTES) or {}
+    fetcher_runs = bool(latest) and scan.lives(latest["pid"], latest["process_start"])
+    if workers.is_worker or host_file.FETCHING in os.environ:
+        # Bars reuse this scan's result, so it must expire when one of them has something to do.
+        scan.expire_at(_modified_at(lock) + host_file.FRESH_MS if fetcher_runs else scan.now)
+    else:
+        files.touch(lock)  # tells the fetcher that a bar still asks
+        scan.expire_at(scan.now + host_file.FRESH_MS)
+        if not fetcher_runs:
+            _start_fetcher(scan, host, started_at)
+
+    if not fetcher_runs or latest["remote"] != remote:
+        scan.problem(host_file.subject(host), host_file.CONNECTING, "pending")
+        return []
+    if latest["sessions"] and not _is_fresh(scan, path):
+        scan.problem(host_file.subject(host), "no recent answer", "note")
+        return []
+    for problem, level in latest["problems"].items():
+        scan.problem(host_file.subject(host), problem, level)
+    return list(latest["sessions"])
+
+
+def _start_fetcher(scan: Scan, host: str, started_at: dict[str, int]) -> None:
+    if not 0 <= scan.now - started_at.get(host, 0) < _RESTART_MS:
+        started_at[host] = scan.now
+        workers.ensure(host_file.worker(host), "ccstatus.sources.remotes.fetcher", host)
+    scan.expire_at(started_at[host] + _RESTART_MS)
+
+
+def _is_fresh(scan: Scan, path: str) -> bool:
+    """Whether the host has answered lately. While it has, the file's time is no input: answers change it."""
+    answered_at = _modified_at(path)
+    if abs(scan.now - answered_at) >= host_file.FRESH_MS:
+        stamp = scan.stamp(path)  # an input now, so that the next answer causes a scan
+        answered_at = probes.modified_ms(stamp) if stamp else 0
+    if abs(scan.now - answered_at) >= host_file.FRESH_MS:
+        return False
+    scan.expire_at(answered_at + host_file.FRESH_MS)
+    return True
+
+
+def _modified_at(path: str) -> int:
+    stamp = probes.peek(path)
+    return probes.modified_ms(stamp) if stamp else 0
