@@ -13,7 +13,9 @@ def state_directory() -> str:
     return os.path.join(base, "ccstatus") if os.path.isabs(base) else os.devnull  # a user without a home
 
 
-def config_file() -> str:
-    import platformdirs
+def config_files() -> list[str]:
+    """Where the settings may be; the first that exists counts. On a Mac, people also expect ~/.config."""
+    import platformdirs.unix
 
-    return os.path.join(platformdirs.user_config_dir("ccstatus"), "config.toml")
+    folders = platformdirs.user_config_dir("ccstatus"), platformdirs.unix.Unix("ccstatus").user_config_dir
+    return [os.path.join(folder, "config.toml") for folder in dict.fromkeys(folders)]

@@ -72,7 +72,7 @@ def draw(options: "Options", cached: "Cache") -> "Line":
     from ccstatus.store import seen_snoozed
 
     result = collect.unpack(cached)
-    if options["viewing"] and seen_snoozed.see_pane(result["snapshot"], options["viewing"]):
+    if options["viewing"] is not None and seen_snoozed.see_pane(result["snapshot"], options["viewing"]):
         _update(cached)
         result = collect.unpack(cached)
     now = probes.now_ms()

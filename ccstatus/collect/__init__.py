@@ -7,7 +7,7 @@ import os
 import zlib
 
 from ccstatus import cache, config, paths, probes, sources, store
-from ccstatus.collect import ignore, names
+from ccstatus.collect import ignore, names, windows
 from ccstatus.model import limits, sessions, text
 from ccstatus.reading.scan import Scan
 from ccstatus.store import seen_snoozed
@@ -24,10 +24,11 @@ if TYPE_CHECKING:
         snapshot: Snapshot
         problems: list[Problem]  # of which the snapshot has the sentences
         settings: Settings
-        config_file: str
+        config_files: list[str]  # where the settings may be
+        config_file: str  # where they are, or else the best place for them
         first_run: int  # what happened before it is not news
         memos: Memos
-        memory: dict[str, dict[Any, Any]]  # each source's own
+        memory: dict[str, dict[Any, Any]]  # what each source, `names` and `windows` keep between scans
 
 
 SCHEMA = 1
@@ -62,7 +63,7 @@ def begin_scan(cached: Cache, now: int) -> tuple[Scan, Result]:
     last["first_run"] = min(last["first_run"], now)  # the clock may have been set back
     scan = Scan(now, last["memos"], cached["cursors"])
     scan.source = "settings"
-    scan.settings = _read_settings(scan, last["config_file"])
+    last["config_file"], scan.settings = _read_settings(scan, last["config_files"])
     return scan, last
 
 
@@ -135,27 +136,34 @@ def _first_result(now: int) -> Result:
         "snapshot": assemble([], [], catching_up=False),
         "problems": [],
         "settings": config.defaults(),
-        "config_file": paths.config_file(),
+        "config_files": paths.config_files(),
+        "config_file": "",
         "first_run": store.first_run(now),
         "memos": {},
         "memory": {},
     }
 
 
-def _read_settings(scan: Scan, path: str) -> Settings:
+def _read_settings(scan: Scan, places: list[str]) -> tuple[str, Settings]:
+    """The first of these files that exists, and its settings."""
+
     def parse(content: bytes) -> tuple[Settings, list[str]]:
         from ccstatus.config import reader
 
         return reader.parse(content)
 
-    try:
-        settings, mistakes = scan.parsed(path, parse) or (config.defaults(), [])
-    except OSError as error:
-        scan.unreadable(path, error)
-        return config.defaults()
-    for mistake in mistakes:
-        scan.problem(path, mistake)
-    return settings
+    for path in places:
+        try:
+            parsed = scan.parsed(path, parse)
+        except OSError as error:
+            scan.unreadable(path, error)
+            return path, config.defaults()
+        if parsed:
+            settings, mistakes = parsed
+            for mistake in mistakes:
+                scan.problem(path, mistake)
+            return path, settings
+    return places[-1], config.defaults()
 
 
 def _ask(scan: Scan, name: str, memory: dict[str, dict[Any, Any]]) -> list[Session]:
@@ -174,16 +182,17 @@ def _ask(scan: Scan, name: str, memory: dict[str, dict[Any, Any]]) -> list[Sessi
 
 
 def _presentable(scan: Scan, found: list[Session], last: Result) -> list[Session]:
+    named = {session["key"] for session in found if session["name"] or session["short_name"]}
     found = [sessions.tidy(session, scan.settings["hide_labels"]) for session in _once_each(found)]
     found = [session for session in found if not ignore.matches(session, scan.settings["ignore"])]
-    seen_snoozed.apply(scan, found, last["first_run"])
+    their_windows, in_view = windows.find(scan, found, last["memory"].setdefault("windows", {}))
+    seen_snoozed.apply(scan, found, last["first_run"], in_view)
     found.sort(key=sessions.need)
     if len(found) > limits.SESSIONS:
         scan.problem(f"skipped {len(found) - limits.SESSIONS} sessions", f"the limit is {limits.SESSIONS}")
         del found[limits.SESSIONS :]
-    names.tell_apart(found)
-    for session in found:
-        session["short_name"] = session["name"]
+    names.fill_in(scan, found, named, their_windows)
+    names.tell_apart(found, last["memory"].setdefault("names", {}))
     return found
 
 

@@ -1,5 +1,6 @@
 """Reads config.toml. A mistake is named, and costs only the setting that it is in."""
 
+import contextlib
 import difflib
 import os
 import re
@@ -23,10 +24,10 @@ _EXPECTED = {
 
 def load() -> Settings:
     """The settings, for what runs outside a scan. A file that cannot be read counts as none."""
-    try:
-        return parse(probes.read_start(paths.config_file(), limits.SMALL_FILE_BYTES + 1))[0]
-    except OSError:
-        return config.defaults()
+    for path in paths.config_files():
+        with contextlib.suppress(OSError):
+            return parse(probes.read_start(path, limits.SMALL_FILE_BYTES + 1))[0]
+    return config.defaults()
 
 
 def parse(content: bytes) -> tuple[Settings, list[str]]:

@@ -85,7 +85,7 @@ def new_task(id: str, kind: TaskKind, started_at: int, description: str = "") ->
 
 
 def ended(task: Task, status: str, at: int) -> EndedTask:
-    return {**task, "status": status, "ended_at": at, "unseen": False}
+    return {**task, "status": status, "ended_at": at, "unseen": status == "failed"}
 
 
 def tidy(raw: Session, hide_labels: bool) -> Session:

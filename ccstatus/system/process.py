@@ -30,7 +30,7 @@ def birth(pid: int) -> tuple[str, int] | None:
 
     try:
         began = psutil.Process(pid).create_time()
-    except psutil.Error:
+    except (psutil.Error, OSError):
         return None
     return time.asctime(time.gmtime(began)), int(began * 1000)
 
@@ -55,7 +55,7 @@ def started_at_date(pid: int, date: str) -> bool:
         return abs(found.create_time() - expected) < tolerance
     except psutil.NoSuchProcess:
         return False
-    except (psutil.AccessDenied, ValueError):
+    except (psutil.AccessDenied, OSError, ValueError):
         return True  # a check that cannot be made keeps the session
 
 
@@ -72,13 +72,21 @@ def variables(pid: int) -> dict[str, str]:
 
     try:
         return {name: value for name, value in psutil.Process(pid).environ().items() if name in _VARIABLES}
-    except psutil.Error:
+    except (psutil.Error, OSError):
         return {}
 
 
 def tmux_socket(tmux_variable: str) -> str | None:
     """The socket in a value of $TMUX: `socket,server pid,session`."""
     return tmux_variable.rsplit(",", 2)[0] or None
+
+
+def tmux_server_pid(tmux_variable: str) -> int:
+    """The server's pid in a value of $TMUX, or 0."""
+    match tmux_variable.rsplit(",", 2):
+        case [_, pid, _] if pid.isdecimal():
+            return int(pid)
+    return 0
 
 
 def pane(environment: dict[str, str], pane_id: str = "") -> Pane | None:
@@ -99,5 +107,23 @@ def ancestors(pid: int) -> list[int]:
 
     try:
         return [parent.pid for parent in psutil.Process(pid).parents()]
-    except psutil.Error:
+    except (psutil.Error, OSError):
         return []
+
+
+def program_listening_on(socket_path: str) -> str:
+    """The executable of our user's process behind a Unix socket, or empty."""
+    import socket
+
+    import psutil
+
+    # The pid is the first number in either answer. The second option is macOS's LOCAL_PEERPID.
+    option = (socket.SOL_SOCKET, socket.SO_PEERCRED, 12) if hasattr(socket, "SO_PEERCRED") else (0, 2, 4)
+    try:
+        with socket.socket(socket.AF_UNIX) as connection:
+            connection.settimeout(0.5)
+            connection.connect(socket_path)
+            server = psutil.Process(int.from_bytes(connection.getsockopt(*option)[:4], sys.byteorder))
+        return server.exe() if server.uids().real == os.getuid() else ""
+    except (psutil.Error, OSError):
+        return ""

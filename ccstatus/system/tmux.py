@@ -1,15 +1,36 @@
 """Talks to a tmux server. Calls raise `programs.Failed`."""
 
-from ccstatus.system import programs
+import os
+from collections.abc import Iterable
+
+from ccstatus.system import process, programs
 
 # The one rule for where the person is: a client's active pane, unless the client is known to have lost the
 # focus. As a format, it gives that pane's id or nothing. tmux 3.2 has no flag for the focus.
 PANE_IN_VIEW = "#{?#{||:#{m:*focused*,#{client_flags}},#{m:3.2*,#{version}}},#{pane_id},}"
 
 
+_PACKAGE_FOLDERS = ("/opt/homebrew/bin", "/usr/local/bin", "/opt/local/bin")  # not on launchd's or ssh's PATH
+
+
+def program(socket: str | None) -> str:
+    """The tmux to run: the one on PATH, or else the server's own, or else a package manager's."""
+    if _find_in(os.get_exec_path()):
+        return "tmux"
+    socket = socket or process.tmux_socket(os.environ.get("TMUX", ""))
+    servers = process.program_listening_on(socket) if socket else ""
+    return servers if os.path.basename(servers) == "tmux" else _find_in(_PACKAGE_FOLDERS) or "tmux"
+
+
+def _find_in(folders: Iterable[str]) -> str:
+    return next((f"{folder}/tmux" for folder in folders if os.access(f"{folder}/tmux", os.X_OK)), "")
+
+
 def run(socket: str | None, *commands: list[str], stdin: bytes = b"", timeout: float = 3) -> str:
     """Runs commands in one call. Without a socket, on the server of $TMUX or else the default one."""
-    argv = ["tmux", "-u", *(["-S", socket] if socket else [])]
+    argv = [program(socket), "-u"]
+    if socket:
+        argv += ["-S", socket]
     for command in commands:
         # tmux takes a final semicolon for the end of the command, even without a shell.
         argv += [f"{word[:-1]}\\;" if word.endswith(";") else word for word in command] + [";"]

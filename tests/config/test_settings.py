@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from ccstatus import collect
 from ccstatus.render import FORMATS
 
 DEPLOY = {"command": "deploy staging"}
@@ -150,3 +151,20 @@ def test_a_file_from_windows_in_an_ascii_locale(sandbox):
     sandbox.configure('ignore = ["café"]\r\nshow_idle = true\r\n'.encode("utf-8-sig"))
     snapshot = json.loads(sandbox.line("--format", "json", env={"LC_ALL": "C", "PYTHONUTF8": "0"}))
     assert ([session["name"] for session in snapshot["sessions"]], snapshot["problems"]) == (["shop"], [])
+
+
+def test_a_mac_reads_dot_config_unless_the_usual_file_exists(sandbox, monkeypatch):
+    usual = sandbox.home / "Library/Application Support/ccstatus"
+    monkeypatch.setattr("platformdirs.user_config_dir", lambda name: str(usual))
+    sandbox.configure("show_idle = true")
+    assert collect.result()["settings"]["show_idle"]
+    usual.mkdir(parents=True)
+    (usual / "config.toml").write_text('icons = "nerd"')
+    settings = collect.result()["settings"]
+    assert (settings["icons"], settings["show_idle"]) == ("nerd", False)
+
+
+@pytest.mark.parametrize("home", ["~", "$HOME", "${HOME}"])
+def test_a_commands_path_may_start_with_the_home(sandbox, home):
+    sandbox.configure(f'notify.command = ["{home}/push", "echo $HOME $1"]')
+    assert collect.result()["settings"]["notify"]["command"] == [f"{sandbox.home}/push", "echo $HOME $1"]

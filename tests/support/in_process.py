@@ -27,5 +27,8 @@ def summary():
     return [" ".join([s["state"], *sorted(task["id"] for task in s["tasks"])]) for s in found["sessions"]]
 
 
-def set_clock(monkeypatch, seconds_ahead):
-    monkeypatch.setattr(probes, "now_ms", lambda: int((time.time() + seconds_ahead) * 1000))
+def set_clock(monkeypatch, seconds_ahead, *, frozen=False):
+    began = time.time()
+    monkeypatch.setattr(
+        probes, "now_ms", lambda: int(((began if frozen else time.time()) + seconds_ahead) * 1000)
+    )

@@ -1,0 +1,105 @@
+"""What tmux says about the sessions' panes. It is asked only when a session appears or changes state."""
+
+from __future__ import annotations
+
+import os
+
+from ccstatus.model import text
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import TypedDict
+
+    from ccstatus.model.schema import Session
+    from ccstatus.reading.scan import Scan
+
+    States = list[tuple[str, str, str, int]]  # each session's key, pane, state and time
+
+    class Window(TypedDict):
+        id: str  # unique among all servers
+        place: str  # such as `main:3`
+        name: str  # the one that the person gave it, or empty
+
+    class Server(TypedDict):
+        asked_for: States
+        failures: int
+        retry_at: int
+        windows: dict[str, Window]  # by pane id
+
+
+_TIMEOUT_SECONDS = 0.5  # the alert waits for this
+_RETRY_MS = (2000, 10_000, 60_000)
+_PROGRAMS = ("sh", "bash", "dash", "zsh", "fish", "ksh", "tcsh", "nu", "node", "claude", "codex", "opencode")
+
+
+def find(
+    scan: Scan, sessions: list[Session], memory: dict[str, Server]
+) -> tuple[dict[str, Window], set[str]]:
+    """Each session's window by its key, and the keys of those that tmux has just said are in view."""
+    by_socket: dict[str, dict[str, tuple[str, Session]]] = {}
+    for session in sessions:
+        pane = session["pane"]
+        if pane and pane["socket"] and not session["host"]:
+            by_socket.setdefault(pane["socket"], {})[session["key"]] = pane["id"], session
+    for socket in memory.keys() - by_socket.keys():
+        del memory[socket]
+
+    windows = {}
+    in_view = set()
+    for socket, panes in by_socket.items():
+        server = memory.setdefault(socket, {"asked_for": [], "failures": 0, "retry_at": 0, "windows": {}})
+        states: States = [(key, pane_id, s["state"], s["since"]) for key, (pane_id, s) in panes.items()]
+        viewed = _update(scan, socket, server, states)
+        for key, (pane_id, _) in panes.items():
+            if pane_id in server["windows"]:
+                windows[key] = server["windows"][pane_id]
+            if pane_id in viewed:
+                in_view.add(key)
+    return windows, in_view
+
+
+def _update(scan: Scan, socket: str, server: Server, states: States) -> set[str]:
+    """Asks a server if that is due, and returns the panes in view. After a failure its last answer stands."""
+    has_news = not set(states) <= set(server["asked_for"])
+    is_retrying = 0 < server["failures"] <= len(_RETRY_MS)
+    if is_retrying and 0 < server["retry_at"] - scan.now <= max(_RETRY_MS):
+        scan.expire_at(server["retry_at"])  # a server that hangs must not delay every alert
+        return set()
+    if not (has_news or is_retrying) or not os.path.exists(socket):
+        return set()
+    from ccstatus.system import programs
+
+    server["asked_for"] = states
+    try:
+        windows, viewed = _ask(socket)
+    except programs.Failed:
+        server["failures"] += 1
+        if server["failures"] <= len(_RETRY_MS):
+            server["retry_at"] = scan.now + _RETRY_MS[server["failures"] - 1]
+            scan.expire_at(server["retry_at"])
+        return set()
+    server["failures"] = 0
+    server["windows"] = {pane_id: windows[pane_id] for _, pane_id, _, _ in states if pane_id in windows}
+    return viewed
+
+
+def _ask(socket: str) -> tuple[dict[str, Window], set[str]]:
+    """A server's windows by pane id, and the panes in view, in one call."""
+    from ccstatus.system import tmux
+
+    layout = "#{pane_id}\t#{window_id}\t#S:#I\t#{automatic-rename}\t#{pane_current_command}\t#{window_name}"
+    commands = ["list-panes", "-a", "-F", layout], ["list-clients", "-F", tmux.PANE_IN_VIEW]
+    windows: dict[str, Window] = {}
+    viewed = set()
+    for row in tmux.run(socket, *commands, timeout=_TIMEOUT_SECONDS).split("\n"):
+        match row.split("\t", 5):
+            case [pane_id]:
+                viewed.add(pane_id)
+            case [pane_id, window_id, place, is_automatic, program, name]:
+                # With automatic-rename off everywhere, a window keeps the name of its first program.
+                is_given = is_automatic == "0" and name not in (program, *_PROGRAMS)
+                given = text.label(name) if is_given else ""
+                windows.setdefault(
+                    pane_id, {"id": socket + window_id, "place": text.label(place), "name": given}
+                )
+    return windows, viewed
