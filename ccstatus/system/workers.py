@@ -58,6 +58,7 @@ def main(work: Callable[..., object]) -> None:
     for descriptor in map(int, os.listdir("/dev/fd")):
         if descriptor > LOCK:
             os.closerange(descriptor, descriptor + 1)  # some bars leak other modules' pipes to us
+    os.set_inheritable(LOCK, False)  # or a program that outlives the worker would keep the next from starting
     os.chdir("/")
     signal.signal(signal.SIGCHLD, signal.SIG_DFL)
     signal.signal(signal.SIGINT, signal.SIG_DFL)  # the shell had it ignored, and programs would inherit that

@@ -24,3 +24,29 @@ def test_what_a_program_leaves_in_the_background_is_no_failure_and_goes_on():
     job = psutil.Process(int(programs.run(["sh", "-c", "sleep 600 & echo $!"], timeout=2)))
     assert runs(job)
     job.kill()
+
+
+def test_input_and_output_larger_than_a_pipe_pass_whole():
+    text = "".join(f"{number}\n" for number in range(200_000))
+    assert programs.run(["cat"], stdin=text.encode(), timeout=60) == text
+
+
+def test_a_program_need_not_read_its_input():
+    assert programs.run(["echo", "done"], stdin=bytes(1 << 20), timeout=60) == "done\n"
+
+
+@pytest.mark.parametrize(
+    ("argv", "message"),
+    [
+        (["no-such-program"], "no-such-program: No such file or directory"),
+        (["sh", "-c", "echo first >&2; echo last >&2; exit 1"], "sh: last"),
+        (["sh", "-c", "exit 3"], "sh: exit status 3"),
+        (["sh", "-c", "kill -PIPE $$"], "sh: exit status -13"),
+    ],
+)
+def test_a_failure_says_why_and_leaves_no_descriptor_open(argv, message):
+    before = psutil.Process().num_fds()
+    with pytest.raises(programs.Failed) as failure:
+        programs.run(argv, timeout=60)
+    assert str(failure.value) == message
+    assert psutil.Process().num_fds() == before
