@@ -22,6 +22,7 @@ QUIET = {
 TOO_SLOW_FOR_AN_EVENT = {
     "argparse",
     "dataclasses",
+    "datetime",
     "orjson",
     "pathlib",
     "platformdirs",

@@ -34,9 +34,10 @@ def children(record: Json, key: str) -> list[Json]:
 
 def timestamp(record: Json) -> int:
     """The record's time in epoch milliseconds, or 0."""
-    from datetime import datetime
+    from _datetime import datetime  # type: ignore[import-not-found]  # `datetime` is six times as slow to import
 
     try:
-        return max(0, round(datetime.fromisoformat(text(record, "timestamp")).timestamp() * 1000))
+        seconds: float = datetime.fromisoformat(text(record, "timestamp")).timestamp()
     except (ValueError, OverflowError):
         return 0
+    return max(0, round(seconds * 1000))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import _json
 import os
 
 from ccstatus import probes
@@ -15,16 +16,28 @@ if TYPE_CHECKING:
 
 _RECOVERY_ATTEMPTS = 200
 
-# orjson parses faster than `json`, but its import costs more than a refresh's few lines could repay.
+# orjson parses fastest, but its import costs more than a refresh's few lines could repay.
 ORJSON_PAYS_FROM_BYTES = 2 * limits.MIB
 _bytes_parsed = 0
+
+
+class _ScannerOptions:
+    """The defaults of `json`, for the C scanner behind it. `json` itself costs a refresh a third more."""
+
+    strict = True
+    object_hook = object_pairs_hook = array_hook = None
+    parse_int = int
+    parse_float = parse_constant = float
+
+
+_scan = _json.make_scanner(_ScannerOptions)  # type: ignore[arg-type]
 
 
 def parse(line: bytes) -> list[Json]:
     """The records on a line. Usually one; a crash can leave two, or a cut one before a whole one."""
     global _bytes_parsed
     _bytes_parsed += len(line)
-    values = _parse_fast(line) if _bytes_parsed > ORJSON_PAYS_FROM_BYTES else None
+    values = _parse_with_orjson(line) if _bytes_parsed > ORJSON_PAYS_FROM_BYTES else None
     return [value for value in values or _parse_leniently(line) if isinstance(value, dict)]
 
 
@@ -43,7 +56,7 @@ def read_file(path: str, limit: int = limits.SMALL_FILE_BYTES) -> Json:
         return {}
 
 
-def _parse_fast(line: bytes) -> list[object]:
+def _parse_with_orjson(line: bytes) -> list[object]:
     import orjson
 
     try:
@@ -53,15 +66,13 @@ def _parse_fast(line: bytes) -> list[object]:
 
 
 def _parse_leniently(content: bytes) -> list[object]:
-    """The whole values at both ends of a line. Unlike orjson, `json` also takes lone surrogates."""
-    import json
-
+    """The whole values at both ends of a line. Unlike orjson, this also takes lone surrogates."""
     line = content.decode(errors="replace").strip()
 
     def value_at(start: int) -> tuple[object, int]:
         try:
-            return json.JSONDecoder().raw_decode(line, start)
-        except (ValueError, RecursionError):
+            return _scan(line, start)
+        except (ValueError, RecursionError, StopIteration, SystemError):  # the last if `json` is not loaded
             return None, 0
 
     first, first_end = value_at(0)
