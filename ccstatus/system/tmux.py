@@ -1,7 +1,6 @@
 """Talks to a tmux server. Calls raise `programs.Failed`."""
 
 import os
-from collections.abc import Iterable
 
 from ccstatus.system import process, programs
 
@@ -9,8 +8,7 @@ from ccstatus.system import process, programs
 # focus. As a format, it gives that pane's id or nothing. tmux 3.2 has no flag for the focus.
 PANE_IN_VIEW = "#{?#{||:#{m:*focused*,#{client_flags}},#{m:3.2*,#{version}}},#{pane_id},}"
 
-
-_PACKAGE_FOLDERS = ("/opt/homebrew/bin", "/usr/local/bin", "/opt/local/bin")  # not on launchd's or ssh's PATH
+_PACKAGE_FOLDERS = ["/opt/homebrew/bin", "/usr/local/bin", "/opt/local/bin"]  # not on launchd's or ssh's PATH
 
 
 def program(socket: str | None) -> str:
@@ -22,7 +20,7 @@ def program(socket: str | None) -> str:
     return servers if os.path.basename(servers) == "tmux" else _find_in(_PACKAGE_FOLDERS) or "tmux"
 
 
-def _find_in(folders: Iterable[str]) -> str:
+def _find_in(folders: list[str]) -> str:
     return next((f"{folder}/tmux" for folder in folders if os.access(f"{folder}/tmux", os.X_OK)), "")
 
 
