@@ -10,11 +10,19 @@ def main() -> None:
     arguments = sys.argv[1:]
     request = cache.load_request(refresh.request_key(arguments))
     if request is None:
-        from ccstatus.commands import _main
-
-        sys.exit(_main.main(arguments))
+        sys.exit(_run_command(arguments))
     refresh.print_line(request)
     os._exit(0)  # taking the interpreter apart would cost as much as a whole quiet refresh
+
+
+def _run_command(arguments: list[str]) -> int:
+    if "re" in sys.modules:  # this early, only the launcher can have imported it
+        from ccstatus.system import installation
+
+        installation.trim_launcher()
+    from ccstatus.commands import _main
+
+    return _main.main(arguments)
 
 
 if __name__ == "__main__":
