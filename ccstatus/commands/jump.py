@@ -21,7 +21,7 @@ _MESSAGE_MS = 5000
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    _lookup.add_session_argument(parser)
+    parser.add_argument("session", nargs="?", metavar="SESSION", help=_lookup.SESSION_HELP)
 
 
 def run(given: argparse.Namespace) -> int:

@@ -29,7 +29,7 @@ _LONGEST_DAYS = 30
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    _lookup.add_session_argument(parser)
+    parser.add_argument("session", nargs="?", metavar="SESSION", help=_lookup.SESSION_HELP)
     parser.add_argument(
         "--for",
         dest="duration",
@@ -47,7 +47,7 @@ def run(given: argparse.Namespace) -> int:
         except OSError as error:
             raise CommandError(f"cannot write {error.filename}: {error.strerror}") from None
         outcome = f"is snoozed for {_in_words(given.duration)}" if given.duration else "is not snoozed"
-        print(sessions.full_name(session), outcome)
+        print(sessions.shown_name(session), outcome)
     return 0
 
 

@@ -2,6 +2,7 @@
 
 examples:
   ccstatus tail            the only task that runs
+  ccstatus tail build      by a word of its description or command
   ccstatus tail -f b90f    follow one; `ccstatus list` shows the ids
 """
 
@@ -23,7 +24,8 @@ _LAST_STEPS_MS = 1000  # an agent's answer reaches its transcript after the news
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("task", nargs="?", default="", metavar="TASK", help="its id or the start of it")
+    names = "any part of its description, its command or its session's name; or the start of its id"
+    parser.add_argument("task", nargs="?", default="", metavar="TASK", help=names)
     parser.add_argument("-n", "--lines", type=_count, default=_LINES, metavar="N", help=f"default: {_LINES}")
     parser.add_argument("-f", "--follow", action="store_true", help="go on until it ends, and say how")
 
@@ -33,8 +35,8 @@ def run(given: argparse.Namespace) -> int:
     found = result["snapshot"]["sessions"]
     if result["snapshot"]["catching_up"]:
         _say(_table.CATCHING_UP)
-    ended = _lookup.ended_task(found, given.task)
-    session, task = ended or _lookup.task(found, given.task)
+    session, task = _lookup.task(found, given.task)
+    ended = next((each for each in session["ended_tasks"] if each is task), None)
     if session["host"]:
         print(_remote_command(session, task, result["settings"], given))
         return 0
@@ -45,7 +47,7 @@ def run(given: argparse.Namespace) -> int:
         if given.lines and not printer.has_printed:
             _say(task_output.why_empty(task))
         if ended:
-            outcome = f"{ended[1]['status']} {_table.duration(probes.now_ms() - ended[1]['ended_at'])} ago"
+            outcome = f"{ended['status']} {_table.duration(probes.now_ms() - ended['ended_at'])} ago"
         elif given.follow:
             outcome = _follow(Progress(session, task, probes.now_ms()), printer)
     finally:

@@ -87,6 +87,22 @@ def test_an_unclear_id_lists_the_candidates(sandbox, shop, typed, heading):
     ]
 
 
+@pytest.mark.parametrize(
+    ("typed", "printed"),
+    [("BUILD", "built"), ("serve", "served"), ("pytest -x", "tested"), ("blo", "tested"), ("lint", "linted")],
+)
+def test_a_task_is_found_by_any_part_of_its_words(sandbox, shop, out, typed, printed):
+    out.write(b"built\n")
+    blog = sandbox.client("busy", "/home/dev/blog").transcript
+    blog.output(blog.shell("Test the server", command="pytest -x")).write_text("tested\n")
+    shop.transcript.output(shop.transcript.shell("Serve")).write_text("served\n")
+    for description in ("Lint", "Build the old site"):
+        ended = shop.transcript.shell(description)
+        shop.transcript.output(ended).write_text("linted\n")
+        shop.transcript.finish(ended)
+    assert sandbox.output(CCSTATUS, "tail", typed) == f"{printed}\n"
+
+
 def test_it_says_why_there_is_nothing_to_print(sandbox):
     assert sandbox.run("tail").stderr == "ccstatus tail: no task is running\n"
     log = sandbox.client("busy").transcript
