@@ -6,12 +6,12 @@ import subprocess
 import sys
 from urllib.parse import quote
 
-from ccstatus.jump import hints, panes, windows
+from ccstatus.jump import hints, panes, terminal
 from ccstatus.jump.hints import CannotJump, remote_command
 from ccstatus.model import sessions
 from ccstatus.model.schema import Session
 from ccstatus.store import seen_snoozed
-from ccstatus.system import process, programs
+from ccstatus.system import programs
 
 __all__ = ["CannotJump", "go_to", "remote_command"]
 
@@ -19,13 +19,13 @@ _OPENER_TIMEOUT = 2  # seconds
 
 
 def go_to(session: Session) -> str:
-    """Goes to a session, and marks its finished turn as seen. Returns what to tell the person, if any."""
-    name = sessions.full_name(session)
+    """Goes to a session, and counts it as seen. Returns any advice for the person."""
+    name = sessions.shown_name(session)
     try:
         advice = _go(session)
     except (CannotJump, programs.Failed) as error:
         raise CannotJump(f"cannot go to {name}: {error}") from None
-    if session["unseen"]:
+    if sessions.needs_you({**session, "snoozed_until": None}):  # a visit counts during a snooze, too
         with contextlib.suppress(OSError):  # a read-only home does not undo the jump
             seen_snoozed.see(session)
     return advice and f"{name} {advice}"
@@ -50,40 +50,52 @@ def _go(session: Session) -> str:
 
 
 def _go_to_process(session: Session) -> str:
-    """Shows the nearest thing that holds the process, be it a window or a pane."""
-    ancestry = _ancestry(session["pid"])
+    """Shows the nearest thing that holds the process, be it a terminal or a pane."""
+    ancestry = panes.ancestry(session["pid"])
     place = panes.holding(session, ancestry)
     # A terminal that was started from a pane descends from that pane, and its window comes first.
     inside = ancestry[: ancestry.index(place.pid)] if place else ancestry
     try:
-        windows.find(inside, session["title"]).focus()
+        # In a pane, the variables that name a tab are those of whoever started the server.
+        found = terminal.find(inside, session["title"], needs_window=bool(place))
+        remark = terminal.show(found)
     except (CannotJump, programs.Failed) as error:
         if not place:
             raise CannotJump(f"it is in no tmux pane, and {error}") from None
         return _show_pane(place)
-    return ""
+    return remark and f"is in a terminal, but {remark}"
 
 
 def _show_pane(place: panes.Place) -> str:
-    clients = panes.clients(place)
+    clients = panes.clients_for(place)
     if not clients:
         panes.select(place)
         attach = shlex.join(["tmux", "-S", place.socket, "attach", "-t", place.id])
         return f"is selected, but no tmux client is attached. Run: {attach}"
+    client, found, remark = _client_with_terminal(clients)
+    panes.switch(client, place)
+    if found:
+        try:
+            # The tab that asks is in front already, and iTerm2 shows a control client's panes in other tabs.
+            remark = terminal.show(found, use_script=not (client.is_asking or client.is_control))
+        except programs.Failed as error:
+            remark = str(error)
+    if client.is_asking or not remark:
+        return ""
+    return f"is shown by the tmux client on {client.name}, but {remark}"
+
+
+def _client_with_terminal(clients: list[panes.Client]) -> tuple[panes.Client, terminal.Terminal | None, str]:
+    """The first client that asks or whose terminal can be shown. Else the first of all, and the reason."""
     reason = ""
     for client in clients:
         try:
-            window = windows.find(_ancestry(client.pid))
+            return client, terminal.find(panes.ancestry(client.pid)), ""
         except (CannotJump, programs.Failed) as error:
             reason = reason or str(error)
-            if client.is_asking:
-                break
-        else:
-            panes.switch(client, place)
-            window.focus()
-            return ""
-    panes.switch(clients[0], place)
-    return "" if clients[0].is_asking else f"is shown by the tmux client on {clients[0].name}, but {reason}"
+        if client.is_asking:
+            break
+    return clients[0], None, reason
 
 
 def _open_desktop_app(desktop_id: str) -> None:
@@ -98,7 +110,3 @@ def _open_desktop_app(desktop_id: str) -> None:
     with contextlib.suppress(subprocess.TimeoutExpired):
         if child.wait(_OPENER_TIMEOUT):
             raise CannotJump(f"{opener} could not open {link}")
-
-
-def _ancestry(pid: int) -> list[int]:
-    return [pid, *process.ancestors(pid)]

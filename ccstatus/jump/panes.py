@@ -22,17 +22,26 @@ class Place(NamedTuple):
 class Client(NamedTuple):
     """An attached tmux client."""
 
+    socket: str
     name: str
     pid: int
     tmux_session: str
+    pane: str
+    pane_pid: int
     is_asking: bool  # the one in which the person ran us
+    is_control: bool  # a program in control mode, such as iTerm2
+
+
+def ancestry(pid: int) -> list[int]:
+    """A process, its parent, and so on."""
+    return [pid, *process.ancestors(pid)]
 
 
 def is_daemon(pid: int) -> bool:
     """Whether a process runs without a terminal."""
     try:
         return not psutil.Process(pid).terminal()
-    except psutil.Error:
+    except (psutil.Error, OSError):
         return False
 
 
@@ -46,26 +55,45 @@ def named_by(session: Session) -> Place | None:
         return None
 
 
-def holding(session: Session, ancestry: list[int]) -> Place | None:
+def holding(session: Session, pids: list[int]) -> Place | None:
     """The pane that runs one of these processes. The pane that the session names may be inherited."""
-    server = next(filter(_is_tmux, ancestry), None)
+    server = next(filter(_is_tmux, pids), None)
     if not server:
         return None
     named = session["pane"]["socket"] if session["pane"] else None
-    return next((place for place in _places(named or _socket_of(server)) if place.pid in ancestry), None)
+    return next((place for place in _places(named or _socket_of(server)) if place.pid in pids), None)
 
 
-def clients(place: Place) -> list[Client]:
-    """The clients, best first: the one that asks, those in the pane's tmux session, the last used."""
-    fields = ("client_activity", "client_pid", "session_id", "client_name")
-    rows = tmux.rows(place.socket, ["list-clients"], *fields)
-    rows.sort(key=lambda row: int(row["client_activity"]), reverse=True)
-    asking = _asking_client(place.socket) if rows else ""
-    found = [
-        Client(row["client_name"], int(row["client_pid"]), row["session_id"], row["client_name"] == asking)
+def clients(socket: str | None) -> list[Client]:
+    """A server's clients: first the one that asks, then the last used."""
+    fields = ("client_activity", "client_pid", "session_id", "pane_id", "pane_pid", "client_name")
+    rows = tmux.rows(socket, ["list-clients"], *fields, "client_control_mode", "socket_path")
+    asking = ""
+    if rows and socket and socket == _our_socket():
+        asking = tmux.run(socket, ["display-message", "-p", "#{client_name}"]).strip()
+    rows.sort(key=lambda row: (row["client_name"] == asking, int(row["client_activity"])), reverse=True)
+    return [
+        Client(
+            socket=socket or row["socket_path"],
+            name=row["client_name"],
+            pid=int(row["client_pid"]),
+            tmux_session=row["session_id"],
+            pane=row["pane_id"],
+            pane_pid=int(row["pane_pid"]),
+            is_asking=row["client_name"] == asking,
+            is_control=row["client_control_mode"] == "1",
+        )
         for row in rows
     ]
-    return sorted(found, key=lambda each: (not each.is_asking, each.tmux_session not in place.tmux_sessions))
+
+
+def clients_for(place: Place) -> list[Client]:
+    """The clients that could show a pane: the one that asks, those in its tmux session, the last used."""
+
+    def rank(client: Client) -> tuple[bool, bool, bool]:
+        return client.is_control, not client.is_asking, client.tmux_session not in place.tmux_sessions
+
+    return sorted(clients(place.socket), key=rank)
 
 
 def switch(client: Client, place: Place) -> None:
@@ -82,14 +110,14 @@ def select(place: Place) -> None:
 def _is_tmux(pid: int) -> bool:
     try:
         return psutil.Process(pid).name().startswith("tmux")
-    except psutil.Error:
+    except (psutil.Error, OSError):
         return False
 
 
 def _socket_of(server: int) -> str | None:
     try:
         addresses = [str(connection.laddr) for connection in psutil.Process(server).net_connections("unix")]
-    except psutil.Error:
+    except (psutil.Error, OSError):
         return None
     return next(filter(os.path.isabs, addresses), None)
 
@@ -104,7 +132,5 @@ def _places(socket: str | None) -> list[Place]:
     return list(places.values())
 
 
-def _asking_client(socket: str) -> str:
-    if process.tmux_socket(os.environ.get("TMUX", "")) != socket:
-        return ""
-    return tmux.run(socket, ["display-message", "-p", "#{client_name}"]).strip()
+def _our_socket() -> str | None:
+    return process.tmux_socket(os.environ.get("TMUX", ""))

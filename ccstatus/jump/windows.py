@@ -1,11 +1,12 @@
-"""Finds and focuses the window of a terminal, on sway, Hyprland, i3 and other X11 desktops."""
+"""Finds and focuses windows on sway, Hyprland, niri and X11. Calls raise CannotJump or `programs.Failed`."""
 
+import contextlib
 import json
 import os
 import shutil
-from collections.abc import Callable, Iterator
-from functools import partial
-from typing import NamedTuple
+import sys
+from collections.abc import Iterator
+from typing import NamedTuple, Protocol
 
 import psutil
 
@@ -18,100 +19,182 @@ class Window(NamedTuple):
     id: int
     pid: int
     title: str
-    focus: Callable[[], object]
 
 
-def find(ancestry: list[int], title: str | None = None) -> Window:
-    """The window of the first of these processes that has any. Raises CannotJump or `programs.Failed`."""
-    everything = list(_windows(ancestry)) if ancestry else []
+class _Desktop(Protocol):
+    def windows(self, ancestry: list[int]) -> Iterator[Window]:
+        """At least the windows of these processes."""
+
+    def focused(self) -> int | None: ...
+
+    def focus(self, id: int) -> None: ...
+
+
+def owned_by(ancestry: list[int]) -> list[Window]:
+    """The windows of the first of these processes that has any."""
+    everything = list(_desktop().windows(ancestry)) if ancestry else []
     for pid in ancestry:
         if owned := [window for window in everything if window.pid == pid]:
-            return owned[0] if len(owned) == 1 else _one_of(owned, ancestry[0], title)
-    raise CannotJump("no window on this desktop holds it")
+            return owned
+    raise CannotJump(_wayland_limit() or "no window on this desktop holds it")
 
 
-def _one_of(windows: list[Window], pid: int, title: str | None) -> Window:
-    """Picks among the windows of a terminal that draws them all from one process."""
+def pick(windows: list[Window], pid: int, titles: list[str]) -> Window | None:
+    """The window that holds a process, among those of a terminal that draws them all from one process."""
     named = _named_window(pid)
     matches = [window for window in windows if window.id == named]
-    matches = matches or [window for window in windows if title and title in window.title]
-    if len(matches) != 1:
-        raise CannotJump("its terminal has several windows that cannot be told apart")
-    return matches[0]
+    matches = matches or [window for window in windows if any(title in window.title for title in titles)]
+    return matches[0] if len(matches) == 1 else None
+
+
+def focus(id: int) -> None:
+    _desktop().focus(id)
+
+
+def focused() -> int | None:
+    """The id of the window that has the focus, or None if that cannot be told. Never raises."""
+    with contextlib.suppress(CannotJump, programs.Failed):
+        return _desktop().focused()
+    return None
+
+
+def environment(pid: int) -> dict[str, str]:
+    """A process's variables, or none if they are hidden. They may hold secrets, so do not keep them."""
+    try:
+        return psutil.Process(pid).environ()
+    except (psutil.Error, OSError):
+        return {}
 
 
 def _named_window(pid: int) -> int | None:
     """The window in a process's $WINDOWID, which many X11 terminals set."""
-    try:
-        return int(psutil.Process(pid).environ()["WINDOWID"])
-    except (psutil.Error, KeyError, ValueError):
+    id = environment(pid).get("WINDOWID", "")
+    return int(id) if id.isdecimal() else None
+
+
+def _desktop() -> _Desktop:
+    if sys.platform == "darwin":
+        raise CannotJump("its terminal's application could not be told")
+    for variable, desktop in _DESKTOPS.items():
+        if os.environ.get(variable):
+            return desktop
+    raise CannotJump(_wayland_limit() or "there is no desktop on which to focus its window")
+
+
+def _wayland_limit() -> str:
+    """Why windows are out of reach on a Wayland desktop such as GNOME or KDE, or nothing on any other."""
+    is_wayland = os.environ.get("WAYLAND_DISPLAY") or os.environ.get("XDG_SESSION_TYPE") == "wayland"
+    if not is_wayland or any(os.environ.get(variable) for variable in _DESKTOPS if variable != "DISPLAY"):
+        return ""
+    name = os.environ.get("XDG_CURRENT_DESKTOP", "").rpartition(":")[2] or "this desktop"
+    return f"ccstatus cannot focus a window on {name} under Wayland"
+
+
+class _Sway:
+    def windows(self, ancestry: list[int]) -> Iterator[Window]:
+        return (Window(node["id"], node["pid"], node["name"] or "") for node in self._nodes())
+
+    def focused(self) -> int | None:
+        return next((node["id"] for node in self._nodes() if node["focused"]), None)
+
+    def focus(self, id: int) -> None:
+        programs.run(["swaymsg", f"[con_id={id}] focus"])
+
+    def _nodes(self) -> list[Json]:
+        nodes = [json.loads(programs.run(["swaymsg", "-t", "get_tree"]))]
+        for node in nodes:  # the list grows as the tree is walked
+            nodes += node["nodes"] + node["floating_nodes"]
+        return [node for node in nodes if "pid" in node]
+
+
+class _Hyprland:
+    def windows(self, ancestry: list[int]) -> Iterator[Window]:
+        for client in json.loads(programs.run(["hyprctl", "clients", "-j"])):
+            yield Window(int(client["address"], 16), client["pid"], client["title"])
+
+    def focused(self) -> int | None:
+        clients = json.loads(programs.run(["hyprctl", "clients", "-j"]))
+        return next((int(each["address"], 16) for each in clients if each.get("focusHistoryID") == 0), None)
+
+    def focus(self, id: int) -> None:
+        window = f"address:{id:#x}"
+        with contextlib.suppress(programs.Failed):
+            if programs.run(["hyprctl", "dispatch", "focuswindow", window]).strip() == "ok":
+                return
+        # A Hyprland that is configured in Lua takes only this form.
+        answer = programs.run(["hyprctl", "dispatch", f'hl.dsp.focus({{ window = "{window}" }})']).strip()
+        if answer != "ok":
+            raise programs.Failed(f"hyprctl: {answer}")
+
+
+class _Niri:
+    def windows(self, ancestry: list[int]) -> Iterator[Window]:
+        return (Window(each["id"], each["pid"] or 0, each["title"] or "") for each in self._list())
+
+    def focused(self) -> int | None:
+        return next((each["id"] for each in self._list() if each.get("is_focused")), None)
+
+    def focus(self, id: int) -> None:
+        programs.run(["niri", "msg", "action", "focus-window", "--id", str(id)])
+
+    def _list(self) -> list[Json]:
+        return list(json.loads(programs.run(["niri", "msg", "--json", "windows"])))
+
+
+class _X11:
+    """Through whichever tool is installed. Under Wayland, these see only XWayland's windows."""
+
+    def windows(self, ancestry: list[int]) -> Iterator[Window]:
+        if shutil.which("wmctrl"):
+            return self._from_wmctrl()
+        if shutil.which("xdotool"):
+            return self._from_xdotool(ancestry)
+        if shutil.which("i3-msg") and (named := _named_window(ancestry[0])):
+            return iter([Window(named, ancestry[0], "")])
+        raise CannotJump(_wayland_limit() or "focusing its window takes wmctrl or xdotool")
+
+    def focused(self) -> int | None:
+        if _wayland_limit():
+            return None
+        answer = _ask("xdotool", "getactivewindow") or _ask("xprop", "-root", "_NET_ACTIVE_WINDOW")
+        with contextlib.suppress(ValueError):
+            return int(answer.rpartition("#")[2].partition(",")[0], 0) or None
         return None
 
+    def focus(self, id: int) -> None:
+        if shutil.which("wmctrl"):
+            programs.run(["wmctrl", "-ia", hex(id)])
+        elif shutil.which("xdotool"):
+            programs.run(["xdotool", "windowactivate", str(id)])
+        else:
+            programs.run(["i3-msg", f"[id={id}] focus"])
 
-def _windows(ancestry: list[int]) -> Iterator[Window]:
-    if os.environ.get("HYPRLAND_INSTANCE_SIGNATURE"):
-        return _hyprland()
-    if os.environ.get("SWAYSOCK"):
-        return _sway(json.loads(programs.run(["swaymsg", "-t", "get_tree"])))
-    if not os.environ.get("DISPLAY"):
-        raise CannotJump("there is no sway, Hyprland or X11 desktop on which to focus its window")
-    if shutil.which("wmctrl"):
-        return _wmctrl()
-    if shutil.which("xdotool"):
-        return _xdotool(ancestry)
-    if shutil.which("i3-msg") and (named := _named_window(ancestry[0])):
-        return iter([Window(named, ancestry[0], "", _command("i3-msg", f"[id={named}] focus"))])
-    raise CannotJump("focusing its window takes wmctrl or xdotool")
+    def _from_wmctrl(self) -> Iterator[Window]:
+        for line in _ask("wmctrl", "-lp").split("\n"):
+            match line.split(None, 3):
+                case [id, _, pid, host_and_title] if id.startswith("0x") and pid.isdecimal():
+                    yield Window(int(id, 16), int(pid), host_and_title)
 
-
-def _command(*argv: str) -> Callable[[], object]:
-    return partial(programs.run, argv)
-
-
-def _sway(node: Json) -> Iterator[Window]:
-    if "pid" in node:
-        focus = _command("swaymsg", f"[con_id={node['id']}] focus")
-        yield Window(node["id"], node["pid"], node["name"] or "", focus)
-    for child in node["nodes"] + node["floating_nodes"]:
-        yield from _sway(child)
+    def _from_xdotool(self, pids: list[int]) -> Iterator[Window]:
+        for pid in pids:
+            # `--onlyvisible` would miss other workspaces. A toolkit's helper windows are on none.
+            for id in _ask("xdotool", "search", "--pid", str(pid)).split():
+                if _ask("xdotool", "get_desktop_for_window", id):
+                    yield Window(int(id), pid, _ask("xdotool", "getwindowname", id))
 
 
-def _hyprland() -> Iterator[Window]:
-    for client in json.loads(programs.run(["hyprctl", "clients", "-j"])):
-        address = int(client["address"], 16)
-        yield Window(address, client["pid"], client["title"], partial(_focus_on_hyprland, address))
-
-
-def _focus_on_hyprland(address: int) -> None:
-    window = f"address:{address:#x}"
+def _ask(*argv: str) -> str:
+    """What an X11 tool prints. They fail when there is nothing to tell."""
     try:
-        if programs.run(["hyprctl", "dispatch", "focuswindow", window]).strip() == "ok":
-            return
+        return programs.run(argv)
     except programs.Failed:
-        pass  # a Hyprland that is configured in Lua takes only the other form
-    answer = programs.run(["hyprctl", "dispatch", f'hl.dsp.focus({{ window = "{window}" }})']).strip()
-    if answer != "ok":
-        raise programs.Failed(f"hyprctl: {answer}")
+        return ""
 
 
-def _wmctrl() -> Iterator[Window]:
-    for line in programs.run(["wmctrl", "-lp"]).split("\n"):
-        match line.split(None, 3):
-            case [id, _, pid, host_and_title] if id.startswith("0x") and pid.isdecimal():
-                yield Window(int(id, 16), int(pid), host_and_title, _command("wmctrl", "-ia", id))
-
-
-def _xdotool(pids: list[int]) -> Iterator[Window]:
-    for pid in pids:
-        # `--onlyvisible` would miss other workspaces. A toolkit's helper windows are on none.
-        for id in _ask_xdotool("search", "--pid", str(pid)).split():
-            if _ask_xdotool("get_desktop_for_window", id):
-                title = _ask_xdotool("getwindowname", id)
-                yield Window(int(id), pid, title, _command("xdotool", "windowactivate", id))
-
-
-def _ask_xdotool(*arguments: str) -> str:
-    try:
-        return programs.run(["xdotool", *arguments])
-    except programs.Failed:
-        return ""  # it exits 1 when there is nothing to tell
+# By the variable that each one sets. Wayland desktops set DISPLAY too, so it comes last.
+_DESKTOPS: dict[str, _Desktop] = {
+    "HYPRLAND_INSTANCE_SIGNATURE": _Hyprland(),
+    "NIRI_SOCKET": _Niri(),
+    "SWAYSOCK": _Sway(),
+    "DISPLAY": _X11(),
+}

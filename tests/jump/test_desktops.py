@@ -1,18 +1,14 @@
 """From a click on a real bar to the terminal's window, on real desktops."""
 
 import json
-import os
 import shlex
 
 import psutil
 import pytest
 
-from ccstatus.jump import CannotJump, windows
-from ccstatus.system import programs
 from tests.support.bars import start_polybar, start_waybar, waybar_setup
 from tests.support.desktop import Sway, Xvfb
 from tests.support.jumping import blocked_in
-from tests.support.programs import fake_program
 from tests.support.sandbox import CCSTATUS, require, wait_for
 from tests.support.tmux import Tmux
 
@@ -116,34 +112,23 @@ def test_a_terminal_that_was_started_from_a_pane_wins_over_that_pane(sandbox, sw
     assert server.format("#{pane_id}") == server.pane.id
 
 
-def hyprland(sandbox, monkeypatch, titles, dispatch="echo ok"):
-    """A stand-in for hyprctl, with windows of this process."""
-    clients = [
-        {"address": hex(0xA0 + n), "pid": os.getpid(), "title": title} for n, title in enumerate(titles)
-    ]
-    monkeypatch.setenv("HYPRLAND_INSTANCE_SIGNATURE", "made-up")
-    return fake_program(
-        sandbox, "hyprctl", f"[ $1 = clients ] && echo '{json.dumps(clients)}' && exit\n{dispatch}"
-    )
+@pytest.mark.parametrize("name", ["sway", "i3"])
+def test_a_hidden_tab_in_one_of_kittys_windows(sandbox, request, name):
+    screen = request.getfixturevalue(name)
+    socket = f"unix:{sandbox.tmp}/kitty"
+    options = ("-o", "allow_remote_control=socket-only", "--listen-on", socket)
+    screen.desktop.start("kitty", *options, "cat")
+    screen.wait_for_focus("cat")
 
+    def launch(kind, title):
+        screen.desktop.output("kitty", "@", "--to", socket, "launch", "--type", kind, "--title", title, "cat")
+        screen.wait_for_focus(title)
 
-def test_hyprland_is_told_the_windows_address(sandbox, monkeypatch):
-    calls = hyprland(sandbox, monkeypatch, ["shell"])
-    windows.find([1, os.getpid()]).focus()
-    assert calls() == [["clients", "-j"], ["dispatch", "focuswindow", "address:0xa0"]]
-
-
-def test_hyprland_with_a_lua_configuration_gets_the_other_form(sandbox, monkeypatch):
-    calls = hyprland(sandbox, monkeypatch, ["shell"], "[ $2 = focuswindow ] && echo error || echo ok")
-    windows.find([os.getpid()]).focus()
-    assert calls()[-1] == ["dispatch", 'hl.dsp.focus({ window = "address:0xa0" })']
-    hyprland(sandbox, monkeypatch, ["shell"], "echo No such window")
-    with pytest.raises(programs.Failed, match="hyprctl: No such window"):
-        windows.find([os.getpid()]).focus()
-
-
-def test_windows_of_one_process_are_told_apart_by_title_or_not_at_all(sandbox, monkeypatch):
-    hyprland(sandbox, monkeypatch, ["shell", "✳ Fix the cart"])
-    assert windows.find([os.getpid()], "Fix the cart").id == 0xA1
-    with pytest.raises(CannotJump, match="several windows"):
-        windows.find([os.getpid()])
+    launch("tab", "agent")
+    (window,) = json.loads(screen.desktop.output("kitty", "@", "--to", socket, "ls"))
+    sandbox.client("waiting", pid=window["tabs"][1]["windows"][0]["pid"])
+    launch("tab", "shell")
+    screen.desktop.output(screen.messenger, "workspace", "2")
+    launch("os-window", "editor")
+    assert sandbox.output(CCSTATUS, "jump", env=screen.desktop.env) == ""
+    screen.wait_for_focus("agent")
