@@ -1,7 +1,12 @@
 """Goes to a session: selects its tmux pane and focuses its terminal.
 
-Without SESSION, goes to the one that has been blocked longest. Repeat it for
-the other blocked ones, then the failed ones, then those that are done.
+Without SESSION, goes round those that need you, starting after the one that
+you are in. Once nobody else needs you, it goes back.
+
+examples:
+  ccstatus jump login      by any part of a name, branch or title
+  ccstatus jump --first    what a click on the module does
+  ccstatus jump --back
 """
 
 import argparse
@@ -9,24 +14,33 @@ import contextlib
 import os
 from collections.abc import Callable
 
+import psutil
+
 from ccstatus import jump, probes
 from ccstatus.commands import CommandError, _lookup
-from ccstatus.jump import cycle
-from ccstatus.model import text
+from ccstatus.jump import cycle, trip
+from ccstatus.model import sessions, text
 from ccstatus.model.schema import Session
 from ccstatus.render.formats.tmux import escape_message
 from ccstatus.system import notifications, programs, tmux
 
 _MESSAGE_MS = 5000
+_BARS = ("waybar", "i3blocks")  # polybar detaches what it runs, so it cannot be told
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("session", nargs="?", metavar="SESSION", help=_lookup.SESSION_HELP)
+    where = parser.add_mutually_exclusive_group()
+    where.add_argument("session", nargs="?", metavar="SESSION", help=_lookup.SESSION_HELP)
+    where.add_argument("--first", action="store_true", help="go to the session that needs you most")
+    where.add_argument("--back", action="store_true", help="return to where the last run of jumps began")
 
 
 def run(given: argparse.Namespace) -> int:
     try:
-        advice = jump.go_to(_target(given.session))
+        if given.back or not (target := _target(given)):
+            jump.go_back()
+            return 0
+        advice = jump.go_to(target)
     except (CommandError, jump.CannotJump) as error:
         _show_without_terminal(str(error))
         raise CommandError(str(error)) from None
@@ -36,20 +50,36 @@ def run(given: argparse.Namespace) -> int:
     return 0
 
 
-def _target(wanted: str | None) -> Session:
+def _target(given: argparse.Namespace) -> Session | None:
+    """The session to go to, or None if it is time to go back."""
     running = _lookup.connected_result()["snapshot"]["sessions"]
-    if wanted:
-        return _lookup.session(running, wanted)
-    if session := cycle.next_stop(running, probes.now_ms()):
-        return session
+    if given.session:
+        return _lookup.session(running, given.session)
+    needy = [session for session in running if sessions.needs_you(session)]
+    if not (given.first or _is_run_by_bar()):
+        if session := cycle.next_stop(needy, cycle.in_front(needy), probes.now_ms()):
+            return session
+        if trip.current_stop():
+            return None
+    if needy:
+        return needy[0]
     if any(session["snoozed_until"] for session in running):
         raise CommandError("snoozed sessions are passed by; `ccstatus snooze --for 0` ends that")
     raise CommandError("no session needs you")
 
 
+def _is_run_by_bar() -> bool:
+    """Whether this is a click under a configuration of the first release, which has no --first."""
+    try:
+        parents = psutil.Process().parents()[:3]  # there may be shells in between
+        return not trip.is_typed() and any(parent.name() in _BARS for parent in parents)
+    except (psutil.Error, OSError):
+        return False
+
+
 def _show_without_terminal(message: str) -> None:
     """Shows a message on the desktop or in tmux, if nobody reads what we print, as after a click."""
-    if _is_in_foreground():
+    if trip.is_typed():
         return
     channels: list[Callable[[str], object]] = [lambda message: notifications.show("ccstatus", message)]
     if os.environ.get("TMUX"):
@@ -59,15 +89,6 @@ def _show_without_terminal(message: str) -> None:
         with contextlib.suppress(programs.Failed):
             show(message)
             return
-
-
-def _is_in_foreground() -> bool:
-    """Whether we are a terminal's foreground job. A bar may have inherited a terminal, but is not that."""
-    for stream in (1, 2):
-        with contextlib.suppress(OSError):
-            if os.tcgetpgrp(stream) == os.getpgrp():
-                return True
-    return False
 
 
 def _show_in_tmux(message: str) -> None:

@@ -6,50 +6,64 @@ import subprocess
 import sys
 from urllib.parse import quote
 
-from ccstatus.jump import hints, panes, terminal
+from ccstatus.jump import hints, panes, terminal, trip
 from ccstatus.jump.hints import CannotJump, remote_command
+from ccstatus.jump.trip import Stop
 from ccstatus.model import sessions
 from ccstatus.model.schema import Session
 from ccstatus.store import seen_snoozed
 from ccstatus.system import programs
 
-__all__ = ["CannotJump", "go_to", "remote_command"]
+__all__ = ["CannotJump", "go_back", "go_to", "remote_command"]
+
+Outcome = tuple[Stop | None, str]  # where the person is now, if they were moved, and what to tell them
 
 _OPENER_TIMEOUT = 2  # seconds
 
 
 def go_to(session: Session) -> str:
-    """Goes to a session, and counts it as seen. Returns any advice for the person."""
+    """Goes to a session, notes the way back, and counts it as seen. Returns any advice for the person."""
     name = sessions.shown_name(session)
+    run = trip.begin()
     try:
-        advice = _go(session)
+        stop, advice = _go(session)
     except (CannotJump, programs.Failed) as error:
         raise CannotJump(f"cannot go to {name}: {error}") from None
+    if stop:
+        trip.record(run, session["key"], stop)
     if sessions.needs_you({**session, "snoozed_until": None}):  # a visit counts during a snooze, too
         with contextlib.suppress(OSError):  # a read-only home does not undo the jump
             seen_snoozed.see(session)
     return advice and f"{name} {advice}"
 
 
-def _go(session: Session) -> str:
+def go_back() -> None:
+    """Returns to where the last run of jumps began."""
+    try:
+        trip.go_back()
+    except (CannotJump, programs.Failed) as error:
+        raise CannotJump(f"cannot go back: {error}") from None
+
+
+def _go(session: Session) -> Outcome:
     if session["host"]:
-        return f"is on another machine. Run: {hints.remote_jump(session)}"
+        return None, f"is on another machine. Run: {hints.remote_jump(session)}"
     if session["desktop_id"]:
         _open_desktop_app(session["desktop_id"])
-        return ""
+        return Stop(), ""
     if session["job_id"]:
-        return f"runs in the background. Run: {hints.ATTACH_COMMAND} {hints.checked(session['job_id'])}"
+        return None, f"runs in the background. Run: {hints.ATTACH_COMMAND} {hints.checked(session['job_id'])}"
     if session["state"] == "unknown" and not (session["pane"] or session["transcript"]):
         raise CannotJump("its process may be in a container or on another machine")
     resume = hints.RESUME_COMMANDS.get(session["agent"])
     if resume and panes.is_daemon(session["pid"]):  # its ancestors say nothing about the terminal
         if place := panes.named_by(session):
             return _show_pane(place)
-        return f"is in a terminal that could not be found. Run: {resume} {hints.checked(session['id'])}"
+        return None, f"is in a terminal that could not be found. Run: {resume} {hints.checked(session['id'])}"
     return _go_to_process(session)
 
 
-def _go_to_process(session: Session) -> str:
+def _go_to_process(session: Session) -> Outcome:
     """Shows the nearest thing that holds the process, be it a terminal or a pane."""
     ancestry = panes.ancestry(session["pid"])
     place = panes.holding(session, ancestry)
@@ -63,15 +77,15 @@ def _go_to_process(session: Session) -> str:
         if not place:
             raise CannotJump(f"it is in no tmux pane, and {error}") from None
         return _show_pane(place)
-    return remark and f"is in a terminal, but {remark}"
+    return Stop(found), remark and f"is in a terminal, but {remark}"
 
 
-def _show_pane(place: panes.Place) -> str:
+def _show_pane(place: panes.Place) -> Outcome:
     clients = panes.clients_for(place)
     if not clients:
         panes.select(place)
         attach = shlex.join(["tmux", "-S", place.socket, "attach", "-t", place.id])
-        return f"is selected, but no tmux client is attached. Run: {attach}"
+        return None, f"is selected, but no tmux client is attached. Run: {attach}"
     client, found, remark = _client_with_terminal(clients)
     panes.switch(client, place)
     if found:
@@ -79,10 +93,11 @@ def _show_pane(place: panes.Place) -> str:
             # The tab that asks is in front already, and iTerm2 shows a control client's panes in other tabs.
             remark = terminal.show(found, use_script=not (client.is_asking or client.is_control))
         except programs.Failed as error:
-            remark = str(error)
+            found, remark = None, str(error)
+    stop = Stop(found, client, place.id)
     if client.is_asking or not remark:
-        return ""
-    return f"is shown by the tmux client on {client.name}, but {remark}"
+        return stop, ""
+    return stop, f"is shown by the tmux client on {client.name}, but {remark}"
 
 
 def _client_with_terminal(clients: list[panes.Client]) -> tuple[panes.Client, terminal.Terminal | None, str]:

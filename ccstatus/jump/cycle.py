@@ -1,34 +1,74 @@
-"""Which session a plain `ccstatus jump` goes to: the neediest, or the next when it is repeated."""
+"""Which session the jump key goes to: the next that needs the person, after the one that they are in."""
 
 import contextlib
 
 from ccstatus import store
-from ccstatus.model import fields, sessions
+from ccstatus.jump import panes, trip, windows
+from ccstatus.jump.hints import CannotJump
+from ccstatus.model import fields
 from ccstatus.model.schema import Session
+from ccstatus.system import programs, tmux
 
 REPEAT_MS = 30_000
+_ENTRY = "jumps"
 
 
-def next_stop(in_order: list[Session], now: int) -> Session | None:
-    """The first that needs the person and has not had its turn in this round of jumps."""
-    needy = {
-        f"{session['key']}-{session['since']}": session
-        for session in in_order
-        if sessions.alerting(session) or (session["unseen"] and not session["snoozed_until"])
-    }
-    if not needy:
+def in_front(among: list[Session]) -> Session | None:
+    """The session that the person is in, if it is one of these."""
+    asking = panes.asking_client()
+    last_stop = trip.current_stop()
+    for session in among:
+        pane = session["pane"]
+        if session["key"] == last_stop:
+            return session
+        if session["host"] or not pane:
+            continue
+        if asking:
+            if pane["id"] == asking.pane and pane["socket"] in (asking.socket, None):
+                return session
+        elif _is_in_focused_terminal(pane["socket"], pane["id"]):
+            return session
+    return None
+
+
+def next_stop(needy: list[Session], current: Session | None, now: int) -> Session | None:
+    """The first after `current` that has not had its turn in this round. None if there is no other.
+
+    The round is remembered because a jump may reorder the list, or fail and leave the person in place.
+    """
+    start = needy.index(current) if current else 0
+    others = {_turn(session): session for session in needy[start:] + needy[:start] if session is not current}
+    if not others:
         return None
-    so_far = _last_round(now)
-    visited = [key for key in needy if key in so_far]
-    if len(visited) == len(needy):
+    last_round = _last_round(now)
+    visited = [turn for turn in others if turn in last_round]
+    if len(visited) == len(others):
         visited = []
-    stop = next(key for key in needy if key not in visited)
-    with contextlib.suppress(OSError):  # then every jump goes to the first
-        store.put("jumps", {"at": now, "visited": [*visited, stop]})
-    return needy[stop]
+    stop = next(turn for turn in others if turn not in visited)
+    visited += [_turn(current), stop] if current else [stop]
+    with contextlib.suppress(OSError):  # then only the person's place decides
+        store.put(_ENTRY, {"at": now, "visited": visited})
+    return others[stop]
+
+
+def _turn(session: Session) -> str:
+    return f"{session['key']}-{session['since']}"
 
 
 def _last_round(now: int) -> list[object]:
-    entry = store.get("jumps")
+    entry = store.get(_ENTRY)
     visited = entry.get("visited")
     return visited if isinstance(visited, list) and 0 <= now - fields.number(entry, "at") < REPEAT_MS else []
+
+
+def _is_in_focused_terminal(socket: str | None, pane_id: str) -> bool:
+    """Whether a pane is in view, and the desktop does not say that another window has the focus."""
+    try:
+        if pane_id not in tmux.panes_in_view(socket):
+            return False
+        focused = windows.focused()
+        showing = [client for client in panes.clients(socket) if client.pane == pane_id]
+        owned = (window.id for client in showing for window in windows.owned_by(panes.ancestry(client.pid)))
+        return focused is None or focused in owned
+    except (CannotJump, programs.Failed):
+        return False

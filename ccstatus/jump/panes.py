@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import psutil
 
+from ccstatus.jump.hints import CannotJump
 from ccstatus.model.schema import Session
 from ccstatus.system import process, programs, tmux
 
@@ -94,6 +95,27 @@ def clients_for(place: Place) -> list[Client]:
         return client.is_control, not client.is_asking, client.tmux_session not in place.tmux_sessions
 
     return sorted(clients(place.socket), key=rank)
+
+
+def asking_client() -> Client | None:
+    """The client in which the person ran us, if they did so in tmux."""
+    if not (socket := _our_socket()):
+        return None
+    try:
+        return next((each for each in clients(socket) if each.is_asking), None)
+    except programs.Failed:
+        return None
+
+
+def restore(socket: str, client_name: str, tmux_session: str, pane_pid: int) -> None:
+    """Shows a pane again in the client that showed it or, if that has detached, in the one that asks."""
+    # By pid, since a restarted server uses the same pane ids again.
+    place = next((place for place in _places(socket) if place.pid == pane_pid), None)
+    if not place:
+        raise CannotJump("the pane where the jump began has closed")
+    found = sorted(clients(socket), key=lambda each: each.name != client_name)
+    if found and (found[0].name == client_name or found[0].is_asking):
+        switch(found[0]._replace(tmux_session=tmux_session), place)
 
 
 def switch(client: Client, place: Place) -> None:

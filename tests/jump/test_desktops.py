@@ -113,6 +113,17 @@ def test_a_terminal_that_was_started_from_a_pane_wins_over_that_pane(sandbox, sw
 
 
 @pytest.mark.parametrize("name", ["sway", "i3"])
+def test_back_returns_to_the_window_and_restores_the_terminal(sandbox, request, name):
+    screen = request.getfixturevalue(name)
+    server, _ = screen.hide_a_blocked_pane()
+    sandbox.output(CCSTATUS, "jump", env=screen.desktop.env)
+    screen.wait_for_focus("agents")
+    sandbox.output(CCSTATUS, "jump", env=screen.desktop.env)  # nobody else needs the person
+    screen.wait_for_focus("editor")
+    assert server.format("#{pane_id}") == server.pane.id
+
+
+@pytest.mark.parametrize("name", ["sway", "i3"])
 def test_a_hidden_tab_in_one_of_kittys_windows(sandbox, request, name):
     screen = request.getfixturevalue(name)
     socket = f"unix:{sandbox.tmp}/kitty"
@@ -132,3 +143,5 @@ def test_a_hidden_tab_in_one_of_kittys_windows(sandbox, request, name):
     launch("os-window", "editor")
     assert sandbox.output(CCSTATUS, "jump", env=screen.desktop.env) == ""
     screen.wait_for_focus("agent")
+    sandbox.output(CCSTATUS, "jump", "--back", env=screen.desktop.env)
+    screen.wait_for_focus("editor")

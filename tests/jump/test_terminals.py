@@ -53,11 +53,11 @@ def test_windows_of_one_process_are_told_apart_by_title_or_not_at_all(sandbox, m
         terminal.find([os.getpid()])
 
 
-def test_niri_is_told_the_windows_id(sandbox):
+def test_niri_there_and_back(sandbox):
     sandbox.client("waiting")
     focused = niri(sandbox, "shell")
-    assert sandbox.output(CCSTATUS, "jump") == ""
-    assert focused() == ["1"]
+    assert sandbox.output(CCSTATUS, "jump") + sandbox.output(CCSTATUS, "jump", "--back") == ""
+    assert focused() == ["1", "99"]
 
 
 def test_wezterm_gets_its_pane_and_the_window_that_a_title_of_its_own_tells(sandbox):

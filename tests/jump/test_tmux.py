@@ -56,13 +56,97 @@ def test_a_later_jump_or_a_new_prompt_starts_again(sandbox):
     first, second, third = (sessions.new_session(id, "claude", id, 1, "/", "blocked", 0) for id in "abc")
 
     def stop(now):
-        return cycle.next_stop([first, second, third], now)
+        return cycle.next_stop([first, second, third], None, now)
 
     assert [stop(1), stop(2), stop(2 + cycle.REPEAT_MS)] == [first, second, first]
     first["since"] = 5
     assert stop(3 + cycle.REPEAT_MS) is first
     (sandbox.state_dir / "jumps.json").write_text('{"at": 1, "visited": 7}')
     assert stop(2) is first
+
+
+@pytest.mark.parametrize("in_tmux", [True, False], ids=["tmux-key", "desktop-key"])
+def test_the_key_starts_after_the_pane_that_you_are_in(sandbox, server, in_tmux):
+    first, second, third = (server.new_pane() for _ in range(3))
+    for pane, age in ((first, 30), (second, 20), (third, 10)):
+        blocked_in(pane, age)
+    terminal = server.attach()
+    server("select-window", "-t", second.id)
+    visited = []
+    for _ in range(4):
+        jump(sandbox, env=server.env if in_tmux else None)
+        visited.append(in_view(server)[terminal.tty])
+    assert visited == [third.id, first.id, second.id, third.id]
+
+
+@pytest.mark.parametrize("bar", [None, "waybar"], ids=["flag", "first-release"])
+def test_every_click_goes_to_the_session_that_the_line_names(sandbox, server, bar):
+    oldest = server.new_pane()
+    blocked_in(oldest, age=300)
+    blocked_in(server.new_pane())
+    terminal = server.attach()
+    click = [CCSTATUS, "jump", "--first"]
+    if bar:
+        (sandbox.tmp / bar).symlink_to("/bin/sh")
+        click = [sandbox.tmp / bar, "-c", f"{CCSTATUS} jump; exit"]
+    for _ in range(2):
+        sandbox.output(*click, env=server.env)
+        assert in_view(server) == {terminal.tty: oldest.id}
+
+
+def test_back_is_where_the_first_of_a_run_began(sandbox, tmux_binary):
+    server = Tmux(sandbox, tmux_binary)
+    first, second = server.new_pane(), server.new_pane()
+    clients = [blocked_in(first, age=20), blocked_in(second)]
+    start = server("new-session", "-d", "-s", "editor", "-P", "-F", "#{pane_id}", "cat")
+    terminal = server.attach("editor")
+
+    def after(*arguments):
+        assert jump(sandbox, *arguments, env=server.env) == ""
+        return in_view(server)[terminal.tty]
+
+    assert [after(), after(), after("--back")] == [first.id, second.id, start]
+    assert "no jump to come back from" in sandbox.run("jump", "--back", env=server.env).stderr
+
+    assert after("--first") == first.id
+    clients[0].update(status="busy")
+    assert after() == second.id
+    assert after() == start  # nobody else needs the person
+    assert after() == second.id
+
+    server("select-window", "-t", server.pane.id)  # by hand, which ends the run
+    assert [after("--first"), after("--back")] == [second.id, server.pane.id]
+
+
+def test_the_key_does_not_take_back_who_has_moved_on(sandbox, server):
+    client = blocked_in(server.new_pane())
+    elsewhere = server.new_pane()
+    terminal = server.attach()
+    jump(sandbox, env=server.env)
+    client.update(status="busy")
+    server("select-window", "-t", elsewhere.id)
+    assert "no session needs you" in sandbox.run("jump", env=server.env).stderr
+    assert in_view(server) == {terminal.tty: elsewhere.id}
+
+
+def test_a_jump_from_the_panel_or_a_notification_has_a_way_back(sandbox, server):
+    pane = server.new_pane()
+    blocked_in(pane)
+    terminal = server.attach()
+    (session,) = sandbox.snapshot()["sessions"]
+    jumping.go_to(session)
+    assert in_view(server) == {terminal.tty: pane.id}
+    jump(sandbox, "--back")
+    assert in_view(server) == {terminal.tty: server.pane.id}
+
+
+def test_back_says_when_its_pane_has_closed(sandbox, server):
+    blocked_in(server.new_pane())
+    server.attach()
+    jump(sandbox, env=server.env)
+    server("kill-pane", "-t", server.pane.id)
+    done = sandbox.run("jump", "--back", env=server.env)
+    assert (done.returncode, "the pane where the jump began has closed" in done.stderr) == (1, True)
 
 
 def test_uses_the_sessions_own_server(sandbox, tmux_binary):
@@ -172,7 +256,10 @@ def test_the_desktop_app_gets_a_link(sandbox, monkeypatch, platform, opener):
 
 
 def remote_session(id="2ecb"):
-    return sessions.new_session(id, "claude", id, 42, "/", "blocked", 0) | {"host": "box", "name": "shop"}
+    return sessions.new_session(id, "claude", id, 42, "/", "blocked", 0) | {
+        "host": "box",
+        "short_name": "shop",
+    }
 
 
 @pytest.mark.parametrize(
