@@ -20,8 +20,12 @@ def _run_command(arguments: list[str]) -> int:
         from ccstatus.system import installation
 
         installation.trim_launcher()
+    import signal
+
     from ccstatus.commands import _main
 
+    # Some bars start us with SIGCHLD ignored, and then every program that we run seems to succeed.
+    signal.signal(signal.SIGCHLD, signal.SIG_DFL)
     return _main.main(arguments)
 
 

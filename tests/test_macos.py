@@ -40,3 +40,42 @@ def test_a_snooze_and_the_cache_outlast_a_change_of_host_name(sandbox, mac):
     files = set(sandbox.state_dir.rglob("*"))
     assert sandbox.line() == "1 snoozed"
     assert set(sandbox.state_dir.rglob("*")) == files
+
+
+def test_settings_are_read_from_dot_config(sandbox, mac):
+    sandbox.client("waiting")
+    settings = sandbox.home / ".config/ccstatus/config.toml"
+    settings.parent.mkdir(parents=True)
+    settings.write_text('icons = "ascii"')
+    assert sandbox.line().startswith("!! shop")
+
+
+@pytest.mark.parametrize("error", ["AccessDenied", "OSError"])
+@pytest.mark.parametrize("method", ["environ", "create_time", "status", "terminal", "parents"])
+def test_a_session_outlasts_psutils_errors(sandbox, mac, method, error):
+    sandbox.client("waiting")
+    mac.refuse(method, error)
+    assert sandbox.line().startswith("⚠ shop")
+    assert sandbox.snapshot()["problems"] == []
+    assert sandbox.run("jump").stderr.startswith("ccstatus jump: cannot go to shop")
+
+
+def test_a_tasks_output_is_found_outside_tmpdir(sandbox, mac):
+    log = sandbox.client("busy").transcript
+    log.output(log.shell("Build the site")).write_text("built\n")
+    assert sandbox.output(CCSTATUS, "tail", "build") == "built\n"
+
+
+def test_a_failing_program_is_noticed_under_a_bar_that_ignores_sigchld(sandbox, mac):
+    sandbox.client("waiting", env={"TERM_PROGRAM": "vscode"})
+    mac.install("open", "echo No such application >&2; exit 1")
+    mac.ignore_sigchld()
+    assert sandbox.line("--notify").startswith("⚠ shop")
+    assert "open: No such application" in sandbox.run("jump").stderr
+
+
+@pytest.mark.parametrize("command", ["demo", "list", "doctor"])
+def test_commands_need_nothing_of_linux(sandbox, mac, command):
+    sandbox.client("waiting")
+    done = sandbox.run(command)
+    assert (done.returncode, done.stderr) == (0, ""), done.stdout
