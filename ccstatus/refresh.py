@@ -11,7 +11,10 @@ if TYPE_CHECKING:
     from ccstatus.model.schema import Options
 
 # The variables that can change a line, or the channels that an announcement can reach.
-_ENVIRONMENT = ("NO_COLOR", "COLUMNS", "TMUX", "DBUS_SESSION_BUS_ADDRESS", "DISPLAY", "WAYLAND_DISPLAY")
+_ENVIRONMENT = (
+    *("NO_COLOR", "COLORTERM", "COLUMNS"),
+    *("TMUX", "DBUS_SESSION_BUS_ADDRESS", "DISPLAY", "WAYLAND_DISPLAY"),
+)
 _RETRY_MS = 5000
 
 # The marker for when even the code that draws it fails, as in a broken installation.

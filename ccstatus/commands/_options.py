@@ -67,6 +67,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def read(args: argparse.Namespace) -> Options:
+    columns = os.environ.get("COLUMNS", "")
     return {
         "format": args.format,
         "max_width": args.max_width,
@@ -75,8 +76,14 @@ def read(args: argparse.Namespace) -> Options:
         "viewing": None,
         "at_terminal": os.isatty(1),
         "color": not os.environ.get("NO_COLOR"),
+        "true_color": has_true_color(),
+        "columns": int(columns) if columns.isdecimal() else None,
         "asking_session": None,
     }
+
+
+def has_true_color() -> bool:
+    return os.environ.get("COLORTERM") in ("truecolor", "24bit")
 
 
 def _parse_width(value: str) -> int:

@@ -1,38 +1,54 @@
-"""The table of `list` and the panel: sessions, each with its waits and tasks."""
+"""The table of `list` and the panel: sessions, each with what it wants and its tasks."""
 
 import os
-import time
 from collections.abc import Iterator
 from typing import NamedTuple
 
 from ccstatus.model import sessions, text
 from ccstatus.model.schema import Session, Snapshot, Task
 from ccstatus.model.text import Span
-from ccstatus.render import words
+from ccstatus.render import theme, words
+from ccstatus.task_output.activity import Activities, Activity
 
 CATCHING_UP = "still reading transcripts, so tasks may be missing or over"
 
 _ID_CHARACTERS = 9  # the whole id of a shell
 _LEAST_NAME_CELLS = 12
+_LEAST_ASIDE_CELLS = 10
 
 
 class Row(NamedTuple):
+    """A session's or a task's own row, or one that belongs to the last of those before it."""
+
     session: Session
-    task: Task | None = None
+    task: Task | None = None  # on a task's own row
     is_heading: bool = False  # the session's own row
     name: str = ""
     state: str = ""
     age: str = ""
     about: str = ""
-    aside: str = ""
+    is_faint: bool = False
+    is_status: bool = False  # `about` is the session's status, which has shorter wordings
+    aside: str = ""  # a folder or a command, which is cut before `about` is
+    note: str = ""  # is never cut
 
 
-def summary(snapshot: Snapshot) -> str:
+def summary(snapshot: Snapshot, icons: dict[str, str] = theme.ICONS["default"]) -> str:
+    """Such as `2 of 7 sessions need you · 3 working · 4 tasks running`."""
     found = snapshot["sessions"]
     if not found:
         return "No agent session is running."
-    with_tasks = sum(bool(session["tasks"]) for session in found)
-    return f"{snapshot['counts']['tasks']} running in {with_tasks} of {words.plural(len(found), 'session')}"
+    needy = sum(map(sessions.needs_you, found))
+    who = f"{needy} of {words.plural(len(found), 'session')} {'needs' if needy == 1 else 'need'} you"
+    snoozed = sum(map(sessions.quieted, found))
+    counts = snapshot["counts"]
+    return words.joined(
+        who if needy else "Nobody needs you",
+        f"{snoozed} snoozed" if snoozed else "",
+        f"{counts['working']} working" if counts["working"] else "",
+        f"{words.plural(counts['tasks'], 'task')} running" if counts["tasks"] else "",
+        by=f" {icons['separator']} ",
+    )
 
 
 def warnings(snapshot: Snapshot) -> list[str]:
@@ -41,8 +57,9 @@ def warnings(snapshot: Snapshot) -> list[str]:
 
 
 def is_idle(session: Session) -> bool:
-    """Whether nothing runs in a session, and nothing in it is new."""
-    return sessions.display_state(session) == "idle" and not session["tasks"]
+    """Whether nothing runs or is due in a session, and nothing in it is new."""
+    has_more = session["tasks"] or session["wakes_at"] or sessions.failed_tasks(session)
+    return words.state(session) == "idle" and not has_more
 
 
 def duration(milliseconds: int) -> str:
@@ -50,11 +67,25 @@ def duration(milliseconds: int) -> str:
 
 
 class Table:
-    def __init__(self, snapshot: Snapshot, icons: dict[str, str], now: int, *, with_idle: bool) -> None:
-        self.icons, self._now = icons, now
+    def __init__(
+        self,
+        snapshot: Snapshot,
+        icons: dict[str, str],
+        now: int,
+        *,
+        with_idle: bool,
+        activities: Activities | None = None,
+    ) -> None:
+        self.icons = icons
+        self._now = now
+        self._activities = activities or {}
+        self._separator = f" {icons['separator']} "
+        self._names = [sessions.shown_name(session) for session in snapshot["sessions"]]
         self.sessions = [session for session in snapshot["sessions"] if with_idle or not is_idle(session)]
         self.hidden = len(snapshot["sessions"]) - len(self.sessions)
-        self._ids = _short_ids([task["id"] for session in self.sessions for task in session["tasks"]])
+        self._ids = _short_ids(
+            [task["id"] for s in self.sessions for task in (*s["tasks"], *s["ended_tasks"])]
+        )
         self.rows = [row for session in self.sessions for row in self._rows(session)]
         self._name_cells = max((text.width(row.name) for row in self.rows), default=0)
         self._state_cells = max((len(row.state) for row in self.rows), default=0)
@@ -62,58 +93,96 @@ class Table:
 
     def spans(self, row: Row, cells: int | None = None) -> list[Span]:
         """A row in columns, no wider than `cells`. Its roles are the theme's, `name` and `faint`."""
-        name, name_cells, ellipsis = row.name, self._name_cells, self.icons["ellipsis"]
+        name_cells = self._name_cells
         if cells is not None:
-            name_cells = min(name_cells, max(_LEAST_NAME_CELLS, cells // 3))
-            name = name if row.task else text.shorten(name, name_cells, ellipsis)  # an id must stay usable
-        role = sessions.display_state(row.session) if row.is_heading else "faint"
-        if row.is_heading and row.session["snoozed_until"]:
-            role = "snoozed"
+            name_cells = min(name_cells, max(_LEAST_NAME_CELLS, cells // 4))
+        name = self._name(row, name_cells)
+        role = "tasks" if row.task else "faint"
+        if row.is_heading:
+            role = "snoozed" if row.session["snoozed_until"] else row.state
+        elif row.state == "failed":
+            role = "error"
         spans = [
             (name, "name" if row.is_heading else "faint"),
             (" " * max(1, name_cells - text.width(name) + 1), ""),
-            (f" {row.state} ", "tasks" if row.task else role),
+            (f" {row.state} ", role),
             (f"{' ' * (self._state_cells - len(row.state))}{row.age:>{self._age_cells}}  ", ""),
         ]
-        about = row.about
-        if cells is not None:
-            room = cells - text.spans_width(spans)
-            about = (_shorten_folder if row.is_heading else text.shorten_label)(about, max(0, room), ellipsis)
-        spans.append((about, ""))
-        if row.aside:
-            spans.append((f" {self.icons['separator']} {row.aside}" if about else row.aside, "faint"))
-        return spans if cells is None else text.shorten_spans(spans, cells, ellipsis)
+        if cells is None:
+            return spans + self._last_column(row, row.about, row.aside)
+        spans += self._last_column(row, *self._fitted(row, cells - text.spans_width(spans)))
+        return text.shorten_spans(spans, cells, self.icons["ellipsis"])
+
+    def _name(self, row: Row, cells: int) -> str:
+        if not row.is_heading:
+            return row.name  # an id must stay usable
+        icon, _, name = row.name.partition(" ")
+        room = cells - text.width(f"{icon} ")
+        return f"{icon} {text.shorten_name(name, self._names, room, self.icons['ellipsis'])}"
+
+    def _fitted(self, row: Row, room: int) -> tuple[str, str]:
+        """A row's `about` and `aside`, cut to the room that its note leaves."""
+        ellipsis = self.icons["ellipsis"]
+        room = max(0, room - (text.width(self._separator + row.note) if row.note else 0))
+        if row.is_status:
+            about = words.fitted_status(row.session, self._now, room, ellipsis)
+        else:
+            about = text.shorten_label(row.about, room, ellipsis)
+        room -= text.width(about + self._separator) if about else 0
+        if room < min(_LEAST_ASIDE_CELLS, text.width(row.aside)):
+            return about, ""
+        return about, (text.shorten_label if row.task else _shorten_folder)(row.aside, room, ellipsis)
+
+    def _last_column(self, row: Row, about: str, aside: str) -> list[Span]:
+        spans: list[Span] = []
+        for content, role in ((about, "faint" if row.is_faint else ""), (aside, "faint"), (row.note, "name")):
+            if content:
+                spans += [(self._separator, "faint"), (content, role)]
+        return spans[1:]
 
     def _rows(self, session: Session) -> Iterator[Row]:
-        state, until = sessions.display_state(session), session["snoozed_until"]
-        snoozed = time.strftime("snoozed until %H:%M", time.localtime(until / 1000)) if until else ""
-        agent, title = words.agent(session), session["title"] or ""
-        yield Row(
+        yield from self._session_rows(session)
+        for wait in session["waits"][1:]:
+            yield Row(session, age=self._age(wait["since"]), about=wait["label"])
+        if session["agent"] == "claude" and not session["transcript"]:
+            yield Row(session, about="no transcript found, so no tasks are known", is_faint=True)
+        for ended in sessions.failed_tasks(session):
+            yield from self._task_rows(session, ended, "failed", ended["ended_at"])
+        for task in session["tasks"]:
+            yield from self._task_rows(session, task, task["kind"], task["started_at"])
+
+    def _session_rows(self, session: Session) -> Iterator[Row]:
+        """What it wants or does, and under that where it is. One row, if there is only the latter."""
+        state = words.state(session)
+        heading = Row(
             session,
             is_heading=True,
-            name=f"{self.icons[state]} {sessions.full_name(session)}",
+            name=f"{self.icons[state]} {sessions.shown_name(session)}",
             state=state,
             age=self._age(session["since"]),
-            about=_folder(session),
-            aside=words.joined(snoozed, agent, title, by=f" {self.icons['separator']} "),
         )
-        for wait in session["waits"]:
-            yield Row(session, state=wait["kind"], age=self._age(wait["since"]), about=wait["label"])
-        if session["state"] == "error":
-            yield Row(session, about=sessions.reason(session))
-        if session["agent"] == "claude" and not session["transcript"]:
-            yield Row(session, aside="no transcript found, so no tasks are known")
-        for task in session["tasks"]:
-            command = task["command"] if task["command"] != task["description"] else None
-            yield Row(
-                session,
-                task,
-                name=f"  {self._ids[task['id']]}",
-                state=task["kind"],
-                age=self._age(task["started_at"]),
-                about=words.joined(task["agent_type"] or "", task["description"], by=": "),
-                aside=command or "",
-            )
+        activity = self._activities.get((session["key"], ""), Activity())
+        status = words.status(session, self._now)
+        doing = words.to_the_point(activity.text)
+        silence = activity.silence(self._now)
+        place = Row(session)
+        if status or doing or silence:
+            yield heading._replace(about=status or doing, is_status=bool(status), note=silence)
+        else:
+            place = heading
+        context = self._separator.join(words.context(session, self._now))
+        yield place._replace(about=context, aside=_folder(session), is_faint=True)
+
+    def _task_rows(self, session: Session, task: Task, state: str, since: int) -> Iterator[Row]:
+        about = words.joined(task["agent_type"] or "", task["description"], by=": ")
+        command = task["command"] if task["command"] and task["command"] != task["description"] else ""
+        name = f"  {self._ids[task['id']]}"
+        yield Row(session, task, name=name, state=state, age=self._age(since), about=about, aside=command)
+        activity = self._activities.get((session["key"], task["id"]), Activity())
+        silence = "" if state == "failed" else activity.silence(self._now)
+        if activity.text or silence:
+            last = f"> {activity.text}" if activity.text else ""
+            yield Row(session, about=last, is_faint=True, note=silence)
 
     def _age(self, since: int) -> str:
         return duration(self._now - since)

@@ -1,4 +1,4 @@
-"""Lists the sessions in order of need, each with its waits and tasks."""
+"""Lists the sessions in order of need, each with what it wants and its tasks."""
 
 import argparse
 import os
@@ -6,10 +6,12 @@ import shutil
 import sys
 
 from ccstatus import probes
-from ccstatus.commands import _lookup, _table
+from ccstatus.commands import _lookup, _options, _table
+from ccstatus.model import sessions
 from ccstatus.model.schema import Settings
 from ccstatus.render import theme, words
 from ccstatus.render.formats import plain
+from ccstatus.task_output import activity
 
 _EMPHASIS = {"name": "1", "faint": "2"}
 
@@ -24,9 +26,17 @@ def run(given: argparse.Namespace) -> int:
     icons = theme.ICONS[settings["icons"]]
     cells = shutil.get_terminal_size().columns if sys.stdout.isatty() else None
     in_color = sys.stdout.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
-    table = _table.Table(snapshot, icons, probes.now_ms(), with_idle=given.all)
+    activities = activity.read(snapshot, settings["hide_labels"])
+    needy_first = sorted(snapshot["sessions"], key=lambda session: not sessions.needs_you(session))
+    table = _table.Table(
+        {**snapshot, "sessions": needy_first},
+        icons,
+        probes.now_ms(),
+        with_idle=given.all,
+        activities=activities,
+    )
 
-    print(_table.summary(snapshot))
+    print(_table.summary(snapshot, icons))
     for row in table.rows:
         if row.is_heading:
             print()
@@ -42,4 +52,4 @@ def run(given: argparse.Namespace) -> int:
 
 def _painted(content: str, role: str, settings: Settings) -> str:
     emphasis = [_EMPHASIS[role]] if role in _EMPHASIS else []
-    return plain.painted(content, theme.style(role, settings), *emphasis)
+    return plain.painted(content, theme.style(role, settings), _options.has_true_color(), *emphasis)

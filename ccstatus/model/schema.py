@@ -152,4 +152,6 @@ class Options(TypedDict):
     viewing: str | None
     at_terminal: bool
     color: bool
+    true_color: bool  # the terminal takes 24-bit colours
+    columns: int | None  # the terminal's width, which Claude Code tells its status line
     asking_session: str | None  # the one whose status line this is

@@ -1,6 +1,8 @@
-"""Makes outside text safe to show, and measures it in terminal cells."""
+"""Makes outside text safe to show, and measures and shortens it in terminal cells."""
 
 from __future__ import annotations
+
+import os
 
 from ccstatus.model import limits
 
@@ -10,6 +12,9 @@ _BIDI_CONTROLS = [0x061C, 0x200E, 0x200F, *range(0x202A, 0x202F), *range(0x2066,
 _DROPPED = dict.fromkeys([*range(0x20), *range(0x7F, 0xA0), *_BIDI_CONTROLS, 0xFFFE, 0xFFFF])
 _CLEANING = _DROPPED | dict.fromkeys(map(ord, "\t\n\v\f\r\x85\u2028\u2029"), " ")
 _EMOJI_STYLE = "\ufe0f"
+_WORD_BREAKS = " -_/.:"
+_SHORT_FOLDER = 6  # characters, such as /tmp or /etc
+_SHORTEST_HEAD = 3  # characters
 
 
 def clean(text: str) -> str:
@@ -55,11 +60,54 @@ def shorten(text: str, cells: int, ellipsis: str = "…") -> str:
 
 
 def shorten_label(text: str, cells: int, ellipsis: str = "…") -> str:
-    """Like `shorten`, but a label about a file loses its folders first."""
-    action, colon, path = text.partition(": /")
-    if colon and width(text) > cells and " " not in path and "/" in path:
-        text = f"{action}: {ellipsis}/{path.rpartition('/')[2]}"
-    return shorten(text, cells, ellipsis)
+    """Like `shorten`, but paths lose their folders first."""
+    return shorten(text if width(text) <= cells else without_folders(text, ellipsis), cells, ellipsis)
+
+
+def without_folders(text: str, ellipsis: str) -> str:
+    """The text with each long absolute path cut to its last part, as in `…/cart.py`."""
+    words = text.split(" ")
+    for index, word in enumerate(words):
+        folder, _, name = word.rstrip("/").rpartition("/")
+        if word.startswith(("/", "~/")) and len(folder) > _SHORT_FOLDER:
+            words[index] = f"{ellipsis}/{name}"
+    return " ".join(words)
+
+
+def shorten_name(name: str, others: list[str], cells: int, ellipsis: str = "…") -> str:
+    """Shortens a name, and keeps the part in which it differs from the others: `acme…fix-login`."""
+    room = cells - width(ellipsis)
+    if width(name) <= cells or room <= width(ellipsis):
+        return shorten(name, cells, ellipsis)
+    others = [other for other in others if other != name and other[:1] == name[:1]]
+    differences = {min(len(os.path.commonprefix([name, other])), len(name) - 1) for other in others}
+    word_starts = {_word_start(name, index) for index in differences}
+
+    def pieces(start: int) -> tuple[str, str, bool]:
+        """The start of the name and its part from `start` that fit, and whether that part is whole."""
+        rest = name[start:]
+        if start <= width(ellipsis):
+            return _head(name, room).rstrip(), "", False
+        if width(rest) > room:
+            return "", _head(rest, room - width(ellipsis)).rstrip(), False
+        head = _head(name[:start], room - width(rest)).rstrip(_WORD_BREAKS)
+        return head if len(head) >= _SHORTEST_HEAD else "", rest, True
+
+    def lookalikes(start: int) -> int:
+        head, rest, is_whole = pieces(start)
+        same_head = [other[len(head) :] for other in others if other.startswith(head)]
+        return sum(other.endswith(rest) if is_whole else rest in other for other in same_head)
+
+    starts = [*sorted(word_starts, reverse=True), 0, *sorted(differences)]
+    head, rest, is_whole = pieces(min(starts, key=lookalikes))
+    return head + ellipsis + rest + (ellipsis if rest and not is_whole else "")
+
+
+def _word_start(name: str, index: int) -> int:
+    """Where the word at an index begins. A number or a host keeps its `#` or `@`."""
+    while index and name[index - 1] not in _WORD_BREAKS and name[index] not in "#@":
+        index -= 1
+    return index
 
 
 def spans_width(spans: list[Span]) -> int:

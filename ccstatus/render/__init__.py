@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from ccstatus.render.line import View
+from ccstatus.render.view import View
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

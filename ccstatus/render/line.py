@@ -1,4 +1,8 @@
-"""The line as spans of plain text, fitted to its width. Each bar then escapes and colours them."""
+"""The line as spans of plain text, fitted to its width. Each bar then escapes and colours them.
+
+It has an entry for each session that needs the person, then the counts. Sessions that are stopped by
+one usage limit share an entry.
+"""
 
 from __future__ import annotations
 
@@ -9,159 +13,236 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator
 
-    from ccstatus.model.schema import Options, Session, Settings, Snapshot
+    from ccstatus.model.schema import Session
     from ccstatus.model.text import Span
+    from ccstatus.render.view import View
 
-    Count = tuple[str, str, str, str]  # a role, then its number in detail, in short words and with an icon
+    Count = tuple[str, dict[str, str]]  # a role, and its number in each wording: detail, words and icons
 
 DEFAULT_WIDTH = 120
-_LONGEST_LABEL, _TELLING_LABEL, _SHORTEST_LABEL = 60, 32, 16  # cells
-_LONGEST_NAME, _SHORTEST_NAME = 32, 4
+_LONGEST_LABEL = 60  # cells, as are the next three
+_LONGEST_LATER_LABEL = 40
+_ERROR_LABEL = 24  # holds any of our own, such as `limit until Jan 13 18:00`
+_SHORTEST_NAME = 4
 
 
-class View:
-    """All that a format needs in order to draw."""
+class _Layout:
+    """How tersely the line is written. `label` is the fewest cells that the first label is cut to."""
 
-    def __init__(self, snapshot: Snapshot, settings: Settings, options: Options, now: int) -> None:
-        self.snapshot = snapshot
-        self.settings = settings
-        self.options = options
-        self.now = now
-        self.icons = theme.ICONS[settings["icons"]]
-        self.until = now + words.DAY_MS
-        is_terminal = options["format"] == "plain" and options["at_terminal"]
-        has_backgrounds = is_terminal or options["format"] in ("tmux", "polybar", "statusline")
-        self.has_badges = has_backgrounds and options["color"]
-
-    def age(self, since: int) -> str:
-        """The time since then, in words. Brings `until` forward to when they change."""
-        self.until = min(self.until, self.now + words.MINUTE_MS - (self.now - since) % words.MINUTE_MS)
-        return words.age(self.now - since)
+    def __init__(self, wording: str, label: int, name: int = 32, *, has_separators: bool = True) -> None:
+        self.wording = wording
+        self.label = label
+        self.name = name
+        self.has_separators = has_separators
 
 
-def build(view: View) -> list[Span]:
-    return fit(view, alerting(view), counts(view))
+_FULL = _Layout("detail", label=_LONGEST_LABEL)
+_COMPACT = _Layout("icons", label=16, has_separators=False)
+_TIGHT = _Layout("icons", label=16, name=14, has_separators=False)
+_LAYOUTS = (_Layout("detail", 32), _Layout("words", 32), _Layout("icons", 24), _COMPACT, _TIGHT)
 
 
-def fit(view: View, alerts: list[Session], counts: list[Count]) -> list[Span]:
-    room = view.options["max_width"] or DEFAULT_WIDTH
-    for line in _from_long_to_short(view, alerts, counts, room):
+def build(view: View, room: int) -> list[Span]:
+    return fit(view, view.sessions, _counts(view), room)
+
+
+def fit(
+    view: View, found: list[Session], counts: list[Count], room: int, *, is_whole: bool = True
+) -> list[Span]:
+    """Names those of the sessions who need you, before the counts. A part of a line has no markers."""
+    for line in _Fitter(view, found, counts, room, is_whole).from_long_to_short():
         if text.spans_width(line) <= room:
             return line
     return text.shorten_spans(line, room, "")
 
 
-def _from_long_to_short(
-    view: View, alerts: list[Session], counts: list[Count], room: int
-) -> Iterator[list[Span]]:
-    """Drops detail before counts, and counts before the alert."""
-    backlog = [(view.icons["ellipsis"], "")] if view.snapshot["catching_up"] else []
-    by_kind = marker(view) + [(detailed, role) for role, detailed, _, _ in counts] + backlog
-    in_words = marker(view) + [(short, role) for role, _, short, _ in counts] + backlog
-    in_icons = marker(view, brief=True) + [(brief, role) for role, _, _, brief in counts] + backlog
-    separator = f" {view.icons['separator']} "
+def needing_you(found: list[Session]) -> list[Session]:
+    """Those who need you, in the line's order: the alerts first, and those under one limit together."""
+    needy = sorted(filter(sessions.needs_you, found), key=lambda s: not (sessions.alerting(s) or s["unseen"]))
+    return [session for group in _by_limit(needy) for session in group]
 
-    def join(rest: list[Span], gap: str, label_cells: int = 0) -> list[Span]:
-        line = [alert(view, alerts, label_cells)] if alerts else []
-        for part in rest:
+
+def alert(view: View, alerts: list[Session]) -> Span:
+    """The first alert by itself, such as `⚠ shop: approve Bash: deploy staging 4m +1`."""
+    first = alerts[0]
+    label = words.fitted_status(first, view.now, _LONGEST_LABEL, view.icons["ellipsis"])
+    tail = words.joined(_age(view, first), _more(len(alerts) - 1))
+    return _entry(view, first, view.name(first, _FULL.name), label, tail)
+
+
+def marker(view: View, *, brief: bool) -> list[Span]:
+    """What shows that something is wrong, if it is."""
+    advice = "doctor" if brief else "ccstatus doctor"
+    return [_badge(view, "error", f"{view.icons['problem']} {advice}")] if view.snapshot["degraded"] else []
+
+
+def _count(view: View, role: str, number: int, in_words: str = "", in_detail: str = "") -> list[Count]:
+    """A count in its three wordings, or none for zero."""
+    in_words = in_words or f"{number} {role}"
+    wordings = {"detail": in_detail or in_words, "words": in_words, "icons": view.with_icon(role, number)}
+    return [(role, wordings)] if number else []
+
+
+def _counts(view: View) -> list[Count]:
+    """The counts of what does not need you. A narrow line loses the last ones first."""
+    number = view.numbers()
+    resets = {session["resets_at"] or 0 for session in view.sessions if words.state(session) == "stopped"}
+    stopped = f"{number['stopped']} stopped"
+    if len(resets) == 1 and max(resets) > view.now:
+        stopped += f" until {words.clock(max(resets), view.now)}"
+    return [
+        *_count(view, "snoozed", number["snoozed"]),
+        *_count(view, "working", number["working"]),
+        *_count(view, "stopped", number["stopped"], in_detail=stopped),
+        *_count(view, "idle", number["idle"] if view.settings["show_idle"] else 0),
+        *_count(view, "tasks", number["tasks"], words.plural(number["tasks"], "task"), view.task_kinds()),
+    ]
+
+
+class _Fitter:
+    """The ways to write one line."""
+
+    def __init__(
+        self, view: View, found: list[Session], counts: list[Count], room: int, is_whole: bool
+    ) -> None:
+        self.view = view
+        self.needy = needing_you(found)
+        self.snoozed_news = [session for session in found if session["unseen"] and session["snoozed_until"]]
+        self.counts = counts
+        self.room = room
+        self.is_whole = is_whole
+
+    def from_long_to_short(self) -> Iterator[list[Span]]:
+        """Words go first, then names turn into counts, then the counts go. The first alert goes last."""
+        first_state = words.state(self.needy[0]) if self.needy else ""
+        alerts = 1 if first_state in ("blocked", "error") else 0
+        labels = 1 if alerts or first_state == "asking" else 0  # worth more than the wording of the counts
+        most = min(len(self.needy), self.room // _SHORTEST_NAME + 1)
+
+        for labelled in range(most, labels, -1):
+            yield self._line(_FULL, most, labelled)
+        yield from (self._line(layout, most, labels) for layout in _LAYOUTS)
+        if labels > alerts:
+            yield from (self._line(layout, most, 0) for layout in _LAYOUTS)
+        for named in range(most - 1, 0, -1):
+            yield self._line(_TIGHT, named, alerts)
+
+        yield self._line(_COMPACT, alerts, 0)
+        entries, rest = self._parts(_TIGHT, alerts, [])
+        for kept in range(len(rest), 0, -1):
+            yield self._joined(_TIGHT, entries, rest[:kept])
+        if alerts:
+            yield from self._alert_alone()
+        elif self.is_whole and self.view.snapshot["degraded"]:
+            yield [(self.view.icons["problem"], "error")]
+        elif rest and rest[0][1]:
+            role = rest[0][1]
+            yield [(self.view.icons[role], role)]  # half of a number would be a wrong number
+
+    def _line(self, layout: _Layout, named: int, labelled: int) -> list[Span]:
+        """The line with so many sessions named, and so many entries labelled."""
+        view = self.view
+        leaders = [group[0] for group in _by_limit(self.needy[:named])][:labelled]
+        cells = [min(_LONGEST_LATER_LABEL, text.width(words.brief_status(s, view.now))) for s in leaders]
+        if leaders and words.state(leaders[0]) in ("blocked", "error", "asking"):
+            # The first label takes the room that the rest leaves.
+            first = leaders[0]
+            needed = (words.status if layout is _FULL else words.brief_status)(first, view.now)
+            least = max(layout.label, _ERROR_LABEL) if first["state"] == "error" else layout.label
+            cells[0] = min(least, text.width(needed))
+            shown = words.fitted_status(first, view.now, cells[0], view.icons["ellipsis"])
+            spare = self.room - text.spans_width(self._joined(layout, *self._parts(layout, named, cells)))
+            if spare > 0:
+                cells[0] = min(_LONGEST_LABEL, text.width(shown) + spare)
+        return self._joined(layout, *self._parts(layout, named, cells))
+
+    def _parts(self, layout: _Layout, named: int, label_cells: list[int]) -> tuple[list[Span], list[Span]]:
+        """The entries of the first sessions who need you, and all that follows them."""
+        view = self.view
+        unnamed = [*self.needy[named:], *self.snoozed_news]
+        failed = sum(len(sessions.failed_tasks(session)) for session in self.needy)
+        groups = _by_limit(self.needy[:named])
+        entries = []
+        for index, group in enumerate(groups):
+            first = group[0]
+            cells = label_cells[index] if index < len(label_cells) else 0
+            has_note = layout is not _TIGHT and bool(label_cells or index or not sessions.alerting(first))
+            if has_note and not cells and words.state(first) == "error":
+                cells = min(_ERROR_LABEL, text.width(words.brief_status(first, view.now)))
+            label = words.fitted_status(first, view.now, cells, view.icons["ellipsis"]) if cells else ""
+            if has_note and not sessions.alerting(first) and (own := len(sessions.failed_tasks(first))):
+                label = words.joined(words.failures(own), label if sessions.is_asking(first) else "", by=", ")
+                failed -= own
+            more = sum(map(sessions.alerting, unnamed)) if group is groups[-1] else 0
+            tail = words.joined("" if index else _age(view, first), _more(more))
+            names = ", ".join(view.name(session, layout.name) for session in group)
+            entries.append(_entry(view, first, names, label, tail))
+
+        states = [words.state(session) for session in unnamed]
+        counts = [
+            *_count(view, "asking", states.count("asking")),
+            *_count(view, "done", states.count("done")),
+            *_count(view, "failed", failed, words.failures(failed)),
+            *self.counts,
+        ]
+        rest = [(wordings[layout.wording], role) for role, wordings in counts]
+        if self.is_whole:
+            backlog = [(view.icons["ellipsis"], "")] if view.snapshot["catching_up"] else []
+            rest = [*marker(view, brief=layout.wording == "icons"), *rest, *backlog]
+        return entries, rest
+
+    def _joined(self, layout: _Layout, entries: list[Span], rest: list[Span]) -> list[Span]:
+        separator = f" {self.view.icons['separator']} "
+        line: list[Span] = []
+        for index, part in enumerate([*entries, *rest]):
             if line:
-                after_badge = (
-                    view.has_badges and line[-1][1] in theme.BADGES
-                )  # whose edge is separator enough
-                line.append((" " if after_badge else gap, ""))
+                between_icons = layout.wording == "icons" and index > len(entries)
+                beside_badge = self.view.has_badges and (
+                    line[-1][1] in theme.BADGES or part[1] in theme.BADGES
+                )
+                is_separated = layout.has_separators and not between_icons and not beside_badge
+                line.append((separator if is_separated else " ", ""))
             line.append(part)
         return line
 
-    for rest, gap, label_cells in (
-        (by_kind, separator, _TELLING_LABEL),
-        (in_words, separator, _TELLING_LABEL),
-        (in_icons, " ", _SHORTEST_LABEL),
-    ):
-        for_label = room - text.spans_width(join(rest, gap)) - len(": ")
-        yield join(rest, gap, max(label_cells, for_label))
-    for kept in range(len(in_icons), 0, -1):
-        yield join(in_icons[:kept], " ")
-
-    if alerts:
-        yield from _alert_alone(view, alerts, room)
-    elif view.snapshot["degraded"]:
-        yield [(view.icons["problem"], "error")]
-    elif counts:
-        role = counts[0][0]
-        yield [(view.icons[role], role)]  # half of a number would be a wrong number
+    def _alert_alone(self) -> Iterator[list[Span]]:
+        view = self.view
+        first = self.needy[0]
+        others = sum(map(sessions.alerting, self.needy)) - 1
+        for tail in (words.joined(_age(view, first), _more(others)), ""):
+            taken = text.spans_width([_entry(view, first, "", "", tail)]) + len(" ")
+            yield [_entry(view, first, view.name(first, max(_SHORTEST_NAME, self.room - taken)), "", tail)]
+        yield [_entry(view, first, "", "", "")]
+        yield [(view.icons[first["state"]], first["state"])]
 
 
-def _alert_alone(view: View, alerts: list[Session], room: int) -> Iterator[list[Span]]:
-    state = alerts[0]["state"]
-    icon, name = view.icons[state], sessions.full_name(alerts[0])
-    for tail in (age_and_others(view, alerts), ""):
-        taken = text.spans_width([badge(view, state, icon, tail)]) + len(" ")
-        short_name = text.shorten(name, max(_SHORTEST_NAME, room - taken), view.icons["ellipsis"])
-        yield [badge(view, state, icon, short_name, tail)]
-    yield [badge(view, state, icon)]
-    yield [(icon, state)]
+def _by_limit(needy: list[Session]) -> list[list[Session]]:
+    """The sessions of each entry: one, or all that one usage limit has stopped."""
+    groups: dict[object, list[Session]] = {}
+    for index, session in enumerate(needy):
+        is_limit = words.state(session) == "error" and session["resets_at"]
+        groups.setdefault((session["agent"], session["resets_at"]) if is_limit else index, []).append(session)
+    return list(groups.values())
 
 
-def alerting(view: View) -> list[Session]:
-    return [session for session in view.snapshot["sessions"] if sessions.alerting(session)]
+def _entry(view: View, session: Session, names: str, label: str, tail: str) -> Span:
+    role = words.state(session) if sessions.alerting(session) or session["unseen"] else "tasks"
+    return _badge(view, role, words.joined(view.icons[role], words.joined(names, label, by=": "), tail))
 
 
-def alert(view: View, alerts: list[Session], label_cells: int = _LONGEST_LABEL) -> Span:
-    """Such as `⚠ shop: approve Bash: deploy staging 4m +1`."""
-    first, ellipsis = alerts[0], view.icons["ellipsis"]
-    subject = text.shorten(sessions.full_name(first), _LONGEST_NAME, ellipsis)
-    if label_cells:
-        subject += ": " + text.shorten_label(
-            sessions.reason(first), min(label_cells, _LONGEST_LABEL), ellipsis
-        )
-    return badge(view, first["state"], view.icons[first["state"]], subject, age_and_others(view, alerts))
+def _badge(view: View, role: str, content: str) -> Span:
+    """Pads what is drawn on a background of its own."""
+    return f" {content} " if view.has_badges and role in theme.BADGES else content, role
 
 
-def age_and_others(view: View, alerts: list[Session]) -> str:
-    return words.joined(view.age(alerts[0]["since"]), f"+{len(alerts) - 1}" if alerts[1:] else "")
+def _age(view: View, session: Session) -> str:
+    """How long a session has needed you. Under a limit, that begins when it resets."""
+    if not sessions.alerting(session) and not session["unseen"]:
+        return view.age(max(task["ended_at"] for task in sessions.failed_tasks(session)))
+    if session["state"] == "error" and session["resets_at"]:
+        return view.age(session["resets_at"]) if sessions.limit_has_reset(session, view.now) else ""
+    return view.age(session["since"])
 
 
-def badge(view: View, role: str, *content: str) -> Span:
-    padding = " " if view.has_badges else ""
-    return f"{padding}{words.joined(*content)}{padding}", role
-
-
-def marker(view: View, *, brief: bool = False) -> list[Span]:
-    if not view.snapshot["degraded"]:
-        return []
-    return [badge(view, "error", view.icons["problem"], "doctor" if brief else "ccstatus doctor")]
-
-
-def numbers(view: View) -> dict[str, int]:
-    """How many there are of each role."""
-    roles = [
-        "snoozed" if sessions.quieted(s) else sessions.display_state(s) for s in view.snapshot["sessions"]
-    ]
-    of_sessions = {
-        role: roles.count(role) for role in ("blocked", "error", "snoozed", "working", "done", "idle")
-    }
-    return of_sessions | {"tasks": view.snapshot["counts"]["tasks"]}
-
-
-def counts(view: View) -> list[Count]:
-    """The counts that are not zero. A narrow line loses the last ones first."""
-    number = numbers(view)
-    found = []
-    for role in ("snoozed", "working", "done", "idle"):
-        if number[role] and (role != "idle" or view.settings["show_idle"]):
-            in_words = f"{number[role]} {role}"
-            found.append((role, in_words, in_words, with_icon(view, role, str(number[role]))))
-    if tasks := number["tasks"]:
-        found.append(
-            ("tasks", kinds(view), words.plural(tasks, "task"), with_icon(view, "tasks", str(tasks)))
-        )
-    return found
-
-
-def kinds(view: View) -> str:
-    return words.task_counts([task for session in view.snapshot["sessions"] for task in session["tasks"]])
-
-
-def with_icon(view: View, role: str, number: str) -> str:
-    gap = " " if view.settings["icons"] == "nerd" else ""  # those glyphs spill into the next cell
-    return f"{view.icons[role]}{gap}{number}"
+def _more(alerts: int) -> str:
+    return f"+{alerts}" if alerts else ""

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from ccstatus.model import sessions, text
-from ccstatus.render import line
-from ccstatus.render.line import View
+from ccstatus.render import line, words
+from ccstatus.render.view import View
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -15,7 +15,9 @@ if TYPE_CHECKING:
 
 FIELDS = (
     *("alert", "name", "label", "age"),
-    *("blocked", "error", "snoozed", "working", "done", "idle", "sessions", "tasks", "kinds"),
+    *("who", "short_name", "title", "branch", "window", "reply", "asks", "resets_at", "wakes_at"),
+    *("blocked", "error", "stopped", "snoozed", "working", "asking", "done", "idle"),
+    *("sessions", "tasks", "failed", "kinds"),
 )
 
 
@@ -47,23 +49,35 @@ def parse(template: str) -> list[Group]:
     return groups
 
 
-def build(view: View) -> list[Span]:
-    spans = _fill(view)
-    if marker := line.marker(view, brief=True):
-        spans = [*marker, (" ", ""), *spans] if spans else marker
-    room = view.options["max_width"]
-    return text.shorten_spans(spans, room, view.icons["ellipsis"]) if room else spans
+def build(view: View, room: int | None) -> list[Span]:
+    """The filled template. Where it is wider than `room`, `{who}` gives way first, and then its end is cut."""
+    groups = parse(view.options["template"] or "")
+    values = {name: [value] for name, value in _values(view).items()}
+
+    def filled(who_cells: int) -> list[Span]:
+        if any(("who", True) in pieces for pieces, _ in groups):
+            values["who"] = line.fit(view, view.sessions, [], who_cells, is_whole=False) or [("", "")]
+        spans = _fill(groups, values)
+        marker = line.marker(view, brief=True)
+        return [*marker, (" ", ""), *spans] if marker and spans else marker or spans
+
+    spans = filled(room or line.DEFAULT_WIDTH)
+    if not room or text.spans_width(spans) <= room:
+        return spans
+    beside_who = text.spans_width(spans) - text.spans_width(values["who"])
+    return text.shorten_spans(filled(max(1, room - beside_who)), room, view.icons["ellipsis"])
 
 
-def _fill(view: View) -> list[Span]:
-    values = _values(view)
+def _fill(groups: list[Group], values: dict[str, list[Span]]) -> list[Span]:
     spans: list[Span] = []
-    for pieces, may_vanish in parse(view.options["template"] or ""):
-        fields = [values[name] for name, is_field in pieces if is_field]
+    for pieces, may_vanish in groups:
+        fields = [values[name][0] for name, is_field in pieces if is_field]
         if may_vanish and not all(value for value, _ in fields):
             continue
         role = fields[0][1] if may_vanish and fields else ""
-        group = [values[piece] if is_field else (piece, role) for piece, is_field in pieces]
+        group = [
+            span for piece, is_field in pieces for span in (values[piece] if is_field else [(piece, role)])
+        ]
         start, end = _within_spaces(group)  # those part it from its neighbours, and take no colour
         spans += [(" ", "")] * start + group[start:end] + [(" ", "")] * (len(group) - end)
     spans = [span for span in spans if span[0]]
@@ -77,15 +91,31 @@ def _within_spaces(spans: list[Span]) -> tuple[int, int]:
 
 
 def _values(view: View) -> dict[str, Span]:
+    """Every field but `who`, which depends on the room that these leave."""
     values = dict.fromkeys(FIELDS, ("", ""))
-    values |= {role: (str(number or ""), role) for role, number in line.numbers(view).items()}
-    all_sessions = view.snapshot["sessions"]
-    values["sessions"] = str(sum(session["state"] != "unknown" for session in all_sessions) or ""), ""
-    values["kinds"] = line.kinds(view), "tasks"
-    if alerts := line.alerting(view):
-        first, role = alerts[0], alerts[0]["state"]
+    values |= {role: (str(number or ""), role) for role, number in view.numbers().items()}
+    values["sessions"] = str(sum(session["state"] != "unknown" for session in view.sessions) or ""), ""
+    values["kinds"] = view.task_kinds(), "tasks"
+    if resets := [session["resets_at"] for session in view.sessions if session["resets_at"]]:
+        values["resets_at"] = words.clock(resets[0], view.now), ""
+    if wake_ups := [at for session in view.sessions if (at := session["wakes_at"]) and at > view.now]:
+        values["wakes_at"] = words.clock(min(wake_ups), view.now), ""
+
+    needy = line.needing_you(view.sessions)
+    if not needy:
+        return values
+    first = needy[0]
+    about = {
+        "short_name": sessions.shown_name(first),
+        "title": first["title"],
+        "branch": first["branch"],
+        "window": first["window"],
+        "reply": first["reply"],
+        "asks": view.icons["asking"] if first["asks"] else None,
+    }
+    if alerts := list(filter(sessions.alerting, needy)):
         values["alert"] = line.alert(view, alerts)
-        values["name"] = sessions.full_name(first), role
-        values["label"] = sessions.reason(first), role
-        values["age"] = view.age(first["since"]), role
-    return values
+        about["name"] = sessions.full_name(first)
+        about["label"] = sessions.reason(first)
+        about["age"] = view.age(first["since"])
+    return values | {name: (value or "", words.state(first)) for name, value in about.items()}

@@ -1,4 +1,4 @@
-"""Icons and colours, by role. A role is a session's display state, `tasks`, `snoozed` or `problem`."""
+"""Icons and colours, by role. A role is a session's state in words, `tasks`, `snoozed` or `problem`."""
 
 from __future__ import annotations
 
@@ -11,11 +11,14 @@ Style = tuple[str, str]  # text colour and background, each `#rrggbb` or empty f
 _DEFAULT_ICONS = {
     "blocked": "⚠",
     "error": "✗",
+    "asking": "?",
+    "stopped": "■",
     "working": "▶",
     "done": "✓",
     "idle": "○",
-    "unknown": "?",
+    "unknown": "◌",
     "tasks": "⚙",
+    "failed": "⚙✗",
     "snoozed": "z",
     "problem": "!",
     "separator": "·",
@@ -27,10 +30,13 @@ ICONS = {
         **_DEFAULT_ICONS,
         "blocked": "!!",
         "error": "x",
+        "stopped": "=",
+        "unknown": "~",
         "working": ">",
         "done": "v",
         "idle": "o",
         "tasks": "&",
+        "failed": "&x",
         "separator": "|",
         "ellipsis": "...",
     },
@@ -41,8 +47,11 @@ ICONS = {
         "working": "\uf04b",
         "done": "\uf00c",
         "idle": "\uf10c",
-        "unknown": "\uf128",
+        "asking": "\uf128",
+        "stopped": "\uf04d",
+        "unknown": "\uf192",
         "tasks": "\uf013",
+        "failed": "\uf013 \uf00d",
         "snoozed": "\uf1f6",
     },
 }
@@ -52,7 +61,7 @@ BADGES = {"blocked": "#ffaf00", "error": "#d70000"}
 
 
 def style(role: str, settings: Settings) -> Style:
-    color = settings["colors"].get(role, "")
+    color = settings["colors"].get("done" if role == "asking" else role, "")
     if role not in BADGES:
         return color, ""
     background = color or BADGES[role]

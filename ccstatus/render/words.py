@@ -1,8 +1,10 @@
-"""Wording shared by everything that shows sessions."""
+"""The wording of everything that shows sessions: the line, the tooltip, the lists and the alerts."""
 
 from __future__ import annotations
 
-from ccstatus.model import sessions
+import time
+
+from ccstatus.model import sessions, text
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -10,6 +12,19 @@ if TYPE_CHECKING:
 
 MINUTE_MS = 60_000
 DAY_MS = 24 * 60 * MINUTE_MS
+
+# How a time of day is written, by how far ahead it is at least.
+_CLOCK_FORMATS = ((6 * DAY_MS, "%b %d %H:%M"), (DAY_MS, "%a %H:%M"))
+_SHELL_TOOLS = ("bash", "shell", "command", "powershell")
+_ADVICE = {
+    sessions.USAGE_LIMIT: "wait for it to reset",
+    "throttled": "try again",
+    "overloaded": "try again later",
+    "login expired": "log in again",
+    "no credit": "add credit",
+    "prompt too long": "run /compact",
+    "API error": "try again",
+}
 
 
 def age(milliseconds: int) -> str:
@@ -22,8 +37,28 @@ def age(milliseconds: int) -> str:
     return f"{minutes}m" if minutes else ""
 
 
+def clock(moment: int, now: int) -> str:
+    """A local time such as `18:00`, with its day if that is a day or more ahead."""
+    format = next((format for ahead, format in _CLOCK_FORMATS if moment - now > ahead), "%H:%M")
+    return time.strftime(format, time.localtime(moment // 1000))
+
+
+def next_change(session: Session, now: int) -> int:
+    """When the words for a session's times next change by themselves. At most a day from now."""
+    moments = [now + DAY_MS]
+    for moment in filter(None, (session["resets_at"], session["wakes_at"], session["snoozed_until"])):
+        moments += [moment, *(moment - ahead for ahead, _ in _CLOCK_FORMATS)]
+    if session["resets_at"]:
+        moments.append(session["resets_at"] + sessions.RESET_GRACE_MS)
+    return min(moment for moment in moments if moment > now)
+
+
 def plural(count: int, noun: str) -> str:
     return f"{count} {noun}{'' if count == 1 else 's'}"
+
+
+def joined(*parts: str, by: str = " ") -> str:
+    return by.join(filter(None, parts))
 
 
 def task_counts(tasks: list[Task]) -> str:
@@ -36,10 +71,107 @@ def task_counts(tasks: list[Task]) -> str:
     )
 
 
+def failures(count: int) -> str:
+    """Such as `1 task failed`, or nothing for none."""
+    return f"{plural(count, 'task')} failed" if count else ""
+
+
 def agent(session: Session) -> str:
     """The agent's name, or nothing for Claude Code."""
     return "" if session["agent"] == "claude" else session["agent"]
 
 
-def joined(*parts: str, by: str = " ") -> str:
-    return by.join(filter(None, parts))
+def state(session: Session) -> str:
+    """A session's state in one word, which is also its icon's name.
+
+    Beyond the states of the JSON, there are `asking`, `done`, and `stopped` for an error that was seen.
+    """
+    if sessions.is_asking(session):
+        return "asking"
+    if session["state"] == "error" and session["error_seen"]:
+        return "stopped"
+    return sessions.display_state(session)
+
+
+def status(session: Session, now: int) -> str:
+    """What a session wants or last said: its prompt, its error and what to do, or the end of its reply."""
+    if session["state"] != "error":
+        return sessions.reason(session) or session["reply"] or ""
+    if sessions.limit_has_reset(session, now):
+        return "limit has reset, tell it to go on"
+    if session["resets_at"]:
+        return brief_status(session, now)
+    error = sessions.reason(session)
+    return joined(error, _ADVICE.get(error.rstrip(" 0123456789"), ""), by=", ")
+
+
+def brief_status(session: Session, now: int) -> str:
+    """The `status` without the words that say least."""
+    if session["waits"]:
+        label = sessions.reason(session)
+        return to_the_point(label) if label.startswith("approve ") else label
+    if session["state"] != "error":
+        reply = session["reply"] or ""
+        return reply if session["asks"] else reply.rpartition(". ")[2]  # a question comes first in its reply
+    if sessions.limit_has_reset(session, now):
+        return "limit has reset"
+    if resets_at := session["resets_at"]:
+        return f"limit {'until' if now < resets_at else 'ended'} {clock(resets_at, now)}"
+    return sessions.reason(session)
+
+
+def fitted_status(session: Session, now: int, cells: int, ellipsis: str = "…") -> str:
+    """As much of the `status` as fits. A call's description takes the place of a command that does not."""
+    whole = status(session, now)
+    if text.width(whole) <= cells:
+        return whole
+    brief = brief_status(session, now)
+    description = session["waits"][0].get("description") if session["waits"] else None
+    if description and text.width(text.without_folders(brief, ellipsis)) > cells:
+        shows_half_of_command = text.width(brief) <= 2 * cells
+        if text.width(description) <= cells or not shows_half_of_command:
+            brief = description
+    return text.shorten_label(brief, cells, ellipsis)
+
+
+def to_the_point(label: str) -> str:
+    """The label of a wait or a call without `approve`, the name of a shell tool or a leading `cd DIR &&`."""
+    action, colon, subject = label.removeprefix("approve ").partition(": ")
+    if not colon:
+        return label
+    if action.lower() not in _SHELL_TOOLS:
+        return f"{action}: {subject}"
+    while rest := _after_cd(subject):
+        subject = rest
+    return subject
+
+
+def _after_cd(command: str) -> str:
+    """What follows a leading `cd DIR &&` or `cd DIR;`. Empty if there is none, or if it does more."""
+    first, _, rest = min(command.partition("&&"), command.partition(";"), key=lambda parts: len(parts[0]))
+    is_inside_quotes = first.count('"') % 2 or first.count("'") % 2
+    does_more = any(character in first for character in "|&`(<>")
+    return rest.strip() if first.startswith("cd ") and not is_inside_quotes and not does_more else ""
+
+
+def context(session: Session, now: int) -> list[str]:
+    """What else there is to know about a session, less what its name says already."""
+    until = session["snoozed_until"]
+    wakes_at = session["wakes_at"] if session["state"] == "idle" else None
+    name = session["short_name"]
+    title, branch = session["title"], session["branch"]
+    facts = [
+        f"snoozed until {clock(until, now)}" if until else "",
+        f"wakes at {clock(wakes_at, now)}" if wakes_at and wakes_at > now else "",
+        agent(session),
+        title if title and not _is_in_name(title, name) else "",
+        branch if branch and not _is_in_name(branch, name) else "",
+        session["window"] or "",
+    ]
+    return [fact for fact in facts if fact]
+
+
+def _is_in_name(fact: str, name: str) -> bool:
+    """Whether a name such as `shop (main, Fix the cart)` holds this as one of its parts."""
+    base, _, details = name.partition(" (")
+    return fact in (name, base, details[:-1], *details[:-1].split(", ", 1))

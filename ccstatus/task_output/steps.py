@@ -26,6 +26,13 @@ class Steps:
 
     def read(self, task: Task, last: int | None = None) -> Iterator[str]:
         """The steps taken since the previous call, or only the `last` of them. Raises OSError."""
+        return (words.joined(_clock(at), step) for at, step in self._timed(task, last))
+
+    def latest(self, task: Task) -> tuple[int, str]:
+        """The time and the words of the newest step that was not read yet, or 0 and nothing."""
+        return next(iter(self._timed(task, 1)), (0, ""))
+
+    def _timed(self, task: Task, last: int | None) -> list[tuple[int, str]]:
         # A subagent's output is a link to the transcript that it began with.
         self._paths |= {Path(os.path.realpath(path)) for path in (task["transcript"], task["output"]) if path}
         steps: list[tuple[int, str]] = []
@@ -33,9 +40,9 @@ class Steps:
             name = _agent_name(path) if task["kind"] == "workflow" else ""
             # One more than needed, so that even for none the next call knows where to stop.
             newest = itertools.islice(self._unseen(path), None if last is None else last + 1)
-            steps += [(at, words.joined(_clock(at), name, step)) for at, step in newest][::-1]
+            steps += [(at, words.joined(name, step)) for at, step in newest][::-1]
         steps.sort(key=lambda step: step[0])
-        return (line for _, line in steps[0 if last is None else max(0, len(steps) - last) :])
+        return steps if last is None else steps[max(0, len(steps) - last) :]
 
     def _changed_files(self) -> Iterator[Path]:
         for place in sorted(self._paths):

@@ -26,6 +26,7 @@ def rendered(found, format="plain", *, problems=None, catching_up=False, setting
     listed = [_problem(sentence, is_fault) for sentence, is_fault in (problems or {}).items()]
     snapshot = collect.assemble(sorted(found, key=sessions.need), listed, catching_up)
     usual = {"max_width": None, "template": None, "at_terminal": False, "color": True, "asking_session": None}
+    usual |= {"columns": None, "true_color": False}
     options = {"format": format, **usual, **options}
     return render.render(snapshot, config.defaults() | (settings or {}), options, NOW)
 

@@ -3,16 +3,17 @@
 from __future__ import annotations
 
 from ccstatus.render import line, theme
-from ccstatus.render.line import View
+from ccstatus.render.view import View
 
 
-def spans(view: View) -> list[tuple[str, str]]:
+def spans(view: View, room: int | None = None) -> list[tuple[str, str]]:
     """The line or the person's template, as clean text that fits, each piece with its role."""
+    room = room or view.options["max_width"]
     if view.options["template"] is None:
-        return line.build(view)
+        return line.build(view, room or line.DEFAULT_WIDTH)
     from ccstatus.render import template
 
-    return template.build(view)
+    return template.build(view, room)
 
 
 def styled(view: View, pieces: list[tuple[str, str]]) -> list[tuple[str, theme.Style]]:

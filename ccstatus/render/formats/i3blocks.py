@@ -1,7 +1,7 @@
 """i3blocks: a plain line, which it shows as it is unless the block sets `markup`."""
 
 from ccstatus.render import formats
-from ccstatus.render.line import View
+from ccstatus.render.view import View
 
 
 def draw(view: View) -> str:

@@ -2,7 +2,7 @@
 
 import orjson
 
-from ccstatus.render.line import View
+from ccstatus.render.view import View
 
 
 def draw(view: View) -> str:

@@ -2,8 +2,11 @@
 
 from ccstatus.model.text import Span
 from ccstatus.render import formats
-from ccstatus.render.line import View
 from ccstatus.render.theme import Style
+from ccstatus.render.view import View
+
+_CUBE_LEVELS = (0, 95, 135, 175, 215, 255)  # of each channel, in the palette of 256 colours
+_CUBE_START = 16
 
 
 def draw(view: View) -> str:
@@ -12,13 +15,28 @@ def draw(view: View) -> str:
 
 
 def with_ansi_colors(view: View, spans: list[Span]) -> str:
-    return "".join(painted(content, style) for content, style in formats.styled(view, spans))
+    true_color = view.options["true_color"]
+    return "".join(painted(content, style, true_color) for content, style in formats.styled(view, spans))
 
 
-def painted(content: str, style: Style, *emphasis: str) -> str:
+def painted(content: str, style: Style, true_color: bool, *emphasis: str) -> str:
     """The text in ANSI colours. `emphasis` are further SGR codes."""
     codes = list(emphasis)
     for layer, color in zip(("38", "48"), style, strict=True):
         if color:
-            codes += [layer, "2", *map(str, bytes.fromhex(color[1:]))]
+            codes.append(f"{layer};{_color_code(color, true_color)}")
     return f"\x1b[{';'.join(codes)}m{content}\x1b[0m" if codes else content
+
+
+def _color_code(color: str, true_color: bool) -> str:
+    """A colour in 24 bits or else, as Terminal.app needs, the nearest of 256. Our own are among those."""
+    channels = bytes.fromhex(color[1:])
+    if true_color and not all(channel in _CUBE_LEVELS for channel in channels):
+        return f"2;{';'.join(map(str, channels))}"
+    red, green, blue = map(_nearest_level, channels)
+    return f"5;{_CUBE_START + 36 * red + 6 * green + blue}"
+
+
+def _nearest_level(channel: int) -> int:
+    distances = [abs(level - channel) for level in _CUBE_LEVELS]
+    return distances.index(min(distances))

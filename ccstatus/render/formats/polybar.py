@@ -1,7 +1,7 @@
 """polybar: text with `%{...}` tags."""
 
 from ccstatus.render import formats
-from ccstatus.render.line import View
+from ccstatus.render.view import View
 
 _PADDING = "%{O4}"  # in pixels, as a space is thin in most fonts
 

@@ -1,7 +1,7 @@
 """tmux: the output of a `#()` job, which tmux expands as a format and then searches for styles."""
 
 from ccstatus.render import formats
-from ccstatus.render.line import View
+from ccstatus.render.view import View
 
 
 def draw(view: View) -> str:

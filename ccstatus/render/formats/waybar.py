@@ -3,16 +3,17 @@
 from __future__ import annotations
 
 from ccstatus.model import sessions, text
-from ccstatus.render import formats, line, theme, words
-from ccstatus.render.line import View
+from ccstatus.render import formats, theme, words
+from ccstatus.render.view import View
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterator
-
     from ccstatus.model.schema import Session
 
 _TOOLTIP_CELLS = 80
+_TOOLTIP_ROWS = 40  # with the thin blank ones, about 600 pixels
+_DETAIL_ROWS = (24, 8, 4, 2)  # under each session: the most with which all sessions fit
+_PROBLEM_ROWS = 4
 _THIN_BLANK_LINE = "\n<span font='4'> \n</span>"
 
 
@@ -42,37 +43,67 @@ def _span(view: View, content: str, role: str) -> str:
 
 def _classes(view: View) -> list[str]:
     """The most urgent state, then whatever else is on the line."""
-    shown = line.numbers(view)
+    shown = view.numbers()
     state = next((role for role in ("blocked", "error", "working") if shown[role]), "idle")
-    others = [role for role in ("done", "tasks", "snoozed") if shown[role]]
+    others = [role for role in ("done", "asking", "failed", "tasks", "snoozed", "stopped") if shown[role]]
     return [state, *others, "degraded"] if view.snapshot["degraded"] else [state, *others]
 
 
 def _tooltip(view: View) -> str:
-    blocks = ["\n".join(_session_rows(view, session)) for session in view.snapshot["sessions"]]
-    for problem in view.snapshot["problems"]:
-        shown = text.shorten(problem, 2 * _TOOLTIP_CELLS, view.icons["ellipsis"])
-        blocks.append(text.escape_markup(f"{view.icons['problem']} {shown}"))
+    """The sessions that fit a screen, the most urgent first, and then the problems."""
+    problems = [f"{view.icons['problem']} {problem}" for problem in view.snapshot["problems"]]
+    if len(problems) > _PROBLEM_ROWS:
+        problems[_PROBLEM_ROWS - 1 :] = [f"and {len(problems) - _PROBLEM_ROWS + 1} more problems"]
+    room = _TOOLTIP_ROWS - len(problems) - 2  # for `and N more` and the blank row before the problems
+
+    ordered = sorted(view.sessions, key=lambda session: not sessions.needs_you(session))[:room]
+    details = [_details(view, session) for session in ordered]
+    for most in _DETAIL_ROWS:
+        heights = [2 + min(most, len(rows)) for rows in details]  # with its heading and a blank row
+        if sum(heights) <= room:
+            break
+    blocks = []
+    for session, rows, height in zip(ordered, details, heights, strict=True):
+        room -= height
+        if room < 0:
+            break
+        if len(rows) > most:
+            rows[most - 1 :] = [(f"and {len(rows) - most + 1} more", None)]
+        blocks.append("\n".join([_heading(view, session), *(_row(view, *row) for row in rows)]))
+    if left_out := len(view.sessions) - len(blocks):
+        blocks.append(f"and {words.plural(left_out, 'more session')}")
+    if problems:
+        shown = (text.shorten(problem, 2 * _TOOLTIP_CELLS, view.icons["ellipsis"]) for problem in problems)
+        blocks.append(text.escape_markup("\n".join(shown)))
     return _THIN_BLANK_LINE.join(blocks)
 
 
-def _session_rows(view: View, session: Session) -> Iterator[str]:
-    def row(content: str, since: int) -> str:
-        content = text.shorten_label(content, _TOOLTIP_CELLS, view.icons["ellipsis"])
-        return f"    {text.escape_markup(content)}{_dimmed(view.age(since))}"
+def _heading(view: View, session: Session) -> str:
+    state = words.state(session)
+    name = view.name(session, _TOOLTIP_CELLS // 2)
+    facts = [words.joined(state, view.age(session["since"])), *words.context(session, view.now)]
+    about = f" {view.icons['separator']} ".join(facts)
+    about = text.shorten(about, _TOOLTIP_CELLS - text.width(name), view.icons["ellipsis"])
+    return f"{text.escape_markup(view.icons[state])} <b>{text.escape_markup(name)}</b>{_dimmed(about)}"
 
-    display_state = sessions.display_state(session)
-    snoozed = "(snoozed)" if session["snoozed_until"] else ""
-    state = words.joined(display_state, view.age(session["since"]), snoozed)
-    title = text.shorten(session["title"] or "", _TOOLTIP_CELLS // 2, view.icons["ellipsis"])
-    about = words.joined(state, words.agent(session), title, by=f" {view.icons['separator']} ")
-    name = text.escape_markup(sessions.full_name(session))
-    yield f"{text.escape_markup(view.icons[display_state])} <b>{name}</b>{_dimmed(about)}"
-    yield from (row(wait["label"], wait["since"]) for wait in session["waits"])
-    if session["state"] == "error":
-        yield row(sessions.reason(session), session["since"])
+
+def _details(view: View, session: Session) -> list[tuple[str, int | None]]:
+    """What a session wants, and its tasks. Each row has the time from which its age counts, or None."""
+    status = words.fitted_status(session, view.now, _TOOLTIP_CELLS, view.icons["ellipsis"])
+    rows: list[tuple[str, int | None]] = [(status, None)] if status else []
+    rows += [(wait["label"], wait["since"]) for wait in session["waits"][1:]]
+    for ended in sessions.failed_tasks(session):
+        rows.append(
+            (f"{view.icons['error']} {ended['kind']} failed: {ended['description']}", ended["ended_at"])
+        )
     for task in session["tasks"]:
-        yield row(f"{view.icons['tasks']} {task['kind']}: {task['description']}", task["started_at"])
+        rows.append((f"{view.icons['tasks']} {task['kind']}: {task['description']}", task["started_at"]))
+    return rows
+
+
+def _row(view: View, content: str, since: int | None) -> str:
+    content = text.shorten_label(content, _TOOLTIP_CELLS, view.icons["ellipsis"])
+    return f"    {text.escape_markup(content)}{_dimmed('' if since is None else view.age(since))}"
 
 
 def _dimmed(content: str) -> str:

@@ -1,0 +1,61 @@
+"""What is drawn: a snapshot at one moment, with its names, ages and counts in words."""
+
+from __future__ import annotations
+
+from ccstatus.model import sessions, text
+from ccstatus.render import theme, words
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from ccstatus.model.schema import Options, Session, Settings, Snapshot
+
+_STATES = ("blocked", "error", "stopped", "snoozed", "asking", "done", "working", "idle")
+
+
+class View:
+    """All that a format needs in order to draw. `until` is when the words that it gave out change."""
+
+    def __init__(self, snapshot: Snapshot, settings: Settings, options: Options, now: int) -> None:
+        self.snapshot = snapshot
+        self.sessions = snapshot["sessions"]
+        self.settings = settings
+        self.options = options
+        self.now = now
+        self.icons = theme.ICONS[settings["icons"]]
+        self.until = min((words.next_change(s, now) for s in self.sessions), default=now + words.DAY_MS)
+        is_terminal = options["format"] == "plain" and options["at_terminal"]
+        has_backgrounds = is_terminal or options["format"] in ("tmux", "polybar", "statusline")
+        self.has_badges = has_backgrounds and options["color"]
+        self._all_names = [sessions.shown_name(session) for session in self.sessions]
+        self._short_names: dict[tuple[str, int], str] = {}
+
+    def age(self, since: int) -> str:
+        """The time since then, in words. Brings `until` forward to when they change."""
+        self.until = min(self.until, self.now + words.MINUTE_MS - (self.now - since) % words.MINUTE_MS)
+        return words.age(self.now - since)
+
+    def name(self, session: Session, cells: int) -> str:
+        """What a session is called, shortened so that it still differs from the others."""
+        name = sessions.shown_name(session)
+        if (name, cells) not in self._short_names:
+            short = text.shorten_name(name, self._all_names, cells, self.icons["ellipsis"])
+            self._short_names[name, cells] = short
+        return self._short_names[name, cells]
+
+    def numbers(self) -> dict[str, int]:
+        """How many sessions are in each state, and how many tasks run or failed. `done` includes `asking`."""
+        states = ["snoozed" if sessions.quieted(s) else words.state(s) for s in self.sessions]
+        numbers = {state: states.count(state) for state in _STATES}
+        numbers["done"] += numbers["asking"]
+        numbers["tasks"] = self.snapshot["counts"]["tasks"]
+        numbers["failed"] = sum(
+            len(sessions.failed_tasks(s)) for s in self.sessions if not s["snoozed_until"]
+        )
+        return numbers
+
+    def task_kinds(self) -> str:
+        return words.task_counts([task for session in self.sessions for task in session["tasks"]])
+
+    def with_icon(self, role: str, number: object) -> str:
+        gap = " " if self.settings["icons"] == "nerd" else ""  # those glyphs spill into the next cell
+        return f"{self.icons[role]}{gap}{number}"

@@ -1,0 +1,82 @@
+"""What a working session or a task is doing right now, and how long it has been silent.
+
+That changes with every write, so it is read when a list is drawn and is never part of the snapshot.
+"""
+
+import contextlib
+import os
+from pathlib import Path
+from typing import NamedTuple
+
+from ccstatus.model import fields, sessions, text
+from ccstatus.model.schema import Session, Snapshot, Task
+from ccstatus.reading import jsonl
+from ccstatus.render import words
+from ccstatus.sources.claude.transcript import last_turn
+from ccstatus.task_output.file import OutputFile
+from ccstatus.task_output.steps import Steps
+
+SILENT_AFTER_MS = 3 * words.MINUTE_MS
+_LAST_LINES = 10  # among which to look for one that is not blank
+
+
+class Activity(NamedTuple):
+    text: str = ""  # the call in progress, or a task's last line or step
+    at: int = 0  # the last sign of life; 0 if that cannot be known
+
+    def silence(self, now: int) -> str:
+        """Such as `silent for 6m`. Empty for the first few minutes."""
+        is_silent = self.at and now - self.at >= SILENT_AFTER_MS
+        return f"silent for {words.age(now - self.at)}" if is_silent else ""
+
+
+Activities = dict[tuple[str, str], Activity]  # by session key and task id, which is empty for the session
+
+
+def read(snapshot: Snapshot, hide_labels: bool) -> Activities:
+    """The activity of every session and task of this machine. A file that cannot be read gives none."""
+    found: Activities = {}
+    for session in snapshot["sessions"]:
+        if session["host"]:
+            continue
+        with contextlib.suppress(OSError):
+            found[session["key"], ""] = _of_session(session)
+        for task in (*session["tasks"], *sessions.failed_tasks(session)):
+            with contextlib.suppress(OSError):
+                found[session["key"], task["id"]] = _of_task(task)
+    return {key: Activity(at=activity.at) for key, activity in found.items()} if hide_labels else found
+
+
+def _of_session(session: Session) -> Activity:
+    path = session["transcript"]
+    if session["state"] != "working" or not path or not os.path.isfile(path):
+        return Activity()
+    calls = [call["step"] for call in last_turn.open_calls(path)]
+    # While a subagent works in the foreground, only its own transcript grows.
+    subagents = Path(path).with_suffix("").glob("subagents/agent-*.jsonl")
+    newest_subagent = sorted(map(str, subagents), key=os.path.getmtime)[-1:]
+    at = max(session["since"], *map(_last_record_at, [path, *newest_subagent]))
+    return Activity(words.joined(*calls[:1], f"+{len(calls) - 1}" if calls[1:] else ""), at)
+
+
+def _of_task(task: Task) -> Activity:
+    if task["transcript"]:
+        at, step = Steps().latest(task)
+        return Activity(step, max(at, task["started_at"]) if at else 0)
+    if not task["output"]:
+        return Activity()
+    output = OutputFile()
+    lines = [*output.read(task, _LAST_LINES), output.unfinished]
+    last = next((line for line in reversed(lines) if line.strip()), "")
+    return Activity(text.label(last), max(_modified_at(task["output"]), task["started_at"]))
+
+
+def _last_record_at(transcript: str) -> int:
+    """When a transcript last got a record with a time. Others, such as titles, are no sign of work."""
+    modified_at = _modified_at(transcript)
+    records = jsonl.backward(transcript, os.path.getsize(transcript), containing=b'"timestamp"')
+    return min(modified_at, next(filter(None, map(fields.timestamp, records)), modified_at))
+
+
+def _modified_at(path: str) -> int:
+    return int(os.path.getmtime(path) * 1000)
