@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import os
-
 from ccstatus.model import limits
 
 Span = tuple[str, str]  # text, and the role that decides its colours
@@ -80,7 +78,7 @@ def shorten_name(name: str, others: list[str], cells: int, ellipsis: str = "…"
     if width(name) <= cells or room <= width(ellipsis):
         return shorten(name, cells, ellipsis)
     others = [other for other in others if other != name and other[:1] == name[:1]]
-    differences = {min(len(os.path.commonprefix([name, other])), len(name) - 1) for other in others}
+    differences = {_first_difference(name, other) for other in others}
     word_starts = {_word_start(name, index) for index in differences}
 
     def pieces(start: int) -> tuple[str, str, bool]:
@@ -103,8 +101,15 @@ def shorten_name(name: str, others: list[str], cells: int, ellipsis: str = "…"
     return head + ellipsis + rest + (ellipsis if rest and not is_whole else "")
 
 
+def _first_difference(name: str, other: str) -> int:
+    """The index of the first character of a name that the other does not share, or else of its last."""
+    return next((i for i in range(len(name)) if name[i] != other[i : i + 1]), len(name) - 1)
+
+
 def _word_start(name: str, index: int) -> int:
-    """Where the word at an index begins. A number or a host keeps its `#` or `@`."""
+    """Where the word at or after an index begins. A number or a host keeps its `#` or `@`."""
+    if name[index] in _WORD_BREAKS and name[index + 1 :]:
+        return index + 1
     while index and name[index - 1] not in _WORD_BREAKS and name[index] not in "#@":
         index -= 1
     return index

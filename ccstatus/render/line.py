@@ -20,9 +20,10 @@ if TYPE_CHECKING:
     Count = tuple[str, dict[str, str]]  # a role, and its number in each wording: detail, words and icons
 
 DEFAULT_WIDTH = 120
-_LONGEST_LABEL = 60  # cells, as are the next three
+_LONGEST_LABEL = 60  # cells, as are the next four
 _LONGEST_LATER_LABEL = 40
 _ERROR_LABEL = 24  # holds any of our own, such as `limit until Jan 13 18:00`
+_TELLING_NAME = 10
 _SHORTEST_NAME = 4
 
 
@@ -143,7 +144,10 @@ class _Fitter:
         """The line with so many sessions named, and so many entries labelled."""
         view = self.view
         leaders = [group[0] for group in _by_limit(self.needy[:named])][:labelled]
-        cells = [min(_LONGEST_LATER_LABEL, text.width(words.brief_status(s, view.now))) for s in leaders]
+        briefs = (
+            text.without_folders(words.brief_status(s, view.now), view.icons["ellipsis"]) for s in leaders
+        )
+        cells = [min(_LONGEST_LATER_LABEL, text.width(brief)) for brief in briefs]
         if leaders and words.state(leaders[0]) in ("blocked", "error", "asking"):
             # The first label takes the room that the rest leaves.
             first = leaders[0]
@@ -209,9 +213,10 @@ class _Fitter:
         view = self.view
         first = self.needy[0]
         others = sum(map(sessions.alerting, self.needy)) - 1
-        for tail in (words.joined(_age(view, first), _more(others)), ""):
+        with_age = words.joined(_age(view, first), _more(others))
+        for tail, least in ((with_age, _TELLING_NAME), (_more(others), _TELLING_NAME), ("", _SHORTEST_NAME)):
             taken = text.spans_width([_entry(view, first, "", "", tail)]) + len(" ")
-            yield [_entry(view, first, view.name(first, max(_SHORTEST_NAME, self.room - taken)), "", tail)]
+            yield [_entry(view, first, view.name(first, max(least, self.room - taken)), "", tail)]
         yield [_entry(view, first, "", "", "")]
         yield [(view.icons[first["state"]], first["state"])]
 

@@ -50,7 +50,7 @@ def parse(template: str) -> list[Group]:
 
 
 def build(view: View, room: int | None) -> list[Span]:
-    """The filled template. Where it is wider than `room`, `{who}` gives way first, and then its end is cut."""
+    """The filled template. To fit `room`, `{who}` gives way first, and then its end is cut."""
     groups = parse(view.options["template"] or "")
     values = {name: [value] for name, value in _values(view).items()}
 

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from ccstatus.commands.demo import scene
+from tests.support import scene
 from tests.support.desktop import Xvfb
 from tests.support.popup import Popup
 from tests.support.sandbox import Sandbox, require, wait_for

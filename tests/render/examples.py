@@ -4,7 +4,7 @@ import re
 
 from hypothesis import strategies as st
 
-from tests.support.snapshots import MINUTE, NOW, session
+from tests.support.snapshots import MINUTE, NOW, failed_task, session
 
 BUSY = [
     session("blocked"),
@@ -13,6 +13,13 @@ BUSY = [
     session("done", "docs"),
     session("idle", "infra"),
     session("unknown", "odd"),
+]
+DAY = [
+    session("blocked", "login", branch="fix/login", window="main:1", title="Fix the redirect"),
+    session("blocked", "billing", label="approve Edit: /home/dev/shop/schema.sql", minutes=2),
+    session("done", "search", reply="It is fast now. All 12 tests pass.", minutes=9),
+    session("done", "dotfiles", reply="Should I delete the old aliases file?", asks=True),
+    *(session("working", f"busy{n}", kinds=["shell", "subagent"]) for n in range(3)),
 ]
 BROKEN = {"config.toml: not valid TOML": True}
 
@@ -26,9 +33,20 @@ SESSIONS = st.lists(
         minutes=st.integers(0, 3000),
         kinds=st.lists(st.sampled_from(["shell", "monitor", "workflow"]), max_size=12),
         snoozed_until=st.sampled_from([None, None, NOW + MINUTE]),
+        reply=st.none() | _TEXTS,
+        asks=st.booleans(),
+        error_seen=st.booleans(),
+        resets_at=st.sampled_from([None, NOW - 9 * MINUTE, NOW + MINUTE]),
+        ended_tasks=st.sampled_from([[], [], [failed_task()]]),
     ),
     max_size=5,
 )
+
+RESET = NOW + 600 * MINUTE  # 18:00 in UTC, on a Friday
+
+
+def limited(name, resets_at=RESET, **fields):
+    return session("error", name, label="usage limit", resets_at=resets_at, **fields)
 
 
 def without_colours(line):

@@ -9,10 +9,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from ccstatus import config
+from ccstatus.model import text
 from ccstatus.render.formats import polybar, tmux
-from tests.render.examples import BROKEN, BUSY, SESSIONS, without_colours
+from tests.render.examples import BROKEN, BUSY, DAY, SESSIONS, limited, without_colours
 from tests.support import awkward
-from tests.support.snapshots import NOW, draw, session
+from tests.support.snapshots import NOW, draw, failed_task, session
 
 PAIR = [session("blocked", label="x"), session("working", "api")]
 
@@ -47,7 +48,13 @@ def test_only_the_alert_has_colours_of_its_own(format, expected):
 
 
 def test_a_terminal_gets_the_badge():
-    assert draw(PAIR, at_terminal=True) == "\x1b[38;2;0;0;0;48;2;255;175;0m ⚠ shop: x 4m \x1b[0m 1 working"
+    assert draw(PAIR, at_terminal=True) == "\x1b[38;5;16;48;5;214m ⚠ shop: x 4m \x1b[0m 1 working"
+
+
+@pytest.mark.parametrize(("true_color", "code"), [(True, "48;2;46;160;67"), (False, "48;5;35")])
+def test_a_chosen_colour_has_24_bits_only_where_the_terminal_takes_them(true_color, code):
+    line = draw(PAIR, "statusline", settings=colours(blocked="#2ea043"), true_color=true_color)
+    assert code in line
 
 
 @pytest.mark.parametrize("format", ["plain", "tmux", "polybar"])
@@ -117,7 +124,8 @@ def test_outside_text_comes_through(label):
 def test_waybar_says_what_the_plain_line_says(found, cells):
     module = waybar(found, max_width=cells)
     assert without_markup(module["text"]) == draw(found, max_width=cells)
-    assert all(s["name"] in without_markup(module["tooltip"]) for s in found)
+    tooltip = without_markup(module["tooltip"])
+    assert all(s["name"] in tooltip for s in found if text.width(s["name"]) <= 40)
 
 
 @pytest.mark.parametrize(
@@ -128,6 +136,9 @@ def test_waybar_says_what_the_plain_line_says(found, cells):
         ([session("working")], ["working"]),
         ([session("done")], ["idle", "done"]),
         ([session("blocked", snoozed_until=NOW + 1)], ["idle", "snoozed"]),
+        (DAY[3:4], ["idle", "done", "asking"]),
+        ([session("working", ended_tasks=[failed_task()])], ["working", "failed"]),
+        ([session("error", error_seen=True)], ["idle", "stopped"]),
         ([], ["idle"]),
     ],
 )
@@ -135,29 +146,56 @@ def test_waybar_classes(found, classes):
     assert (waybar(found)["class"], waybar(found)["alt"]) == (classes, classes[0])
 
 
+def tooltip_rows(found, **options):
+    return [row for row in without_markup(waybar(found, **options)["tooltip"]).splitlines() if row.strip()]
+
+
 def test_waybar_tooltip_has_every_session_wait_task_and_problem():
     found = [
         *BUSY,
         session("blocked", "zed", agent="codex", title="Port it", minutes=1, snoozed_until=NOW + 1),
+        session("done", "ask", asks=True, reply="Shall I?", branch="main", ended_tasks=[failed_task()]),
+        limited("web", minutes=2),
     ]
-    module = waybar(found, problems=BROKEN)
-    assert "degraded" in module["class"]
-    assert [row for row in without_markup(module["tooltip"]).splitlines() if row.strip()] == [
+    assert "degraded" in waybar(found, problems=BROKEN)["class"]
+    assert tooltip_rows(found, problems=BROKEN) == [
         "⚠ shop  blocked 4m",
-        "    approve Bash: deploy staging  4m",
-        "⚠ zed  blocked 1m (snoozed) · codex · Port it",
-        "    approve Bash: deploy staging  1m",
+        "    approve Bash: deploy staging",
         "✗ api  error 4m",
-        "    usage limit  4m",
+        "    usage limit, wait for it to reset",
+        "✗ web  error 2m",
+        "    limit until 18:00",
+        "? ask  asking 4m · main",
+        "    Shall I?",
+        "    ✗ shell failed: Build the site  1m",
         "✓ docs  done 4m",
+        "⚠ zed  blocked 1m · snoozed until 08:00 · codex · Port it",
+        "    approve Bash: deploy staging",
         "▶ blog  working 4m",
         "    ⚙ shell: job 0  4m",
         "    ⚙ subagent: job 1  4m",
         "    ⚙ shell: job 2  4m",
         "○ infra  idle 4m",
-        "? odd  unknown 4m",
+        "◌ odd  unknown 4m",
         "! config.toml: not valid TOML",
     ]
+
+
+@pytest.mark.parametrize(
+    ("sessions", "tasks", "problems", "last_row"),
+    [
+        (1, 1000, 0, "    and 978 more"),
+        (7, 50, 0, "    and 50 more"),
+        (500, 4, 0, "and 491 more sessions"),
+        (500, 0, 300, "and 297 more problems"),
+    ],
+)
+def test_waybar_tooltip_fits_a_screen(sessions, tasks, problems, last_row):
+    found = [session("blocked", f"s{n}", minutes=n, kinds=["shell"] * tasks) for n in range(sessions)]
+    options = {"problems": {f"file {n}: damaged": True for n in range(problems)}}
+    rows = tooltip_rows(found, **options)
+    assert (rows[0].split()[1], rows[-1]) == (f"s{sessions - 1}", last_row)
+    assert waybar(found, **options)["tooltip"].count("\n") < 40
 
 
 @pytest.mark.parametrize(
@@ -173,3 +211,8 @@ def test_waybar_tooltip_has_every_session_wait_task_and_problem():
 def test_statusline_tells_of_other_sessions(asking, cells, expected):
     found = [session("blocked", label="x", kinds=["shell"]), session("working", "api", kinds=["shell"] * 2)]
     assert without_colours(draw(found, "statusline", asking_session=asking, max_width=cells)) == expected
+
+
+def test_statusline_names_the_finished_turns_of_others_only():
+    assert without_colours(draw(DAY[2:4], "statusline", asking_session="dotfiles")).startswith("✓ search")
+    assert draw(DAY[2:3], "statusline", asking_session="search") == ""

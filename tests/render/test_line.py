@@ -1,6 +1,7 @@
 """What the line says, and how it gives way."""
 
 import itertools
+import re
 
 import pytest
 from hypothesis import given
@@ -8,30 +9,112 @@ from hypothesis import strategies as st
 
 from ccstatus.model import text
 from ccstatus.render import theme, words
-from tests.render.examples import BROKEN, BUSY, SESSIONS, without_colours
-from tests.support.snapshots import MINUTE, NOW, draw, rendered, session
+from tests.render.examples import BROKEN, BUSY, DAY, RESET, SESSIONS, limited, without_colours
+from tests.support.snapshots import MINUTE, NOW, draw, failed_task, rendered, session
 
 
-def test_detail_goes_first_then_counts_and_the_alert_last():
-    lines = [line for line, _ in itertools.groupby(draw(BUSY, max_width=n) for n in range(120, 0, -1))]
-    assert [line for line in lines if "…" not in line] == [
-        "⚠ shop: approve Bash: deploy staging 4m +1 · 1 working · 1 done · 2 shells, 1 agent",
-        "⚠ shop: approve Bash: deploy staging 4m +1 · 1 working · 1 done · 3 tasks",
-        "⚠ shop: approve Bash: deploy staging 4m +1 ▶1 ✓1 ⚙3",
-        "⚠ shop 4m +1 ▶1 ✓1 ⚙3",
-        "⚠ shop 4m +1 ▶1 ✓1",
-        "⚠ shop 4m +1 ▶1",
-        "⚠ shop 4m +1",
-        "⚠ shop",
+def test_words_go_first_then_names_then_counts_and_the_alert_last():
+    lines = [line for line, _ in itertools.groupby(draw(DAY, max_width=n) for n in range(120, 0, -1))]
+    assert lines == [
+        "⚠ login: approve Bash: deploy staging 4m · ⚠ billing · ? dotfiles · ✓ search"
+        " · 3 working · 3 shells, 3 agents",
+        "⚠ login: deploy staging 4m · ⚠ billing · ? dotfiles · ✓ search · 3 working · 3 shells, 3 agents",
+        "⚠ login: deploy staging 4m · ⚠ billing · ? dotfiles · ✓ search · 3 working · 6 tasks",
+        "⚠ login: deploy staging 4m · ⚠ billing · ? dotfiles · ✓ search · ▶3 ⚙6",
+        "⚠ login: deploy staging 4m ⚠ billing ? dotfiles ✓ search ▶3 ⚙6",
+        "⚠ login: deploy staging 4m ⚠ billing ? dotfiles ✓1 ▶3 ⚙6",
+        "⚠ login: deploy staging 4m ⚠ billing ?1 ✓1 ▶3 ⚙6",
+        "⚠ login: deploy staging 4m +1 ?1 ✓1 ▶3 ⚙6",
+        "⚠ login 4m +1 ?1 ✓1 ▶3 ⚙6",
+        "⚠ login 4m +1 ?1 ✓1 ▶3",
+        "⚠ login 4m +1 ?1 ✓1",
+        "⚠ login 4m +1 ?1",
+        "⚠ login 4m +1",
+        "⚠ login +1",
+        "⚠ login",
+        "⚠ log…",
         "⚠",
     ]
-    assert "⚠ shop: approve Bash: deplo… 4m +1 ▶1 ✓1 ⚙3" in lines
+
+
+def test_a_wide_line_says_what_each_wants():
+    assert draw(DAY, max_width=200) == (
+        "⚠ login: approve Bash: deploy staging 4m · ⚠ billing: Edit: …/schema.sql"
+        " · ? dotfiles: Should I delete the old aliases file? · ✓ search: All 12 tests pass."
+        " · 3 working · 3 shells, 3 agents"
+    )
+
+
+def test_a_label_is_cut_before_a_name_is_lost():
+    found = [session("blocked", label="approve Bash: cd /srv/shop && deploy staging --force"), *DAY[2:3]]
+    assert draw(found, max_width=39) == "⚠ shop: deploy staging --f… 4m ✓ search"
+
+
+@pytest.mark.parametrize(
+    ("cells", "expected"),
+    [
+        (70, "? dotfiles: Should I delete the old aliases file? 4m · ✓ search"),
+        (45, "? dotfiles: Should I delete the… 4m ✓ search"),
+        (30, "? dotfiles 4m · ✓ search"),
+        (20, "? dotfiles 4m ✓1"),
+        (10, "?1 ✓1"),
+    ],
+)
+def test_a_question_leads_when_there_is_no_alert(cells, expected):
+    assert draw(DAY[2:4], max_width=cells) == expected
+
+
+@pytest.mark.parametrize("cells", range(3, 200, 7))
+def test_each_of_many_is_named_or_counted(cells):
+    found = [session("blocked", f"s{n:03}", label="x") for n in range(500)]
+    line = draw(found, max_width=cells + 12)
+    assert len(re.findall(r"s\d{3}", line)) + int(line.rpartition("+")[2]) == 500
+    assert text.width(line) > cells
+
+
+def test_long_names_keep_what_differs():
+    names = ("acme-platform-fix-login", "acme-platform-feat-billing")
+    found = [session("blocked", name) for name in names]
+    assert draw(found, max_width=52) == "⚠ …feat-billing: deploy staging 4m ⚠ acme…fix-login"
+    assert draw(found[:1] + [session("idle", names[1])], max_width=12) == "⚠ …fix-login"
+
+
+@pytest.mark.parametrize(
+    ("cells", "expected"),
+    [
+        (120, "✗ api, blog: limit until 18:00 · ✗ mail: login expired · ✗ web: limit until 19:00"),
+        (34, "✗ api, blog: limit until 18:00 +2"),
+        (30, "✗ api: limit until 18:00 +3"),
+    ],
+)
+def test_sessions_under_one_limit_share_an_alert(cells, expected):
+    found = [
+        limited("api", minutes=9),
+        session("error", "mail", label="login expired", minutes=8),
+        limited("blog", minutes=7),
+        limited("web", RESET + 60 * MINUTE),
+    ]
+    assert draw(found, max_width=cells) == expected
+
+
+@pytest.mark.parametrize(
+    ("found", "cells", "expected"),
+    [
+        ([session("done", ended_tasks=[failed_task()])], 120, "✓ shop: 1 task failed 4m"),
+        ([session("done", ended_tasks=[failed_task()])], 16, "✓ shop 4m ⚙✗1"),
+        ([session("working", ended_tasks=[failed_task()] * 2)], 120, "⚙ shop: 2 tasks failed 1m · 1 working"),
+        ([session("blocked", label="x", ended_tasks=[failed_task()])], 120, "⚠ shop: x 4m · 1 task failed"),
+        ([session("idle", ended_tasks=[failed_task() | {"unseen": False}])], 120, ""),
+    ],
+)
+def test_a_failed_task_shows_until_it_is_seen(found, cells, expected):
+    assert draw(found, max_width=cells) == expected
 
 
 @given(
     SESSIONS,
     st.sampled_from(list(theme.ICONS)),
-    st.sampled_from([None, "{alert} [{tasks}日本] {name}"]),
+    st.sampled_from([None, "{alert} [{tasks}日本] {name}", "{who} {reply}"]),
     st.booleans(),
     st.booleans(),
     st.booleans(),
@@ -50,8 +133,8 @@ def test_fits_every_width_and_never_vanishes(found, icons, template, color, brok
 @pytest.mark.parametrize(
     ("name", "cells", "expected"),
     [
-        ("日本語のお店", 11, "⚠ 日本… 4m"),
-        ("🎉🎉🎉🎉", 12, "⚠ 🎉🎉🎉… 4m"),
+        ("日本語のお店", 11, "⚠ 日本語の…"),
+        ("🎉🎉🎉🎉", 9, "⚠ 🎉🎉🎉…"),
         ("e\u0301" * 4, 9, "⚠ " + "e\u0301" * 4 + " 4m"),
     ],
 )
@@ -74,9 +157,19 @@ def test_a_count_is_never_cut():
         ([], ""),
         ([session("idle"), session("unknown")], ""),
         ([session("idle", kinds=["monitor"])], "1 monitor"),
-        ([session("error", label="usage limit", minutes=0.9)], "✗ shop: usage limit"),
+        ([session("error", label="no credit", minutes=0.9)], "✗ shop: no credit, add credit"),
+        ([session("error", error_seen=True)], "1 stopped"),
+        ([limited("blog", error_seen=True)], "1 stopped until 18:00"),
+        ([limited("blog", NOW - 7 * MINUTE)], "✗ blog: limit has reset, tell it to go on 7m"),
+        ([session("done")], "✓ shop 4m"),
+        ([session("done", asks=True)], "? shop 4m"),
+        ([session("done", snoozed_until=NOW + 1)], "1 done"),
+        ([session("idle", reply="Shall I?", asks=True, kinds=["subagent"], wakes_at=RESET)], "1 agent"),
         ([session("blocked", label="x", host="devbox")], "⚠ shop@devbox: x 4m"),
-        ([session("blocked", "new", minutes=1), session("blocked", "old", label="x")], "⚠ old: x 4m +1"),
+        (
+            [session("blocked", "new", minutes=1), session("blocked", "old", label="x")],
+            "⚠ old: x 4m · ⚠ new: deploy staging",
+        ),
         ([session("blocked", snoozed_until=NOW + 1)], "1 snoozed"),
         (
             [session("blocked", snoozed_until=NOW + 1), session("error", "b", label="x")],
@@ -106,7 +199,7 @@ def test_backlog_shows_as_an_ellipsis():
 
 @pytest.mark.parametrize(
     ("icons", "expected"),
-    [("ascii", "!! shop 4m +1 >1 v1 &3"), ("nerd", "\uf071 shop 4m +1 \uf04b 1 \uf00c 1 \uf013 3")],
+    [("ascii", "!! shop 4m +1 v1 >1 &3"), ("nerd", "\uf071 shop 4m +1 \uf00c 1 \uf04b 1 \uf013 3")],
 )
 def test_icon_sets(icons, expected):
     assert draw(BUSY, max_width=30, settings={"icons": icons}) == expected
@@ -130,6 +223,29 @@ def test_ages(minutes, expected):
 def test_line_expires_when_its_age_changes():
     assert rendered([session("blocked", minutes=4.75)])[1] == NOW + MINUTE // 4
     assert rendered([session("working")])[1] == NOW + words.DAY_MS
+
+
+@given(SESSIONS, st.sampled_from(["plain", "waybar"]), st.integers(-8 * 1440, 10))
+def test_a_line_stays_the_same_until_it_expires(found, format, minutes):
+    now = NOW + minutes * MINUTE + 1
+    line, until = rendered(found, format, now=now)
+    assert until > now
+    assert draw(found, format, now=until - 1) == line
+
+
+def test_a_limit_is_reworded_as_time_passes():
+    now = RESET - 7 * words.DAY_MS
+    seen = []
+    while now < RESET + 6 * MINUTE:
+        line, now = rendered([limited("blog")], now=now)
+        seen.append(line.removeprefix("✗ blog: "))
+    assert [line for line, _ in itertools.groupby(seen)] == [
+        "limit until Jan 15 18:00",
+        "limit until Fri 18:00",
+        "limit until 18:00",
+        "limit ended 18:00",
+        "limit has reset, tell it to go on 5m",
+    ]
 
 
 def test_a_person_at_a_terminal_gets_a_sentence():

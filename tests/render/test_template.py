@@ -1,7 +1,7 @@
 import pytest
 
 from ccstatus.render import template
-from tests.render.examples import BROKEN, BUSY
+from tests.render.examples import BROKEN, BUSY, DAY, RESET, limited
 from tests.support.snapshots import draw, session
 
 
@@ -22,6 +22,35 @@ from tests.support.snapshots import draw, session
 )
 def test_fields_and_groups(text, expected):
     assert draw(BUSY, template=text) == expected
+
+
+@pytest.mark.parametrize(
+    ("found", "text", "expected"),
+    [
+        (DAY, "{short_name}|{branch}|{window}|{title}", "login|fix/login|main:1|Fix the redirect"),
+        (
+            DAY,
+            "{who}",
+            "⚠ login: approve Bash: deploy staging 4m · ⚠ billing: Edit: …/schema.sql · ? dotfiles · ✓ search",
+        ),
+        (DAY, "{done} {asking}", "2 1"),
+        (
+            DAY[2:],
+            "{name}{alert}{short_name}{asks} {reply}",
+            "dotfiles? Should I delete the old aliases file?",
+        ),
+        ([limited("blog")], "{label} {resets_at}", "usage limit 18:00"),
+        ([limited("blog", error_seen=True)], "{alert}{error}|{stopped} {resets_at}", "|1 18:00"),
+        ([session("idle", wakes_at=RESET)], "[next {wakes_at}]", "next 18:00"),
+        ([session("blocked", short_name="fix")], "{name} {short_name}", "shop fix"),
+    ],
+)
+def test_fields_about_who_needs_you(found, text, expected):
+    assert draw(found, template=text) == expected
+
+
+def test_who_gives_way_before_the_template_is_cut():
+    assert draw(DAY, template="{who} / {working} busy", max_width=30) == "⚠ login 4m +1 ?1 ✓1 / 3 busy"
 
 
 def test_every_field_is_empty_when_nothing_runs():

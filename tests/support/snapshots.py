@@ -21,14 +21,20 @@ def session(state, name="shop", *, label="approve Bash: deploy staging", minutes
     return sessions.tidy(made | fields, hide_labels=False)
 
 
-def rendered(found, format="plain", *, problems=None, catching_up=False, settings=None, **options):
+def failed_task(minutes=1):
+    """For a session's `ended_tasks`: one that failed and was not seen."""
+    task = sessions.new_task("b1", "shell", 0, "Build the site")
+    return sessions.ended(task, "failed", NOW - minutes * MINUTE) | {"unseen": True}
+
+
+def rendered(found, format="plain", *, problems=None, catching_up=False, settings=None, now=NOW, **options):
     """The line, and when it expires."""
     listed = [_problem(sentence, is_fault) for sentence, is_fault in (problems or {}).items()]
     snapshot = collect.assemble(sorted(found, key=sessions.need), listed, catching_up)
     usual = {"max_width": None, "template": None, "at_terminal": False, "color": True, "asking_session": None}
     usual |= {"columns": None, "true_color": False}
     options = {"format": format, **usual, **options}
-    return render.render(snapshot, config.defaults() | (settings or {}), options, NOW)
+    return render.render(snapshot, config.defaults() | (settings or {}), options, now)
 
 
 def draw(*arguments, **options):

@@ -1,4 +1,4 @@
-"""The sessions of the demo: one blocked, three working, one idle, and tasks of every kind."""
+"""The sessions of the demo: an afternoon in the worktrees of a web shop."""
 
 import contextlib
 from collections.abc import Iterator
@@ -11,33 +11,66 @@ _MINUTE = 60
 
 @contextlib.contextmanager
 def busy_afternoon(root: Path) -> Iterator[dict[str, Client]]:
-    """The sessions by name, alive in the config directory `root` until the end of `with`."""
+    """The sessions by name, alive in the config directory `root` until the end of `with`.
+
+    Their folders are made beside `root`. The finished turns are news only if ccstatus ran before them.
+    """
     with contextlib.ExitStack() as alive:
         clients = {}
 
-        def session(folder: str, title: str, status: str, minutes_ago: int) -> Client:
-            client = clients[folder] = alive.enter_context(Client(root, status, f"/home/dev/{folder}"))
-            client.set_status(status, age=minutes_ago * _MINUTE, name=title, nameSource="auto")
+        def session(name: str, title: str, minutes_ago: int) -> Client:
+            folder = root.parent / name if name == "dotfiles" else _worktree(root.parent / "code", name)
+            client = clients[name] = alive.enter_context(Client(root, "busy", str(folder)))
+            client.set_status("busy", age=minutes_ago * _MINUTE, name=title, nameSource="auto")
             client.transcript.age = minutes_ago * _MINUTE
             client.transcript.prompt(title)
             return client
 
-        shop = session("shop", "Fix the cart", "busy", 12)
-        server = shop.transcript.shell("Serve the shop", "npm run dev")
-        shop.transcript.output(server).write_text(
-            "".join(f"GET /cart/{n} 200 {n % 7 + 3} ms\n" for n in range(40))
-        )
-        shop.ask("Bash", {"command": "deploy staging", "description": "Deploy to staging"}, age=4 * _MINUTE)
+        login = session("login", "Fix the redirect after login", 25)
+        _shell(login, "Serve the shop", "npm run dev", "GET /login 302 4 ms\nGET /account 200 11 ms\n")
+        login.ask("Bash", {"command": "deploy staging", "description": "Deploy to staging"}, age=4 * _MINUTE)
 
-        api = session("api", "Speed up the search", "busy", 7)
-        api.transcript.shell("Run the load test", "make load-test")
-        review = api.transcript.agent(api.transcript.subagent("Review the query planner"))
-        review.tool("Read", {"file_path": "/home/dev/api/planner.py"})
+        billing = session("billing", "Add VAT to invoices", 14)
+        billing.ask("Edit", {"file_path": f"{billing.entry['cwd']}/db/schema.sql"}, age=2 * _MINUTE)
 
-        session("blog", "Draft the release notes", "busy", 2).transcript.mcp_task("tickets", "export")
-        session("infra", "Audit the firewall rules", "busy", 21).transcript.workflow("Check every region")
+        dotfiles = session("dotfiles", "Tidy the shell config", 18)
+        _finish(dotfiles, "The aliases are now in one place.\n\nShould I delete the old aliases file?", 9)
 
-        docs = session("docs", "Watch the link checker", "shell", 9)
-        docs.transcript.event(docs.transcript.monitor("Broken links", "tail -f links.log"), "3 broken links")
-        docs.transcript.reply("I will tell you what it finds.")
+        search = session("search", "Speed up the search", 40)
+        _finish(search, "A query now takes 40 ms, down from 900. All 212 tests pass.", 6)
+
+        checkout = session("checkout", "Find the flaky checkout test", 12)
+        _shell(checkout, "Run it 200 times", "pytest -k checkout --count 200", "........F......... [ 41%]")
+        checkout.transcript.age = 20
+        checkout.transcript.call("Bash", {"command": "git bisect run make test"}, started=True)
+
+        upgrade = session("upgrade", "Move to Django 6", 7)
+        reviewer = upgrade.transcript.agent(upgrade.transcript.subagent("Review the migrations"))
+        reviewer.age = 30
+        reviewer.tool("Grep", {"pattern": "index_together"})
+
+        emails = session("emails", "Translate the order emails", 3)
+        _shell(emails, "Build the previews", "make previews", "rendered 18 of 64\n")
         yield clients
+
+
+def _worktree(code: Path, branch: str) -> Path:
+    """Makes as much of a linked worktree of the shop as tells its branch."""
+    git_folder = code / "shop/.git/worktrees" / branch
+    git_folder.mkdir(parents=True)
+    (git_folder / "HEAD").write_text(f"ref: refs/heads/{branch}\n")
+    (git_folder / "commondir").write_text("../..\n")
+    folder = code / f"shop-{branch}"
+    folder.mkdir()
+    (folder / ".git").write_text(f"gitdir: {git_folder}\n")
+    return folder
+
+
+def _shell(client: Client, description: str, command: str, output: str) -> None:
+    client.transcript.output(client.transcript.shell(description, command)).write_text(output)
+
+
+def _finish(client: Client, reply: str, minutes_ago: int) -> None:
+    client.transcript.age = minutes_ago * _MINUTE
+    client.transcript.reply(reply)
+    client.set_status("idle", age=minutes_ago * _MINUTE)

@@ -6,10 +6,10 @@ import re
 import pytest
 
 from ccstatus.alerts import health
-from ccstatus.commands.demo import scene
 from ccstatus.commands.doctor import agents, findings
 from ccstatus.model import limits
 from ccstatus.system import last_error
+from tests.support import scene
 from tests.support.doctor import doctor
 from tests.support.sandbox import CCSTATUS
 

@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from ccstatus.commands.demo import scene
+from tests.support import scene
 from tests.support.mock_api import tool_call
 from tests.support.popup import Popup
 from tests.support.sandbox import wait_for
