@@ -1,9 +1,14 @@
 """`ccstatus list`."""
 
+import os
+import re
+import time
+
 import pytest
 
 from ccstatus.commands.demo import scene
 from ccstatus.model import text
+from tests.support import scene as every_kind
 from tests.support.sandbox import CCSTATUS
 from tests.support.tmux import Tmux
 
@@ -15,32 +20,111 @@ def listed(sandbox, *options):
     ]
 
 
-def test_sessions_come_in_order_of_need_with_their_waits_and_tasks(sandbox):
+def without_ids(lines):
+    return [re.sub(r"^[ab]\w{8} ", "ID ", line) for line in lines]
+
+
+def test_it_begins_with_who_needs_you_and_says_what_each_wants_or_does(sandbox):
+    sandbox.first_ran_yesterday()
     sandbox.enter_context(scene.busy_afternoon(sandbox.claude_dir))
-    shell, workflow, load, agent, call, monitor = (
-        task["id"][:9] for session in sandbox.snapshot()["sessions"] for task in session["tasks"]
-    )
-    if load.startswith("a"):  # started in the same millisecond
-        load, agent = agent, load
-    lines = listed(sandbox)
-    assert lines[:7] == [
-        "6 running in 5 of 5 sessions",
-        "⚠ shop blocked 4m /home/dev/shop · Fix the cart",
-        "permission 4m approve Bash: deploy staging",
-        f"{shell} shell 12m Serve the shop · npm run dev",
-        "▶ infra working 21m /home/dev/infra · Audit the firewall rules",
-        f"{workflow} workflow 21m Check every region",
-        "▶ api working 7m /home/dev/api · Speed up the search",
+    assert without_ids(listed(sandbox)) == [
+        "4 of 7 sessions need you · 3 working · 4 tasks running",
+        "⚠ login blocked 4m approve Bash: deploy staging",
+        "Fix the redirect after login · ~/code/shop-login",
+        "ID shell 25m Serve the shop · npm run dev",
+        "> GET /account 200 11 ms",
+        f"⚠ billing blocked 2m approve Edit: {sandbox.home}/code/shop-billing/db/schema.sql",
+        "Add VAT to invoices · ~/code/shop-billing",
+        "? dotfiles asking 9m Should I delete the old aliases file?",
+        "Tidy the shell config · ~/dotfiles",
+        "✓ search done 6m A query now takes 40 ms, down from 900. All 212 tests pass.",
+        "Speed up the search · ~/code/shop-search",
+        "▶ checkout working 12m git bisect run make test",
+        "Find the flaky checkout test · ~/code/shop-checkout",
+        "ID shell 12m Run it 200 times · pytest -k checkout --count 200",
+        "> ........F......... [ 41%]",
+        "▶ upgrade working 7m Move to Django 6 · ~/code/shop-upgrade",
+        "ID subagent 7m general-purpose: Review the migrations",
+        "> Grep: index_together",
+        "▶ emails working 3m Translate the order emails · ~/code/shop-emails",
+        "ID shell 3m Build the previews · make previews",
+        "> rendered 18 of 64",
     ]
-    assert set(lines[7:9]) == {
-        f"{load} shell 7m Run the load test · make load-test",
-        f"{agent} subagent 7m general-purpose: Review the query planner",
+
+
+def test_every_kind_of_task_has_its_row(sandbox):
+    sandbox.enter_context(every_kind.busy_afternoon(sandbox.claude_dir))
+    rows = {line.partition(" ")[2] for line in listed(sandbox)}
+    assert rows >= {
+        "shell 12m Serve the shop · npm run dev",
+        "workflow 21m Check every region",
+        "subagent 7m general-purpose: Review the query planner",
+        "task 2m tickets/export",
+        "monitor 9m Broken links · tail -f links.log",
     }
-    assert lines[9:] == [
-        "▶ blog working 2m /home/dev/blog · Draft the release notes",
-        f"{call} task 2m tickets/export",
-        "○ docs idle 9m /home/dev/docs · Watch the link checker",
-        f"{monitor} monitor 9m Broken links · tail -f links.log",
+
+
+def quiet_for_ten_minutes(sandbox):
+    client = sandbox.client("busy", age=600)
+    log = client.transcript
+    log.age = 600
+    output = log.output(log.shell("Build", "make"))
+    output.write_text("compiling\n\x1b[1mlinking\x1b[0m\n\n")
+    os.utime(output, (time.time() - 360,) * 2)
+    log.call("Bash", {"command": "cd /srv && make test"}, started=True)
+    return client
+
+
+def test_silence_shows_after_a_few_minutes(sandbox):
+    client = quiet_for_ten_minutes(sandbox)
+    _, session, _, _, last_line = listed(sandbox)
+    assert (session, last_line) == (
+        "▶ shop working 10m make test · silent for 10m",
+        "> linking · silent for 6m",
+    )
+    client.transcript.age = 170
+    client.transcript.call("Read", {"file_path": "/a"})
+    assert "silent" not in listed(sandbox)[1]
+
+
+def test_a_session_is_not_silent_while_its_subagent_writes(sandbox):
+    log = quiet_for_ten_minutes(sandbox).transcript
+    subagent = log.agent(log.subagent())
+    subagent.age = 0
+    subagent.say("Still at it")
+    assert "silent" not in listed(sandbox)[1]
+
+
+def test_hide_labels_hides_calls_and_output_but_not_silence(sandbox):
+    quiet_for_ten_minutes(sandbox)
+    sandbox.configure("hide_labels = true")
+    assert without_ids(listed(sandbox)[1:]) == [
+        "▶ shop working 10m silent for 10m",
+        "/home/dev/shop",
+        "ID shell 10m shell",
+        "silent for 6m",
+    ]
+
+
+def test_output_that_cannot_be_read_is_left_out(sandbox):
+    log = sandbox.client("busy").transcript
+    output = log.output(log.shell("Build", "make"))
+    output.unlink(missing_ok=True)
+    os.mkfifo(output)
+    assert listed(sandbox)[-1].endswith("Build · make")
+
+
+def test_a_failed_task_is_listed_with_its_last_line(sandbox):
+    sandbox.first_ran_yesterday()
+    log = sandbox.client("idle").transcript
+    log.age = 120
+    task = log.shell("Build the site", "make")
+    log.output(task).write_text("no rule to make target\n")
+    log.finish(task, "failed")
+    log.reply()
+    assert without_ids(listed(sandbox))[-2:] == [
+        "ID failed 2m Build the site · make",
+        "> no rule to make target",
     ]
 
 
@@ -50,7 +134,7 @@ def test_with_no_session(sandbox):
 
 def test_all_adds_the_idle_ones_and_a_missing_transcript_is_said(sandbox):
     sandbox.client(cwd=str(sandbox.home / "shop")).set_status("idle", age=120)
-    assert listed(sandbox) == ["0 running in 0 of 1 session", "--all adds 1 idle session"]
+    assert listed(sandbox) == ["Nobody needs you", "--all adds 1 idle session"]
     assert listed(sandbox, "--all")[1:] == [
         "○ shop idle 2m ~/shop",
         "no transcript found, so no tasks are known",
@@ -58,10 +142,10 @@ def test_all_adds_the_idle_ones_and_a_missing_transcript_is_said(sandbox):
 
 
 def test_an_error_and_a_problem_are_named(sandbox):
-    sandbox.client().transcript.api_error(429)
+    sandbox.client().transcript.api_error(500)
     sandbox.configure("icons = 7")
-    _, session, reason, problem = listed(sandbox)
-    assert (session.split()[:3], reason) == (["✗", "shop", "error"], "usage limit")
+    _, session, _, problem = listed(sandbox)
+    assert re.fullmatch(r"✗ shop error \d+s API error 500, try again", session)
     assert problem.startswith(f"! {sandbox.config_file}")
 
 
@@ -86,12 +170,15 @@ def test_it_fits_a_terminal(sandbox, columns):
     client.ask("Bash", {"command": "deploy " * 30})
     terminal = Tmux(sandbox, size=(columns, 24)).new_pane("sh", "-c", "ccstatus list; echo over; cat")
     terminal.wait_for_text("over")
-    _, _, session, wait, task, last = terminal.screen().rstrip().splitlines()
-    assert ("blocked" in session, "permission" in wait, "b12345678" in task, last) == (
-        True,
-        True,
-        True,
-        "over",
-    )
-    assert max(map(text.width, (session, wait, task))) >= columns - 1
-    assert "48;2;255;175;0" in terminal.screen(colours=True)
+    _, _, session, folder, task, last = terminal.screen().rstrip().splitlines()
+    assert ("blocked" in session, "b12345678" in task, last) == (True, True, "over")
+    assert max(map(text.width, (session, folder, task))) >= columns - 1
+    assert "48;5;214" in terminal.screen(colours=True)
+
+
+def test_a_path_is_cut_before_a_title(sandbox):
+    title = "Move the cart to the new API"
+    sandbox.client("busy", "/srv/" + "deep/" * 20 + "shop", name=title, nameSource="auto").transcript.prompt()
+    terminal = Tmux(sandbox, size=(70, 24)).new_pane("sh", "-c", "ccstatus list; echo over; cat")
+    terminal.wait_for_text("over")
+    assert re.search(rf"{title} · …[deep/]*/shop$", terminal.screen(), re.MULTILINE)

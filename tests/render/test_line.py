@@ -76,7 +76,7 @@ def test_long_names_keep_what_differs():
     names = ("acme-platform-fix-login", "acme-platform-feat-billing")
     found = [session("blocked", name) for name in names]
     assert draw(found, max_width=52) == "⚠ …feat-billing: deploy staging 4m ⚠ acme…fix-login"
-    assert draw(found[:1] + [session("idle", names[1])], max_width=12) == "⚠ …fix-login"
+    assert draw([found[0], session("idle", names[1])], max_width=12) == "⚠ …fix-login"
 
 
 @pytest.mark.parametrize(

@@ -17,7 +17,7 @@ def test_demo_shows_the_long_form(sandbox):
 
 
 def test_statusline_fits_the_columns_of_the_moment(sandbox):
-    sandbox.client("busy").ask("Bash", {"command": "deploy " * 20})
+    sandbox.client("busy").ask("Bash", {"command": "deploy" * 20})
 
     def cells(columns, *options):
         line = sandbox.line("--format", "statusline", *options, env={"COLUMNS": columns})

@@ -31,7 +31,8 @@ def test_fields_and_groups(text, expected):
         (
             DAY,
             "{who}",
-            "⚠ login: approve Bash: deploy staging 4m · ⚠ billing: Edit: …/schema.sql · ? dotfiles · ✓ search",
+            "⚠ login: approve Bash: deploy staging 4m · ⚠ billing: Edit: …/schema.sql"
+            " · ? dotfiles · ✓ search",
         ),
         (DAY, "{done} {asking}", "2 1"),
         (

@@ -116,6 +116,12 @@ class Sandbox(contextlib.ExitStack):
         self.config_file.parent.mkdir(parents=True, exist_ok=True)
         self.config_file.write_bytes(toml if isinstance(toml, bytes) else toml.encode())
 
+    def first_ran_yesterday(self):
+        """Makes turns that ended some minutes ago count as news."""
+        self.state_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
+        first_run = {"version": 1, "at": int(time.time() - 24 * 3600) * 1000}
+        (self.state_dir / "first-run.json").write_text(json.dumps(first_run))
+
     def environ(self, changes=None):
         """`env` with some changes. None removes a variable."""
         merged = self.env | (changes or {})
