@@ -227,14 +227,13 @@ def test_wrong_arguments_exit_2(sandbox, arguments):
     assert "ccstatus: error:" in done.stderr
 
 
-def test_the_demo_shows_every_kind_and_leaves_nothing(sandbox):
+def test_the_demo_shows_a_day_of_its_own_and_leaves_nothing(sandbox):
     sandbox.client("waiting", "/home/dev/private")
     before = set(sandbox.root.rglob("*"))
     found = json.loads(sandbox.line("demo", "--format", "json"))
-    assert (found["counts"]["blocked"], found["counts"]["working"], found["problems"]) == (1, 3, [])
-    kinds = {task["kind"] for session in found["sessions"] for task in session["tasks"]}
-    assert kinds == {"shell", "monitor", "subagent", "workflow", "task"}
-    assert sandbox.line("demo").startswith("⚠ shop: approve Bash: deploy staging 4m")
+    assert (found["counts"]["blocked"], found["counts"]["working"], found["problems"]) == (2, 3, [])
+    assert (found["counts"]["unseen"], found["counts"]["tasks"]) == (2, 4)
+    assert sandbox.line("demo").startswith("⚠ login: approve Bash: deploy staging 4m")
     assert set(sandbox.root.rglob("*")) == before
 
 

@@ -120,7 +120,8 @@ def test_colors_of_errors_finished_turns_and_tasks(sandbox):
     blog.transcript.reply("It is up.")
     line = sandbox.line("--format", "tmux")
     assert "fg=#000000,bg=#ffcccc" in line
-    assert "#[fg=#00aa00]1 done#[default] · #[fg=#aa00aa]1 shell" in line
+    assert "#[fg=#00aa00]✓ blog" in line
+    assert "#[default] · #[fg=#aa00aa]1 shell" in line
 
 
 def test_a_mistake_marks_the_line_and_costs_only_its_own_key(sandbox):

@@ -235,7 +235,7 @@ def test_visiting_a_pane_clears_done(sandbox, start):
     shop.transcript.prompt("Ship it")
     shop.transcript.reply("Shipped.")
     shop.set_status("idle")
-    terminal.wait_for_text("<1 done>")
+    terminal.wait_for_text("<✓ shop")
     server("select-window", "-t", pane.id)
     terminal.wait_for_text("<> end")
 

@@ -49,13 +49,13 @@ def test_it_is_seen_when_the_person_prompts_again(finished):
 
 
 def test_it_is_seen_in_its_own_pane_on_its_own_server(sandbox, finished):
-    assert sandbox.line("--viewing", "%4", env=SERVER) == "1 done"
-    assert sandbox.line("--viewing", "%3", env={"TMUX": "/tmp/two,2,0"}) == "1 done"
+    assert sandbox.line("--viewing", "%4", env=SERVER).startswith("✓ shop")
+    assert sandbox.line("--viewing", "%3", env={"TMUX": "/tmp/two,2,0"}).startswith("✓ shop")
     assert sandbox.line("--viewing", "%3", env=SERVER) == ""
     os.unlink(cache.file_path())
     assert sandbox.line() == ""
     finished.transcript.reply()
-    assert sandbox.line() == "1 done"
+    assert sandbox.line().startswith("✓ shop")
 
 
 def test_marks_go_with_their_process(sandbox, finished):

@@ -46,7 +46,7 @@ def wait_for_lines(popup, first, last):
 def test_it_shows_the_list_and_closes(sandbox, server, key):
     sandbox.enter_context(scene.busy_afternoon(sandbox.claude_dir))
     popup = Popup(server)
-    for text in ("6 running in 5 of 5 sessions", "approve Bash: deploy staging", "Broken links"):
+    for text in ("1 of 5 sessions needs you", "approve Bash: deploy staging", "Broken links"):
         popup.wait_for_text(text)
     popup.keys(key)
     popup.wait_until_closed()

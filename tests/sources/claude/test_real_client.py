@@ -51,13 +51,13 @@ def test_prompt_approval_and_background_task_in_a_tmux_status_line(sandbox, clau
     end_deploy()
     wait_for_line(terminal, "⚠ shop: approve Bash: sh build.sh")
     claude.approve(shop)
-    wait_for_line(terminal, "1 done · 1 shell")
+    wait_for_line(terminal, "✓ shop: Shipped. · 1 shell")
     (task,) = sandbox.snapshot()["sessions"][0]["tasks"]
     assert (task["description"], task["command"]) == ("Run the build", "sh build.sh")
     assert sandbox.execute("test", "-f", task["output"]).returncode == 0
 
     end_build()
-    wait_for_line(terminal, "1 done")
+    wait_for(lambda: "✓ shop" in (line := terminal.status_line()) and "shell" not in line)
     (ended,) = sandbox.snapshot()["sessions"][0]["ended_tasks"]
     assert (ended["id"], ended["status"]) == (task["id"], "completed")
 

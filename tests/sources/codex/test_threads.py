@@ -53,7 +53,7 @@ def test_a_turn_works_and_then_is_done(sandbox, codex, thread):
     assert (session["name"], session["title"], session["version"]) == ("shop", "Fix the cart", "0.177.3")
     assert sandbox.line() == "1 working"
     thread.finish_turn()
-    assert sandbox.line() == "1 done"
+    assert sandbox.line().startswith("✓ shop")
 
 
 def test_a_thread_appears_with_its_first_prompt(codex):
