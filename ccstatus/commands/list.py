@@ -7,7 +7,7 @@ import sys
 
 from ccstatus import probes
 from ccstatus.commands import _lookup, _options, _table
-from ccstatus.model import sessions
+from ccstatus.model import sessions, text
 from ccstatus.model.schema import Settings
 from ccstatus.render import theme, words
 from ccstatus.render.formats import plain
@@ -36,7 +36,8 @@ def run(given: argparse.Namespace) -> int:
         activities=activities,
     )
 
-    print(_table.summary(snapshot, icons))
+    summary = _table.summary(snapshot, icons)
+    print(text.shorten(summary, cells, icons["ellipsis"]) if cells else summary)
     for row in table.rows:
         if row.is_heading:
             print()
