@@ -6,11 +6,12 @@ import os
 import shutil
 import sys
 from collections.abc import Iterator
-from typing import NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol
 
 import psutil
 
 from ccstatus.jump.hints import CannotJump
+from ccstatus.model import text
 from ccstatus.model.schema import Json
 from ccstatus.system import programs
 
@@ -101,7 +102,7 @@ class _Sway:
         programs.run(["swaymsg", f"[con_id={id}] focus"])
 
     def _nodes(self) -> list[Json]:
-        nodes = [json.loads(programs.run(["swaymsg", "-t", "get_tree"]))]
+        nodes = [_ask_for_json("swaymsg", "-t", "get_tree")]
         for node in nodes:  # the list grows as the tree is walked
             nodes += node["nodes"] + node["floating_nodes"]
         return [node for node in nodes if "pid" in node]
@@ -109,11 +110,11 @@ class _Sway:
 
 class _Hyprland:
     def windows(self, ancestry: list[int]) -> Iterator[Window]:
-        for client in json.loads(programs.run(["hyprctl", "clients", "-j"])):
+        for client in _ask_for_json("hyprctl", "clients", "-j"):
             yield Window(int(client["address"], 16), client["pid"], client["title"])
 
     def focused(self) -> int | None:
-        clients = json.loads(programs.run(["hyprctl", "clients", "-j"]))
+        clients = _ask_for_json("hyprctl", "clients", "-j")
         return next((int(each["address"], 16) for each in clients if each.get("focusHistoryID") == 0), None)
 
     def focus(self, id: int) -> None:
@@ -138,7 +139,7 @@ class _Niri:
         programs.run(["niri", "msg", "action", "focus-window", "--id", str(id)])
 
     def _list(self) -> list[Json]:
-        return list(json.loads(programs.run(["niri", "msg", "--json", "windows"])))
+        return list(_ask_for_json("niri", "msg", "--json", "windows"))
 
 
 class _X11:
@@ -181,6 +182,14 @@ class _X11:
             for id in _ask("xdotool", "search", "--pid", str(pid)).split():
                 if _ask("xdotool", "get_desktop_for_window", id):
                     yield Window(int(id), pid, _ask("xdotool", "getwindowname", id))
+
+
+def _ask_for_json(*argv: str) -> Any:
+    answer = programs.run(argv)
+    try:
+        return json.loads(answer)
+    except ValueError:  # a tool may print its error and exit 0
+        raise programs.Failed(f"{argv[0]}: {text.label(answer) or 'no answer'}") from None
 
 
 def _ask(*argv: str) -> str:

@@ -140,6 +140,16 @@ def test_a_jump_from_the_panel_or_a_notification_has_a_way_back(sandbox, server)
     assert in_view(server) == {terminal.tty: server.pane.id}
 
 
+def test_a_desktop_that_does_not_answer_leaves_tmux_working(sandbox, server):
+    pane = server.new_pane()
+    blocked_in(pane)
+    terminal = server.attach()
+    fake_program(sandbox, "hyprctl", "echo Could not connect")
+    said = jump(sandbox, env={"HYPRLAND_INSTANCE_SIGNATURE": "of-an-earlier-login"})
+    assert said.endswith("but hyprctl: Could not connect\n")
+    assert in_view(server) == {terminal.tty: pane.id}
+
+
 def test_back_says_when_its_pane_has_closed(sandbox, server):
     blocked_in(server.new_pane())
     server.attach()
