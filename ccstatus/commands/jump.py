@@ -37,10 +37,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(given: argparse.Namespace) -> int:
     try:
-        if given.back or not (target := _target(given)):
-            jump.go_back()
-            return 0
-        advice = jump.go_to(target)
+        with trip.one_at_a_time():
+            if given.back or not (target := _target(given)):
+                jump.go_back()
+                return 0
+            advice = jump.go_to(target)
     except (CommandError, jump.CannotJump) as error:
         _show_without_terminal(str(error))
         raise CommandError(str(error)) from None
@@ -57,9 +58,10 @@ def _target(given: argparse.Namespace) -> Session | None:
         return _lookup.session(running, given.session)
     needy = [session for session in running if sessions.needs_you(session)]
     if not (given.first or _is_run_by_bar()):
-        if session := cycle.next_stop(needy, cycle.in_front(needy), probes.now_ms()):
+        last_stop = trip.current_stop()
+        if session := cycle.next_stop(needy, cycle.in_front(needy, last_stop), probes.now_ms()):
             return session
-        if trip.current_stop():
+        if last_stop:
             return None
     if needy:
         return needy[0]

@@ -3,7 +3,7 @@
 import contextlib
 
 from ccstatus import store
-from ccstatus.jump import panes, trip, windows
+from ccstatus.jump import panes, windows
 from ccstatus.jump.hints import CannotJump
 from ccstatus.model import fields
 from ccstatus.model.schema import Session
@@ -13,10 +13,9 @@ REPEAT_MS = 30_000
 _ENTRY = "jumps"
 
 
-def in_front(among: list[Session]) -> Session | None:
-    """The session that the person is in, if it is one of these."""
+def in_front(among: list[Session], last_stop: str) -> Session | None:
+    """The session that the person is in, if it is one of these. `last_stop` is `trip.current_stop()`."""
     asking = panes.asking_client()
-    last_stop = trip.current_stop()
     for session in among:
         pane = session["pane"]
         if session["key"] == last_stop:

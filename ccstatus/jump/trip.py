@@ -5,18 +5,21 @@ A jump continues the run while the person is still where the last one left them.
 
 import contextlib
 import os
+import time
+from collections.abc import Iterator
 from typing import NamedTuple
 
-from ccstatus import probes, store
+from ccstatus import paths, probes, store
 from ccstatus.jump import panes, tabs, windows
 from ccstatus.jump.hints import CannotJump
 from ccstatus.jump.terminal import Terminal
 from ccstatus.model import fields
 from ccstatus.model.schema import Json
-from ccstatus.system import programs
+from ccstatus.system import files, programs
 
 RUN_MS = 30 * 60_000  # after this long in one place, the next jump begins a new run
 _ENTRY = "trip"
+_LOCK_TIMEOUT = 5  # seconds
 
 
 class Stop(NamedTuple):
@@ -25,6 +28,22 @@ class Stop(NamedTuple):
     terminal: Terminal | None = None
     client: panes.Client | None = None  # as it was before the jump
     pane: str = ""
+
+
+@contextlib.contextmanager
+def one_at_a_time() -> Iterator[None]:
+    """Waits for a jump that is under way. Else a double click would take its own target for the way back."""
+    give_up_at = time.monotonic() + _LOCK_TIMEOUT
+    path = f"{paths.state_directory()}/{_ENTRY}.lock"
+    lock = None
+    with contextlib.suppress(OSError):  # a read-only home does not prevent a jump
+        while (lock := files.try_lock(path)) is None and time.monotonic() < give_up_at:
+            time.sleep(0.02)
+    try:
+        yield
+    finally:
+        if lock is not None:
+            os.close(lock)
 
 
 def begin() -> Json:

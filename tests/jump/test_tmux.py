@@ -1,5 +1,7 @@
 """`ccstatus jump` on real tmux servers, and what it says where it cannot go."""
 
+import json
+import os
 import shlex
 import sys
 
@@ -148,6 +150,21 @@ def test_a_desktop_that_does_not_answer_leaves_tmux_working(sandbox, server):
     said = jump(sandbox, env={"HYPRLAND_INSTANCE_SIGNATURE": "of-an-earlier-login"})
     assert said.endswith("but hyprctl: Could not connect\n")
     assert in_view(server) == {terminal.tty: pane.id}
+
+
+def test_a_double_click_keeps_the_way_back(sandbox, server):
+    pane = server.new_pane()
+    blocked_in(pane)
+    terminal = server.attach()
+    window = json.dumps([{"id": 1, "pid": os.getpid(), "title": ""}])
+    fake_program(sandbox, "niri", f"[ $2 = action ] && sleep 1; echo '{window}'")  # slow to focus
+    desktop = {"NIRI_SOCKET": "made-up"}
+    first_click = sandbox.start(CCSTATUS, "jump", "--first", env=desktop)
+    wait_for(lambda: in_view(server) == {terminal.tty: pane.id})
+    jump(sandbox, "--first", env=desktop)
+    first_click.wait()
+    jump(sandbox, "--back", env=desktop)
+    assert in_view(server) == {terminal.tty: server.pane.id}
 
 
 def test_back_says_when_its_pane_has_closed(sandbox, server):
