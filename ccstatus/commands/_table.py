@@ -163,7 +163,7 @@ class Table:
         )
         activity = self._activities.get((session["key"], ""), Activity())
         status = words.status(session, self._now)
-        doing = words.to_the_point(activity.text)
+        doing = words.to_the_point(words.within_folder(activity.text, session))
         silence = activity.silence(self._now)
         place = Row(session)
         if status or doing or silence:

@@ -95,8 +95,10 @@ def state(session: Session) -> str:
 
 def status(session: Session, now: int) -> str:
     """What a session wants or last said: its prompt, its error and what to do, or the end of its reply."""
+    if session["waits"]:
+        return within_folder(sessions.reason(session), session)
     if session["state"] != "error":
-        return sessions.reason(session) or session["reply"] or ""
+        return session["reply"] or ""
     if sessions.limit_has_reset(session, now):
         return "limit has reset, tell it to go on"
     if session["resets_at"]:
@@ -108,7 +110,7 @@ def status(session: Session, now: int) -> str:
 def brief_status(session: Session, now: int) -> str:
     """The `status` without the words that say least."""
     if session["waits"]:
-        label = sessions.reason(session)
+        label = status(session, now)
         return to_the_point(label) if label.startswith("approve ") else label
     if session["state"] != "error":
         reply = session["reply"] or ""
@@ -132,6 +134,14 @@ def fitted_status(session: Session, now: int, cells: int, ellipsis: str = "…")
         if text.width(description) <= cells or not shows_half_of_command:
             brief = description
     return text.shorten_label(brief, cells, ellipsis)
+
+
+def within_folder(label: str, session: Session) -> str:
+    """The label of a call on a file, with the path relative to the session's folder if it lies there."""
+    action, colon, subject = label.partition(": ")
+    return (
+        action + colon + (subject.removeprefix(f"{session['cwd']}/") or subject) if session["cwd"] else label
+    )
 
 
 def to_the_point(label: str) -> str:

@@ -33,7 +33,7 @@ def test_it_begins_with_who_needs_you_and_says_what_each_wants_or_does(sandbox):
         "Fix the redirect after login · ~/code/shop-login",
         "ID shell 25m Serve the shop · npm run dev",
         "> GET /account 200 11 ms",
-        f"⚠ billing blocked 2m approve Edit: {sandbox.home}/code/shop-billing/db/schema.sql",
+        "⚠ billing blocked 2m approve Edit: db/schema.sql",
         "Add VAT to invoices · ~/code/shop-billing",
         "? dotfiles asking 9m Should I delete the old aliases file?",
         "Tidy the shell config · ~/dotfiles",

@@ -22,6 +22,8 @@ _THEMES = {
     "light": Theme("#e6e9ef", "#3c4056", "#1e66f5", "#fafafc"),
 }
 _BADGE = "#ffaf00"
+_COLUMNS = 112
+_DAY_ROWS = 31
 _SCALE = 2  # sharp on a dense screen too
 _WIDTH = 880 * _SCALE
 
@@ -72,32 +74,63 @@ content-foreground = {accent}
 
 
 def draw(folder):
-    """Saves BAR-THEME.png in `folder`."""
+    """Saves day.png and BAR-THEME.png in `folder`."""
+    _save(day, _THEMES["dark"], folder / "day.png")
     for shoot in (tmux, waybar, polybar):
         for name, theme in _THEMES.items():
-            with Sandbox() as sandbox, scene.busy_afternoon(sandbox.claude_dir):
-                sandbox.configure("[notify]\ntmux = false\ndesktop = false")
-                desktop, crop = shoot(sandbox, theme)
-                _wait_until_still(desktop)
-                screen = desktop.screenshot(sandbox.root / "screen.png")
-                shrink = ("+repage", "-strip", "+dither", "-colors", "255")
-                picture = folder / f"{shoot.__name__}-{name}.png"
-                sandbox.output(require("convert"), screen, "-crop", crop, *shrink, picture)
+            _save(shoot, theme, folder / f"{shoot.__name__}-{name}.png")
+
+
+def _save(shoot, theme, picture):
+    with Sandbox() as sandbox, scene.busy_afternoon(sandbox.claude_dir):
+        sandbox.first_ran_yesterday()
+        sandbox.configure("[notify]\ntmux = false\ndesktop = false")
+        desktop, crop = shoot(sandbox, theme)
+        _wait_until_still(desktop)
+        screen = desktop.screenshot(sandbox.root / "screen.png")
+        shrink = ("+repage", "-strip", "+dither", "-colors", "255")
+        sandbox.output(require("convert"), screen, "-crop", crop, *shrink, picture)
+
+
+def day(sandbox, theme):
+    """`ccstatus list` in a terminal, with the line under it."""
+    desktop, server = _terminal(sandbox, theme, rows=_DAY_ROWS)
+    wait_for(lambda: server("list-clients"))
+    server("respawn-pane", "-k", r"printf '$ ccstatus list\n\033[?25l'; ccstatus list; cat")
+    wait_for(lambda: "emails" in server("capture-pane", "-p"))
+    bar = desktop.wait_for_colour(theme.accent)
+    return desktop, f"{desktop.find_colour(theme.behind).width}x{bar.top + bar.height}+0+0"
 
 
 def tmux(sandbox, theme):
-    server = Tmux(sandbox, config=_TMUX.format(**theme._asdict()) + sandbox.run("setup", "tmux").stdout)
-    server("rename-window", "vim")
-    for name, state in (("shop", "blocked"), ("api", "working")):
-        pane = server.new_pane()
-        server("rename-window", "-t", pane.id, name)
-        server("set", "-p", "-t", pane.id, "@ccstatus-state", state)
-    desktop = Xvfb(sandbox, size=(2 * _WIDTH, 200))
-    looks = ("-geometry", "110x2+0+0", "-fa", "DejaVu Sans Mono:pixelsize=26", "-b", "0", "-bw", "0")
-    client = (server.binary, "-u", "-T", "RGB", "-S", server.socket, "attach-session")
-    desktop.start("xterm", *looks, "-bg", theme.behind, "-e", *client)
+    desktop, server = _terminal(sandbox, theme, rows=2)
+    pane = server.new_pane()
+    server("rename-window", "-t", pane.id, "shop")
+    server("set", "-p", "-t", pane.id, "@ccstatus-state", "blocked")
     badge = desktop.wait_for_colour(_BADGE)
     return desktop, f"{desktop.find_colour(theme.behind).width}x{badge.height}+0+{badge.top}"
+
+
+def _terminal(sandbox, theme, rows):
+    server = Tmux(sandbox, config=_TMUX.format(**theme._asdict()) + sandbox.run("setup", "tmux").stdout)
+    server("rename-window", "zsh")
+    desktop = Xvfb(sandbox, size=(2 * _WIDTH, 40 * rows))
+    font = ("-fa", "DejaVu Sans Mono:pixelsize=26", "-xrm", "*faintIsRelative: true")
+    looks = (
+        "-geometry",
+        f"{_COLUMNS}x{rows}+0+0",
+        "-b",
+        "0",
+        "-bw",
+        "0",
+        "-bg",
+        theme.behind,
+        "-fg",
+        theme.text,
+    )
+    client = (server.binary, "-u", "-T", "RGB", "-S", server.socket, "attach-session")
+    desktop.start("xterm", *font, *looks, "-e", *client)
+    return desktop, server
 
 
 def waybar(sandbox, theme):
@@ -111,7 +144,7 @@ def waybar(sandbox, theme):
         "custom/others": {"format": "2     3"},
         "custom/clock": {"format": "14:32"},
     }
-    size = (_WIDTH, 314 * _SCALE)
+    size = (_WIDTH, 400 * _SCALE)
     desktop = Sway(sandbox, size, f"output * scale {_SCALE}\noutput * bg {theme.behind} solid_color")
     start_waybar(desktop, bar, _WAYBAR.format(**theme._asdict()) + style)
     badge = desktop.wait_for_colour(_BADGE)

@@ -22,12 +22,14 @@ from tests.support.snapshots import NOW, session
         ("approve Bash: cd 'a && b'", "cd 'a && b'"),
         ("approve Bash: cdk deploy && ls", "cdk deploy && ls"),
         ("approve WebFetch: https://example.com", "WebFetch: https://example.com"),
+        ("approve Edit: /srv/shop/db/schema.sql", "Edit: db/schema.sql"),
+        ("approve Edit: /srv/shop-2/schema.sql", "Edit: /srv/shop-2/schema.sql"),
         ("approve plan", "approve plan"),
         ("Shell: bash or zsh?", "Shell: bash or zsh?"),
     ],
 )
 def test_a_label_gets_to_the_point(label, brief):
-    assert words.brief_status(session("blocked", label=label), NOW) == brief
+    assert words.brief_status(session("blocked", label=label, cwd="/srv/shop"), NOW) == brief
 
 
 @pytest.mark.parametrize(
