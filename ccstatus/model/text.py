@@ -44,7 +44,9 @@ def width(text: str) -> int:
 
     cells = text.count(_EMOJI_STYLE)  # it widens the symbol before it
     for character in text:
-        if unicodedata.category(character) not in ("Mn", "Me", "Cf"):
+        if character.isascii():
+            cells += 1
+        elif unicodedata.category(character) not in ("Mn", "Me", "Cf"):
             cells += 2 if unicodedata.east_asian_width(character) in "WF" else 1
     return cells
 

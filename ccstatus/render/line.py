@@ -108,7 +108,9 @@ class _Fitter:
     ) -> None:
         self.view = view
         self.needy = needing_you(found)
-        self.snoozed_news = [session for session in found if session["unseen"] and session["snoozed_until"]]
+        snoozed_news = [session for session in found if session["unseen"] and session["snoozed_until"]]
+        self.states = [words.state(session) for session in (*self.needy, *snoozed_news)]
+        self.failed_tasks = sum(len(sessions.failed_tasks(session)) for session in self.needy)
         self.counts = counts
         self.room = room
         self.is_whole = is_whole
@@ -118,14 +120,16 @@ class _Fitter:
         first_state = words.state(self.needy[0]) if self.needy else ""
         alerts = 1 if first_state in ("blocked", "error") else 0
         labels = 1 if alerts or first_state == "asking" else 0  # worth more than the wording of the counts
-        most = min(len(self.needy), self.room // _SHORTEST_NAME + 1)
+        everyone = len(self.needy)
+        nameable = self._most_names()
 
-        for labelled in range(most, labels, -1):
-            yield self._line(_FULL, most, labelled)
-        yield from (self._line(layout, most, labels) for layout in _LAYOUTS)
-        if labels > alerts:
-            yield from (self._line(layout, most, 0) for layout in _LAYOUTS)
-        for named in range(most - 1, 0, -1):
+        if nameable == everyone:
+            for labelled in range(everyone, labels, -1):
+                yield self._line(_FULL, everyone, labelled)
+            yield from (self._line(layout, everyone, labels) for layout in _LAYOUTS)
+            if labels > alerts:
+                yield from (self._line(layout, everyone, 0) for layout in _LAYOUTS)
+        for named in range(min(nameable, everyone - 1), 0, -1):
             yield self._line(_TIGHT, named, alerts)
 
         yield self._line(_COMPACT, alerts, 0)
@@ -139,6 +143,15 @@ class _Fitter:
         elif rest and rest[0][1]:
             role = rest[0][1]
             yield [(self.view.icons[role], role)]  # half of a number would be a wrong number
+
+    def _most_names(self) -> int:
+        """How many sessions could be named if the line held nothing else. No more need to be tried."""
+        room = self.room
+        for index, session in enumerate(self.needy):
+            room -= text.width(self.view.name(session, _TIGHT.name)) + len(", ")
+            if room < 0:
+                return index
+        return len(self.needy)
 
     def _line(self, layout: _Layout, named: int, labelled: int) -> list[Span]:
         """The line with so many sessions named, and so many entries labelled."""
@@ -163,8 +176,8 @@ class _Fitter:
     def _parts(self, layout: _Layout, named: int, label_cells: list[int]) -> tuple[list[Span], list[Span]]:
         """The entries of the first sessions who need you, and all that follows them."""
         view = self.view
-        unnamed = [*self.needy[named:], *self.snoozed_news]
-        failed = sum(len(sessions.failed_tasks(session)) for session in self.needy)
+        states = self.states[named:]
+        failed = self.failed_tasks
         groups = _by_limit(self.needy[:named])
         entries = []
         for index, group in enumerate(groups):
@@ -177,12 +190,11 @@ class _Fitter:
             if has_note and not sessions.alerting(first) and (own := len(sessions.failed_tasks(first))):
                 label = words.joined(words.failures(own), label if sessions.is_asking(first) else "", by=", ")
                 failed -= own
-            more = sum(map(sessions.alerting, unnamed)) if group is groups[-1] else 0
+            more = states.count("blocked") + states.count("error") if group is groups[-1] else 0
             tail = words.joined("" if index else _age(view, first), _more(more))
             names = ", ".join(view.name(session, layout.name) for session in group)
             entries.append(_entry(view, first, names, label, tail))
 
-        states = [words.state(session) for session in unnamed]
         counts = [
             *_count(view, "asking", states.count("asking")),
             *_count(view, "done", states.count("done")),

@@ -46,8 +46,9 @@ def test_it_begins_with_who_needs_you_and_says_what_each_wants_or_does(sandbox):
         "▶ upgrade working 7m Move to Django 6 · ~/code/shop-upgrade",
         "ID subagent 7m general-purpose: Review the migrations",
         "> Grep: index_together",
-        "▶ emails working 3m Translate the order emails · ~/code/shop-emails",
-        "ID shell 3m Build the previews · make previews",
+        "▶ emails working 5m Write: mail/de/order.html",
+        "Translate the order emails · ~/code/shop-emails",
+        "ID shell 5m Build the previews · make previews",
         "> rendered 18 of 64",
     ]
 

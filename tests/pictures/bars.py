@@ -23,7 +23,7 @@ _THEMES = {
 }
 _BADGE = "#ffaf00"
 _COLUMNS = 112
-_DAY_ROWS = 31
+_DAY_ROWS = 34
 _SCALE = 2  # sharp on a dense screen too
 _WIDTH = 880 * _SCALE
 
@@ -88,8 +88,9 @@ def _save(shoot, theme, picture):
         desktop, crop = shoot(sandbox, theme)
         _wait_until_still(desktop)
         screen = desktop.screenshot(sandbox.root / "screen.png")
-        shrink = ("+repage", "-strip", "+dither", "-colors", "255")
-        sandbox.output(require("convert"), screen, "-crop", crop, *shrink, picture)
+        shrink = ("-strip", "+dither", "-colors", "255")
+        margin = ("+repage", "-bordercolor", theme.behind, "-border", "24" if shoot is day else "0")
+        sandbox.output(require("convert"), screen, "-crop", crop, *margin, *shrink, picture)
 
 
 def day(sandbox, theme):
@@ -115,7 +116,7 @@ def _terminal(sandbox, theme, rows):
     server = Tmux(sandbox, config=_TMUX.format(**theme._asdict()) + sandbox.run("setup", "tmux").stdout)
     server("rename-window", "zsh")
     desktop = Xvfb(sandbox, size=(2 * _WIDTH, 40 * rows))
-    font = ("-fa", "DejaVu Sans Mono:pixelsize=26", "-xrm", "*faintIsRelative: true")
+    font = ("-fa", "DejaVu Sans Mono:pixelsize=26")
     looks = (
         "-geometry",
         f"{_COLUMNS}x{rows}+0+0",
@@ -144,7 +145,7 @@ def waybar(sandbox, theme):
         "custom/others": {"format": "2     3"},
         "custom/clock": {"format": "14:32"},
     }
-    size = (_WIDTH, 400 * _SCALE)
+    size = (_WIDTH, 380 * _SCALE)
     desktop = Sway(sandbox, size, f"output * scale {_SCALE}\noutput * bg {theme.behind} solid_color")
     start_waybar(desktop, bar, _WAYBAR.format(**theme._asdict()) + style)
     badge = desktop.wait_for_colour(_BADGE)

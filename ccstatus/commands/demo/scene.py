@@ -49,8 +49,12 @@ def busy_afternoon(root: Path) -> Iterator[dict[str, Client]]:
         reviewer.age = 30
         reviewer.tool("Grep", {"pattern": "index_together"})
 
-        emails = session("emails", "Translate the order emails", 3)
+        emails = session("emails", "Translate the order emails", 5)
         _shell(emails, "Build the previews", "make previews", "rendered 18 of 64\n")
+        emails.transcript.age = 5
+        emails.transcript.call(
+            "Write", {"file_path": f"{emails.entry['cwd']}/mail/de/order.html"}, started=True
+        )
         yield clients
 
 
