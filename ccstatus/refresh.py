@@ -108,7 +108,12 @@ def marker(error: Exception, options: "Options") -> str:
         collect.add_failure(snapshot, summary)
         return render.render(snapshot, config.defaults(), {**options, "template": None}, 0)[0]
     except Exception:
-        return _BARE_JSON_MARKERS.get(options["format"], _BARE_MARKER)
+        return bare_marker(options["format"])
+
+
+def bare_marker(format: str, text: str = _BARE_MARKER) -> str:
+    """The marker in a format, made with no import. `text` is not escaped."""
+    return _BARE_JSON_MARKERS.get(format, _BARE_MARKER).replace(_BARE_MARKER, text)
 
 
 def _update(cached: "Cache") -> None:

@@ -19,7 +19,7 @@ def replace(path: str, content: bytes) -> None:
         raise
 
 
-def try_lock(path: str) -> int | None:
+def try_lock(path: str, shared: bool = False) -> int | None:
     """Locks a file until the descriptor that is returned has been closed. None if it is locked already.
 
     The lock passes to a process that inherits the descriptor, and ends with it. Raises OSError.
@@ -28,7 +28,7 @@ def try_lock(path: str) -> int | None:
 
     descriptor = _open_private(path, os.O_RDWR)
     try:
-        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        fcntl.flock(descriptor, (fcntl.LOCK_SH if shared else fcntl.LOCK_EX) | fcntl.LOCK_NB)
     except OSError as error:
         os.close(descriptor)
         if isinstance(error, BlockingIOError):

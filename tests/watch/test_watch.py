@@ -1,8 +1,19 @@
+"""`--watch`: what it prints and saves, and when it ends."""
+
+import os
+import select
+import signal
+import socket
 import subprocess
 
 import psutil
+import pytest
 
-from tests.support.sandbox import CCSTATUS, DEADLINE, has_ended, wait_for
+from ccstatus import cache, collect, probes
+from ccstatus.commands import _options
+from ccstatus.watch import LiveLine, is_notifying
+from tests.support.sandbox import CCSTATUS, DEADLINE, REPOSITORY, end_process_tree, has_ended, wait_for
+from tests.support.watching import PROMPTLY, Watch
 
 
 def test_it_prints_each_change_once_and_ends_with_its_reader(sandbox):
@@ -27,3 +38,99 @@ def test_it_ends_with_its_parent(sandbox):
     (watch,) = psutil.Process(parent.pid).children()
     parent.kill()
     wait_for(lambda: has_ended(watch))
+
+
+def test_it_ends_with_its_reader_while_it_sleeps(sandbox):
+    ours, theirs = socket.socketpair()  # as tmux gives a job
+    with ours, theirs:
+        watch = sandbox.start(CCSTATUS, "--watch", stdout=theirs)
+        assert ours.recv(9) == b"\n"
+    assert watch.wait(PROMPTLY) == 0
+
+
+def test_it_ends_by_the_signal_that_it_gets(sandbox):
+    """Any exit status would make systemd call a stop a failure, or launchd not restart it."""
+    watch = Watch(sandbox, "--notify")
+    watch.popen.terminate()
+    assert watch.popen.wait(DEADLINE) == -signal.SIGTERM
+
+
+def test_it_closes_a_pipe_that_the_bar_has_leaked(sandbox):
+    read_end, write_end = os.pipe()
+    Watch(sandbox, pass_fds=[write_end])
+    os.close(write_end)
+    with open(read_end, "rb") as pipe:
+        assert select.select([pipe], [], [], 0)[0]
+
+
+def test_others_can_tell_that_it_announces(sandbox):
+    Watch(sandbox)
+    assert not is_notifying()
+    first, second = Watch(sandbox, "--notify"), Watch(sandbox, "--notify")
+    for watch in (first, second):
+        assert is_notifying()
+        end_process_tree(watch.popen)
+    assert not is_notifying()
+
+
+def test_it_writes_no_file_for_ordinary_work_and_leaves_the_bars_their_lines(sandbox):
+    client = sandbox.client("busy")
+    client.transcript.prompt()
+    sandbox.line("--format", "tmux")
+    (saved_line,) = sandbox.state_dir.glob("cache-*-request-*")
+    watch = Watch(sandbox)
+    client.transcript.shell()
+    watch.wait_for("1 working · 1 shell")
+    written = {path: path.stat().st_mtime_ns for path in sandbox.state_dir.glob("cache-*")}
+    client.transcript.say("More")
+    client.transcript.shell()
+    watch.wait_for("1 working · 2 shells")
+    assert {path: path.stat().st_mtime_ns for path in sandbox.state_dir.glob("cache-*")} == written
+    assert saved_line in written
+    assert sandbox.line() == "1 working · 2 shells"
+
+
+def test_it_saves_a_new_session_for_other_runs(sandbox):
+    watch = Watch(sandbox)
+    sandbox.client("busy")
+    watch.wait_for("1 working")
+    assert len(collect.unpack(cache.load())["snapshot"]["sessions"]) == 1
+
+
+def test_a_failure_shows_the_marker_and_is_tried_again(sandbox, monkeypatch):
+    sandbox.client("busy")
+    line = LiveLine(_options.read(_options.refresh_parser().parse_args([])))
+    with monkeypatch.context() as patch:
+        patch.setattr(collect, "rebuild", None)
+        text, until = line.update()
+    assert text == "! ccstatus doctor"
+    assert until <= probes.now_ms() + 5000
+    assert line.update()[0] == "1 working"
+
+
+@pytest.mark.parametrize("hours", [9, -9])
+def test_it_is_right_after_a_suspend_or_a_change_of_the_clock(sandbox, hours):
+    """Either way the clock jumps, while the timeout of a sleep stands still."""
+    offset = sandbox.tmp / "hours"
+    offset.write_text("9" if hours < 0 else "0")
+    (sandbox.tmp / "sitecustomize.py").write_text(
+        "import pathlib, time\nreal = time.time_ns\n"
+        f"time.time_ns = lambda: real() + int(pathlib.Path({str(offset)!r}).read_text()) * 3600 * 10**9\n"
+    )
+    sandbox.client("busy").ask("Bash", {"command": "deploy"}, age=241)
+    watch = Watch(sandbox, "--template", "{age}", env={"PYTHONPATH": f"{sandbox.tmp}:{REPOSITORY}"})
+    watch.wait_until_asleep()
+    with offset.open("r+") as file:
+        file.write("0" if hours < 0 else "9")
+    wait_for(lambda: watch.lines[-1].startswith("4m" if hours < 0 else "9h"), lambda: watch.lines, PROMPTLY)
+
+
+def test_on_a_mac_it_polls(sandbox, mac):
+    mac.ignore_sigchld()
+    watch = Watch(sandbox)
+    client = sandbox.client("busy")
+    watch.wait_for("1 working")
+    client.transcript.shell()
+    watch.wait_for("1 working · 1 shell")
+    client.kill()
+    watch.wait_for("")

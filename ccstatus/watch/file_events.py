@@ -1,0 +1,115 @@
+"""Learns from inotify that a file may have changed. Linux only.
+
+It watches folders, not files, so that a file may be replaced or may not exist yet.
+"""
+
+import contextlib
+import os
+from typing import Any
+
+from inotify_simple import INotify, flags
+
+from ccstatus import probes
+
+Question = tuple[Any, ...]  # a key of a scan's inputs: a probe's name, then its arguments
+
+_ITSELF = int(flags.MOVE_SELF | flags.DELETE_SELF)
+_ENTRIES = _ITSELF | int(flags.CREATE | flags.DELETE | flags.MOVED_FROM | flags.MOVED_TO | flags.ATTRIB)
+_CONTENTS = _ENTRIES | int(flags.MODIFY)
+_OPTIONS = int(flags.ONLYDIR | flags.MASK_ADD)
+# Other file systems, such as NFS, 9p and FUSE, accept a watch but miss what another machine writes.
+_LOCAL = {
+    *("bcachefs", "btrfs", "ecryptfs", "erofs", "ext2", "ext3", "ext4", "f2fs", "jfs", "overlay"),
+    *("ramfs", "reiserfs", "rootfs", "squashfs", "tmpfs", "xfs", "zfs"),
+}
+
+
+class FileEvents:
+    def __init__(self) -> None:
+        """Raises OSError."""
+        self._inotify = INotify()
+        self.fileno = self._inotify.fileno
+        self.close = self._inotify.close
+        self.is_outdated = False  # a folder or link has come or gone, so `watch` must be called again
+        self._prefixes: dict[int, set[str]] = {}  # of the names that matter, by watch descriptor
+        self._folders: dict[int, str] = {}
+        self._added: dict[tuple[str, int], int] = {}
+        self._links: set[str] = set()
+        self._silent_devices: set[int] = set()
+
+    def watch(self, questions: list[Question]) -> list[Question]:
+        """Replaces the watches with those for these inputs. Returns the inputs that have to be polled."""
+        earlier = self._prefixes
+        self._prefixes = {}
+        self._folders = {}
+        self._added = {}
+        self._links = set()
+        self._silent_devices = _silent_devices()
+        self.is_outdated = False
+        unwatched = []
+        for question in questions:
+            try:
+                self._watch_input(*question)
+            except OSError:  # no watches left, no permission, or a file system without events
+                unwatched.append(question)
+        for descriptor in earlier.keys() - self._prefixes.keys():
+            with contextlib.suppress(OSError):  # it has gone with its folder
+                self._inotify.rm_watch(descriptor)
+        return unwatched
+
+    def read(self) -> bool:
+        """Takes the events that have come. True if any concerns an input."""
+        matters = False
+        for descriptor, mask, _, name in set(self._inotify.read(timeout=0)):
+            if descriptor not in self._prefixes and not mask & flags.Q_OVERFLOW:
+                continue
+            if not name:  # the folder itself, or an overflow
+                matters = self.is_outdated = True
+            elif name.startswith(tuple(self._prefixes[descriptor])):
+                matters = True
+                if mask & flags.ISDIR or os.path.islink(f"{self._folders[descriptor]}/{name}"):
+                    self.is_outdated = True
+        return matters
+
+    def _watch_input(self, probe: str, path: str, *arguments: Any) -> None:
+        if not os.path.isabs(path):
+            path = os.path.join(os.getcwd(), path)
+        self._watch_entry(path, _ENTRIES if probe == "names" else _CONTENTS)
+        if os.path.isdir(path):
+            with contextlib.suppress(*probes.MISSING):  # it has just gone, which its parent tells
+                self._prefixes[self._add(path, _ENTRIES)].add(arguments[0] if probe == "names" else "")
+
+    def _watch_entry(self, path: str, mask: int) -> None:
+        """Watches a name in its folder, and what it links to. A missing folder is watched for in turn."""
+        folder, name = os.path.split(path)
+        if not os.path.isdir(folder):
+            self._watch_entry(folder, _ENTRIES)
+        with contextlib.suppress(*probes.MISSING):
+            self._prefixes[self._add(folder, mask)].add(name)
+        if os.path.islink(path) and path not in self._links:
+            self._links.add(path)  # links may form a loop
+            self._watch_entry(os.path.realpath(path), mask)
+
+    def _add(self, folder: str, mask: int) -> int:
+        """Watches a folder, and those above it for a move. Returns its watch descriptor."""
+        if (folder, mask) not in self._added:
+            if mask != _ITSELF and os.stat(folder).st_dev in self._silent_devices:
+                raise OSError("no events")
+            descriptor = self._inotify.add_watch(folder, mask | _OPTIONS)
+            self._added[folder, mask] = descriptor
+            self._folders[descriptor] = folder
+            self._prefixes.setdefault(descriptor, set())
+            with contextlib.suppress(OSError):  # /home, for one, may not be readable
+                self._add(os.path.dirname(folder), _ITSELF)
+        return self._added[folder, mask]
+
+
+def _silent_devices() -> set[int]:
+    """The devices of the mounted file systems that may change with no event."""
+    devices = set()
+    with contextlib.suppress(OSError), open("/proc/self/mountinfo", errors="replace") as mounts:
+        for mount in mounts:
+            if mount.partition(" - ")[2].split()[0] not in _LOCAL:
+                major, minor = mount.split()[2].split(":")
+                devices.add(os.makedev(int(major), int(minor)))
+    return devices
