@@ -4,11 +4,12 @@ It has the path of this installation in it. No file is edited.
 
 examples:
   ccstatus setup tmux >> ~/.tmux.conf
-  ccstatus setup waybar
+  ccstatus setup waybar --watch
 """
 
 import argparse
 import os
+import plistlib
 import re
 import shlex
 import sys
@@ -16,19 +17,36 @@ from collections.abc import Callable
 
 import orjson
 
+from ccstatus import cache
+from ccstatus.commands import CommandError
 from ccstatus.system import installation
 
 _BARE_COMMAND = re.compile(r"\bccstatus(?= (--format|jump|snooze)\b)")
 _STATUS_LINE_SECONDS = 2  # without an interval, Claude Code redraws it only when its own session changes
 _LINK_FOR_HOOKS = "~/.local/bin/ccstatus"  # the hooks try this if the command is not on Claude Code's PATH
+_MAC_PATH = ("/opt/homebrew/bin", "/usr/local/bin", "/usr/bin", "/bin", "/usr/sbin", "/sbin")
+_GUARDED_ON_A_MAC = ("Desktop", "Documents", "Downloads")
+_LAUNCHD_COMMENT = """\
+<!-- Announces blocked agents while no bar runs, as when tmux is detached.
+     Save this as ~/Library/LaunchAgents/ccstatus.plist, then:
+       launchctl bootstrap gui/$(id -u) ~/Library/LaunchAgents/ccstatus.plist -->
+"""
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("target", choices=TARGETS, help="the program to configure")
+    parser.add_argument(
+        "--watch",
+        action="store_true",
+        help=f"keep one ccstatus running, which is cheaper and quicker; for {', '.join(WATCH_TARGETS)}",
+    )
 
 
 def run(args: argparse.Namespace) -> int:
-    text = TARGETS[args.target]()
+    targets = WATCH_TARGETS if args.watch else TARGETS
+    if args.target not in targets:
+        raise CommandError(f"--watch is only for {', '.join(WATCH_TARGETS)}", status=2)
+    text = targets[args.target]()
     # The files that this goes into are UTF-8 in any locale, and a path must keep its bytes.
     sys.stdout.buffer.write(f"{text.rstrip()}\n".encode(errors="surrogateescape"))
     return 0
@@ -44,13 +62,14 @@ def _with_absolute_path(name: str, escape: Callable[[str], str] = str) -> str:
     return _BARE_COMMAND.sub(lambda _: command, _read(name))
 
 
-def _tmux() -> str:
+def _tmux(options: str = "") -> str:
     plugin = installation.integrations() / "tmux" / "ccstatus.tmux"
     load = shlex.quote(str(plugin)).replace("#", "##")  # run-shell expands formats, then starts a shell
     return (
         "\n"  # in case it is appended to a file with no final newline
         f"{_read('tmux/ccstatus.conf')}"
         f"set -g @ccstatus-command {_tmux_quote(installation.command())}\n"
+        f"{options}"
         f"run-shell {_tmux_quote(load)}\n"
     )
 
@@ -60,13 +79,13 @@ def _tmux_quote(value: str) -> str:
     return "'" + value.replace("'", "'\\''") + "'"
 
 
-def _waybar() -> str:
-    module = _with_absolute_path("waybar/ccstatus.jsonc", lambda path: orjson.dumps(path).decode()[1:-1])
+def _waybar(name: str = "ccstatus.jsonc") -> str:
+    module = _with_absolute_path(f"waybar/{name}", lambda path: orjson.dumps(path).decode()[1:-1])
     return f"{module}\n{_read('waybar/ccstatus.css')}"
 
 
-def _polybar() -> str:
-    return _with_absolute_path("polybar/ccstatus.ini", lambda path: path.replace("\\", "\\\\"))
+def _polybar(name: str = "ccstatus.ini") -> str:
+    return _with_absolute_path(f"polybar/{name}", lambda path: path.replace("\\", "\\\\"))
 
 
 def _i3blocks() -> str:
@@ -98,9 +117,39 @@ claude plugin install ccstatus@ccstatus
 """
 
 
+def _service_environment() -> dict[str, str]:
+    """The folders that this shell names. With another state folder, a service would repeat every alert."""
+    names = [name for name in (*cache.PLACES, "XDG_STATE_HOME") if name != "HOME"]
+    return {name: os.environ[name] for name in names if os.environ.get(name)}
+
+
 def _systemd() -> str:
-    command = installation.command().replace("%", "%%")  # a single one would start a specifier
-    return _read("systemd/ccstatus.service").replace("%h/.local/bin/ccstatus", f'"{command}"')
+    variables = [f"{name}={value}" for name, value in _service_environment().items()]
+    lines = [f"Environment={_systemd_quote(variable)}" for variable in variables]
+    lines.append(f"ExecStart={_systemd_quote(installation.command())}")
+    return _read("systemd/ccstatus.service").replace("ExecStart=%h/.local/bin/ccstatus", "\n".join(lines))
+
+
+def _systemd_quote(value: str) -> str:
+    """systemd reads C's escapes, and a single % would start a specifier."""
+    return '"' + value.replace("\\", "\\\\").replace('"', '\\"').replace("%", "%%") + '"'
+
+
+def _launchd() -> str:
+    command = installation.command()
+    for folder in _GUARDED_ON_A_MAC:
+        if os.path.realpath(command).startswith(os.path.realpath(os.path.expanduser(f"~/{folder}")) + "/"):
+            print(f"macOS may keep launchd out of ~/{folder}: install ccstatus elsewhere.", file=sys.stderr)
+    # launchd's own PATH lacks Homebrew, and with it tmux and terminal-notifier.
+    path = dict.fromkeys(filter(os.path.isabs, [*os.get_exec_path(), *_MAC_PATH]))
+    agent = {
+        "Label": "ccstatus",
+        "ProgramArguments": [command, "--watch", "--notify"],
+        "RunAtLoad": True,
+        "KeepAlive": {"SuccessfulExit": False},
+        "EnvironmentVariables": {"PATH": os.pathsep.join(path), **_service_environment()},
+    }
+    return plistlib.dumps(agent, sort_keys=False).decode().replace("<plist ", f"{_LAUNCHD_COMMENT}<plist ")
 
 
 def _opencode() -> str:
@@ -134,6 +183,12 @@ TARGETS: dict[str, Callable[[], str]] = {
     "i3blocks": _i3blocks,
     "claude": _claude,
     "systemd": _systemd,
+    "launchd": _launchd,
     "opencode": _opencode,
     "dsh": _dsh,
+}
+WATCH_TARGETS: dict[str, Callable[[], str]] = {
+    "tmux": lambda: _tmux("set -g @ccstatus-watch on\n"),
+    "waybar": lambda: _waybar("ccstatus-watch.jsonc"),
+    "polybar": lambda: _polybar("ccstatus-watch.ini"),
 }

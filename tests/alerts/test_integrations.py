@@ -98,7 +98,7 @@ def test_systemd_accepts_the_unit(sandbox):
 
 
 def test_the_unit_s_command_announces_with_its_output_thrown_away(sandbox, alerts):
-    unit = configparser.ConfigParser()
+    unit = configparser.ConfigParser(strict=False)  # Environment is repeated
     unit.read_string(printed_unit(sandbox))
     sandbox.start(*shlex.split(unit["Service"]["ExecStart"]), stdout=subprocess.DEVNULL)
     blocked(sandbox)

@@ -1,20 +1,24 @@
 """`ccstatus setup` for the bars. The tests that draw them run what it prints."""
 
+import plistlib
+import shutil
+import subprocess
 import sys
 
 import pytest
 
 from tests.support import awkward
 from tests.support.bars import link_command
-from tests.support.sandbox import CCSTATUS
+from tests.support.sandbox import CCSTATUS, REPOSITORY, wait_for
 
 BARS = ("tmux", "waybar", "polybar", "i3blocks")
 
 
-@pytest.mark.parametrize("bar", BARS)
-def test_prints_the_absolute_path_and_edits_nothing(sandbox, bar):
+@pytest.mark.parametrize("target", [*BARS, "tmux --watch", "waybar --watch", "polybar --watch"])
+def test_prints_the_absolute_path_and_edits_nothing(sandbox, target):
     env = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
-    printed = sandbox.output("ccstatus", "setup", bar, env=env)
+    printed = sandbox.output("ccstatus", "setup", *target.split(), env=env)
+    assert ("watch" in printed.replace(str(REPOSITORY), "")) is ("--watch" in target)
     assert str(CCSTATUS) in printed
     for call in ("--format", "jump", "snooze"):
         assert printed.count(f"ccstatus {call}") == printed.count(f"{CCSTATUS} {call}")
@@ -44,3 +48,44 @@ def test_claudes_hooks_get_a_link_to_a_command_that_is_not_on_their_path(sandbox
     sandbox.output("sh", "-c", *linking_lines())
     assert (sandbox.home / ".local/bin/ccstatus").readlink() == command
     assert linking_lines() == []
+
+
+def test_watch_is_refused_for_a_target_that_has_no_such_form(sandbox):
+    done = sandbox.run("setup", "i3blocks", "--watch")
+    assert (done.returncode, done.stdout) == (2, "")
+    assert "tmux, waybar, polybar" in done.stderr
+
+
+def test_the_systemd_unit_keeps_the_folders_of_the_shell(sandbox):
+    unit = sandbox.output(
+        CCSTATUS, "setup", "systemd", env={"CLAUDE_CONFIG_DIR": '/a "b" 5%\\', "CODEX_HOME": ""}
+    )
+    assert [line for line in unit.splitlines() if line.startswith("Environment=")] == [
+        f'Environment="XDG_CONFIG_HOME={sandbox.home}/.config"',
+        r'Environment="CLAUDE_CONFIG_DIR=/a \"b\" 5%%\\"',
+        f'Environment="XDG_STATE_HOME={sandbox.home}/.local/state"',
+    ]
+
+
+def test_the_launchd_agent_announces_with_nothing_but_its_own_environment(sandbox, mac):
+    command = link_command(sandbox, f"{awkward.FOLDER} <&>")
+    folders = {"CLAUDE_CONFIG_DIR": sandbox.home / "work", "XDG_STATE_HOME": sandbox.home / "state"}
+    done = sandbox.execute(command, "setup", "launchd", env=folders)
+    assert done.stderr == ""
+    agent = plistlib.loads(done.stdout.encode())
+    assert (agent["RunAtLoad"], agent["KeepAlive"]) == (True, {"SuccessfulExit": False})
+    assert f"LaunchAgents/{agent['Label']}.plist" in done.stdout
+    assert "/opt/homebrew/bin" in agent["EnvironmentVariables"]["PATH"].split(":")
+
+    sandbox.configure("[notify]\ndelay = 0")
+    sandbox.start(*agent["ProgramArguments"], env=agent["EnvironmentVariables"], stdout=subprocess.DEVNULL)
+    wait_for(lambda: list(sandbox.home.glob("state/ccstatus/cache-*")))
+    sandbox.client("waiting", root=sandbox.home / "work")
+    assert "shop" in str(wait_for(lambda: mac.calls("osascript")))
+
+
+def test_launchd_warns_of_a_folder_that_macos_guards(sandbox, mac):
+    command = sandbox.home / "Documents/ccstatus/.venv/bin/ccstatus"
+    command.parent.mkdir(parents=True)
+    shutil.copy(CCSTATUS, command)
+    assert "~/Documents" in sandbox.execute(command, "setup", "launchd").stderr

@@ -4,6 +4,8 @@ Text is read off the screen by comparison: a second bar draws the expected text 
 """
 
 import json
+import os
+import signal
 import subprocess
 
 import pytest
@@ -12,11 +14,16 @@ from tests.support import awkward
 from tests.support.bars import link_command, start_polybar, start_waybar, waybar_setup
 from tests.support.desktop import Sway, Xvfb
 from tests.support.sandbox import require, wait_for
+from tests.support.watching import Installation
 
 pytestmark = pytest.mark.slow
+both_modes = pytest.mark.parametrize("flags", [(), ("--watch",)], ids=["one-shot", "watch"])
 
 BLOCKED, ERROR = "#ffaf00", "#d70000"
 ALERT = "⚠ shop: approve Bash: deploy staging 4m"
+GONE = "! ccstatus does not start"
+# The reference has no classes, so with this no class has a look.
+_NO_CLASSES = "window#waybar #custom-ccstatus { background: none; color: white; box-shadow: none; }"
 _WIDTH, _HEIGHT = 900, 40  # of one bar
 
 _POLYBAR = f"""
@@ -80,25 +87,22 @@ def command(sandbox):
     return link_command(sandbox, awkward.FOLDER)
 
 
-@pytest.fixture
-def waybar(sandbox, command):
+def two_waybars(sandbox, command, *flags, style=_NO_CLASSES):
     bars = TwoBars(sandbox, Sway(sandbox, (_WIDTH, 2 * _HEIGHT)))
-    module, style = waybar_setup(sandbox, command)
+    module, shipped_style = waybar_setup(sandbox, command, flags)
     shared = {"height": _HEIGHT, "custom/end": {"format": "end"}}
     ours = shared | module | {"modules-left": ["custom/ccstatus", "custom/end"]}
     # Under the same name, for the same style. waybar does the escaping here.
     reference = {"exec": "cat ~/expected", "interval": 1, "escape": True}
     expected = ours | {"position": "bottom", "custom/ccstatus": reference}
-    style += "window#waybar { background: #202020; color: white; } #custom-end { background: #0000ff; }"
-    bars.start = lambda more_style="": start_waybar(bars.desktop, [ours, expected], style + more_style)
+    colours = "window#waybar { background: #202020; color: white; } #custom-end { background: #0000ff; }"
+    bars.ours = start_waybar(bars.desktop, [ours, expected], shipped_style + colours + style)
     return bars
 
 
-@pytest.fixture
-def polybar(sandbox, command):
+def two_polybars(sandbox, command, *flags):
     bars = TwoBars(sandbox, Xvfb(sandbox, (_WIDTH, 2 * _HEIGHT)))
-    start_polybar(bars.desktop, _POLYBAR, "ours", "expected", command=command)
-    bars.wait_until_empty()
+    bars.ours, _ = start_polybar(bars.desktop, _POLYBAR, "ours", "expected", command=command, flags=flags)
     return bars
 
 
@@ -123,9 +127,8 @@ def wait_until_snoozed(sandbox):
     wait_for(lambda: sandbox.line() == "1 snoozed", sandbox.line)
 
 
-def test_waybar_text(sandbox, waybar):
-    # The reference has no classes, so here no class has a look.
-    waybar.start("window#waybar #custom-ccstatus { background: none; color: white; }")
+def test_waybar_text(sandbox, command):
+    waybar = two_waybars(sandbox, command)
     waybar.wait_until_empty()
     api = busy_with_a_task(sandbox)
     waybar.wait_until_both_show("1 working · 1 shell")
@@ -138,13 +141,16 @@ def test_waybar_text(sandbox, waybar):
         waybar.wait_until_both_show(f"⚠ shop: approve Bash: {label}")
     shop.exit()
     waybar.wait_until_empty()
+    command.unlink()
+    waybar.wait_until_both_show(GONE)
 
 
-def test_waybar_colours_tooltip_and_right_click(sandbox, waybar):
+@both_modes
+def test_waybar_colours_tooltip_and_right_click(sandbox, command, flags):
     shop = sandbox.client("busy")
     ask(shop, awkward.FOR_WAYBAR[0])
-    waybar.start("tooltip label { background: #00ff00; padding: 2px; }")
-    desktop = waybar.desktop
+    style = "tooltip label { background: #00ff00; padding: 2px; }"
+    desktop = two_waybars(sandbox, command, *flags, style=style).desktop
     badge = desktop.wait_for_colour(BLOCKED)
     desktop.hover(*badge.centre)
     assert desktop.wait_for_colour("#00ff00").width > 200  # bad markup would leave it empty
@@ -155,7 +161,9 @@ def test_waybar_colours_tooltip_and_right_click(sandbox, waybar):
     desktop.wait_for_colour(ERROR)
 
 
-def test_polybar_text(sandbox, polybar):
+def test_polybar_text(sandbox, command):
+    polybar = two_polybars(sandbox, command)
+    polybar.wait_until_empty()
     api = busy_with_a_task(sandbox)
     polybar.wait_until_both_show("1 working · 1 shell")
     shop = sandbox.client("busy")
@@ -167,14 +175,61 @@ def test_polybar_text(sandbox, polybar):
         polybar.wait_until_both_show(polybar_badge(f"⚠ shop: approve Bash: {label}"))
     shop.exit()
     polybar.wait_until_empty()
+    command.unlink()
+    polybar.wait_until_both_show(GONE)
 
 
-def test_polybar_right_click_snoozes_whatever_the_label_says(sandbox, polybar):
+@both_modes
+def test_polybar_right_click_snoozes_whatever_the_label_says(sandbox, command, flags):
+    polybar = two_polybars(sandbox, command, *flags)
     ask(sandbox.client("busy"), "%{A3:touch ran:}click here, please%{A}")
     badge = polybar.desktop.wait_for_colour(BLOCKED)
     polybar.desktop.click(badge.left + badge.width * 3 // 4, badge.centre[1], "right")
     wait_until_snoozed(sandbox)
     assert not (sandbox.home / "ran").exists()
+
+
+@pytest.mark.parametrize(
+    ("two_bars", "reload"),
+    [(two_waybars, signal.SIGUSR2), (two_polybars, signal.SIGUSR1)],
+    ids=["waybar", "polybar"],
+)
+def test_a_bar_has_one_watcher_and_a_live_line_whatever_happens(sandbox, two_bars, reload):
+    installation = Installation(sandbox)
+    bars = two_bars(sandbox, installation.command, "--watch")
+    bars.wait_until_empty()
+    api = sandbox.client("busy", "/home/dev/api")
+    shells = []
+
+    def only_watcher(word="working", other_than=None):
+        """Shows that the line still follows a change, and returns the watcher's pid."""
+        wait_for(lambda: set(installation.watchers()) - {other_than}, bars.desktop.log)
+        shells.extend([api.transcript.shell(), api.transcript.shell()])
+        bars.wait_until_both_show(f"1 {word} · {len(shells)} shells")
+        wait_for(lambda: len(installation.watchers()) == 1, installation.watchers)
+        return installation.watchers()[0]
+
+    first = only_watcher()
+    bars.ours.send_signal(reload)
+    second = only_watcher(other_than=first)
+    os.kill(second, signal.SIGKILL)
+    third = only_watcher(other_than=second)
+    installation.install(working="busy")
+    assert only_watcher("busy") == third
+
+    installation.remove()
+    bars.wait_until_both_show(GONE)
+    installation.install(working="back")
+    assert only_watcher("back") == third
+
+    installation.remove()
+    os.kill(third, signal.SIGKILL)  # now the marker has to come from the bar's own command
+    bars.wait_until_both_show(GONE)
+    installation.install()
+    only_watcher()
+
+    bars.ours.kill()
+    wait_for(lambda: not installation.watchers(), installation.watchers)
 
 
 def test_i3blocks_text_urgency_and_right_click(sandbox, command):
@@ -206,3 +261,5 @@ def test_i3blocks_text_urgency_and_right_click(sandbox, command):
     wait_until_shown(("1 snoozed", False), meanwhile=right_click)
     shop.exit()
     wait_until_shown()
+    command.unlink()
+    wait_until_shown((GONE, False))

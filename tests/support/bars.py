@@ -6,9 +6,9 @@ import re
 from tests.support.sandbox import CCSTATUS
 
 
-def waybar_setup(sandbox, command=CCSTATUS):
+def waybar_setup(sandbox, command=CCSTATUS, flags=()):
     """The module's part of a bar's configuration, and the style."""
-    module, mark, style = sandbox.output(command, "setup", "waybar").partition("\n/*")
+    module, mark, style = sandbox.output(command, "setup", "waybar", *flags).partition("\n/*")
     return json.loads(re.sub(r"(?m)^//.*", "", module)), mark + style
 
 
@@ -19,9 +19,10 @@ def start_waybar(desktop, bars, style):
     return desktop.waybar(config_file, style_file)
 
 
-def start_polybar(desktop, config, *bars, command=CCSTATUS):
+def start_polybar(desktop, config, *bars, command=CCSTATUS, flags=()):
     config_file = desktop.sandbox.root / "polybar.ini"
-    config_file.write_text(f"{config}\n{desktop.sandbox.output(command, 'setup', 'polybar')}", "utf-8")
+    module = desktop.sandbox.output(command, "setup", "polybar", *flags)
+    config_file.write_text(f"{config}\n{module}", "utf-8")
     return [desktop.polybar(config_file, bar) for bar in bars]
 
 
