@@ -4,8 +4,9 @@
     ccstatus report
 
 required  id, agent, pid, state (blocked, error, working, idle or unknown)
-optional  cwd, name, title, since, unseen, waits, tasks, ended_tasks, error,
-          pane, transcript
+optional  cwd, name, short_name, title, branch, window, since, unseen, reply,
+          asks, wakes_at, waits, tasks, ended_tasks, error, error_seen,
+          resets_at, pane, transcript
 
 Fields have the shapes that `ccstatus --format json` prints. A later report of
 the same agent and id replaces this one, and it goes when the process does.
@@ -45,6 +46,6 @@ def _publish(given: validate.Fields) -> None:
     report = file.report(given, now)
     if not report:
         raise given.fault("pid", "a process that is running")
+    store.first_run(now)  # from now on, a finished turn is news
     # Completed here, since no refresh may have seen the report that this one replaces.
     file.write(session.complete(report, file.read(report["session"])))
-    store.first_run(now)  # from now on, a finished turn is news

@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import os
 
-from ccstatus.model import limits, sessions, text
+from ccstatus.model import limits, replies, sessions, text
 from ccstatus.system import process
 
 TYPE_CHECKING = False
@@ -144,13 +144,18 @@ def session(given: Fields, machine: str) -> Session:
         since=given.time("since"),
     )
     found["key"] = sessions.key(machine, found["agent"], found["id"])
-    found["name"] = given.label("name")
-    found["title"] = given.label("title") or None
-    found["unseen"] = given.flag("unseen")
+    for name in ("name", "short_name"):
+        found[name] = given.label(name)
+    for label in ("title", "branch", "window", "error"):
+        found[label] = given.label(label) or None
+    for flag in ("unseen", "error_seen"):
+        found[flag] = given.flag(flag)
+    for time in ("wakes_at", "resets_at"):
+        found[time] = given.time(time) or None
+    found["reply"], found["asks"] = _reply(given)
     found["waits"] = [_wait(wait) for wait in given.children("waits")]
     found["tasks"] = _tasks(given.children("tasks"))
     found["ended_tasks"] = [_ended_task(task) for task in given.children("ended_tasks")]
-    found["error"] = given.label("error") or None
     found["pane"] = _pane(given.child("pane")) if given.has("pane") else None
     found["transcript"] = given.path("transcript")
     return found
@@ -160,12 +165,23 @@ def pid(given: Fields) -> int:
     return given.whole_number("pid", process.LARGEST_PID, "a process id, as a number")
 
 
+def _reply(given: Fields) -> tuple[str | None, bool | None]:
+    """The end of the reply, and whether it asks. A short one that comes with `asks` is summed up already."""
+    reply: str = given.typed("reply", str, "text", "")
+    if not given.has("asks"):
+        end, asks = replies.summarize(reply)
+        return (end, asks) if end else (None, None)
+    if len(reply) > limits.LABEL_CHARACTERS:
+        reply, _ = replies.summarize(reply)
+    return text.label(reply) or None, given.flag("asks")
+
+
 def _wait(given: Fields) -> Wait:
-    return {
-        "kind": given.choice("kind", sessions.GENERAL_LABELS, "other"),
-        "label": given.label("label"),
-        "since": given.time("since"),
-    }
+    kind = given.choice("kind", sessions.GENERAL_LABELS, "other")
+    wait: Wait = {"kind": kind, "label": given.label("label"), "since": given.time("since")}
+    if description := given.label("description"):
+        wait["description"] = description
+    return wait
 
 
 def _tasks(listed: list[Fields]) -> list[Task]:
@@ -191,7 +207,10 @@ def _task(given: Fields) -> Task:
 
 
 def _ended_task(given: Fields) -> EndedTask:
-    return sessions.ended(_task(given), given.label("status") or "ended", given.time("ended_at"))
+    task = sessions.ended(_task(given), given.label("status") or "ended", given.time("ended_at"))
+    if given.has("unseen"):
+        task["unseen"] = given.flag("unseen") and task["unseen"]  # only a failure is news
+    return task
 
 
 def _pane(given: Fields) -> Pane:

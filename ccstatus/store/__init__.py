@@ -76,13 +76,19 @@ def current(scan: Scan, folder: str) -> dict[str, Json]:
 
 def first_run(now: int) -> int:
     """When ccstatus first ran. What happened before that is not news."""
-    if at := fields.number(get("first-run"), "at"):
-        return at
-    try:
-        put("first-run", {"at": now})
-    except OSError:
-        pass  # then every run is the first
-    return now
+    entry = get("first-run")
+    at = fields.number(entry, "at") or now
+    if "machine" not in entry:  # version 1 has only the time
+        try:
+            put("first-run", {"at": at, "machine": probes.machine()})
+        except OSError:
+            pass  # then every run is the first
+    return at
+
+
+def is_first_machine() -> bool:
+    """Whether this is where ccstatus first ran, of all the machines and sandboxes that share the store."""
+    return get("first-run").get("machine") in (None, probes.machine())
 
 
 def _has_lost_owner(scan: Scan, entry: Json) -> bool:

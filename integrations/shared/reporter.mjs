@@ -46,7 +46,7 @@ export function startReporter(agent, describe) {
 
 class ReportFiles {
   #directory = path.join(stateHome(), "ccstatus", "reports")
-  #processStart = processStart()
+  #process = describeProcess()
   #files = new Map() // by session id
 
   constructor(agent) {
@@ -66,14 +66,13 @@ class ReportFiles {
   async #write(report) {
     const file = this.#files.get(report.id) ?? { stem: path.join(this.#directory, randomUUID()) }
     this.#files.set(report.id, file)
-    const origin = { agent: this.agent, pid: process.pid, process_start: await this.#processStart }
-    const content = encode({ version: 1, ...origin, ...report })
+    const content = encode({ version: 1, agent: this.agent, ...(await this.#process), ...report })
     if (content === file.content) return
 
-    const draft = `${file.stem}.${process.pid}.tmp`
+    const tempFile = `${file.stem}.${process.pid}.tmp`
     await fs.mkdir(this.#directory, { recursive: true, mode: 0o700 })
-    await fs.writeFile(draft, content, { mode: 0o600 })
-    await fs.rename(draft, `${file.stem}.json`)
+    await fs.writeFile(tempFile, content, { mode: 0o600 })
+    await fs.rename(tempFile, `${file.stem}.json`)
     file.content = content
   }
 }
@@ -99,10 +98,18 @@ function stateHome() {
   return path.join(os.homedir(), inHome)
 }
 
-/** Tells this process from a later one with its pid. Only Linux has it. */
-function processStart() {
-  const field22 = (stat) => stat.slice(stat.lastIndexOf(")") + 2).split(" ")[19]
-  return fs.readFile("/proc/self/stat", "utf8").then(field22, ignore)
+/** The pid, and on Linux what tells this process from a later one with it, or from one elsewhere. */
+async function describeProcess() {
+  const [stat, machineId, namespace] = await Promise.all([
+    fs.readFile("/proc/self/stat", "utf8").catch(ignore),
+    fs.readFile("/etc/machine-id", "utf8").catch(() => ""),
+    fs.readlink("/proc/self/ns/pid").catch(ignore),
+  ])
+  return {
+    pid: process.pid,
+    process_start: stat?.slice(stat.lastIndexOf(")") + 2).split(" ")[19], // field 22
+    machine: namespace && `linux:${machineId.trim()}:${namespace}`,
+  }
 }
 
 function settle() {

@@ -7,6 +7,13 @@ import psutil
 
 from tests.support.sandbox import wait_for
 
+BLOCKED = {"id": "1", "agent": "deploy", "pid": 7, "state": "blocked", "since": 1_700_000_000_000}
+NOW = BLOCKED["since"] + 10_000
+
+
+def output(*sessions, **fields):
+    return json.dumps({"schema": 1, "sessions": sessions, **fields}).encode()
+
 
 def configure(sandbox, **commands):
     """One `[[remote]]` for each host, with a command or None for ssh. Its fetcher ends with the sandbox."""

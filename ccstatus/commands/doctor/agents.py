@@ -111,7 +111,7 @@ def check_others(examination: Examination) -> Iterator[Finding]:
 def _host(host: str, found: list[Session], problems: list[Problem]) -> Finding:
     if not problems:
         return ok(f"{host}: {_states(found)}")
-    reason = known_reason("\n".join(problem["text"] for problem in problems))
+    reason = known_reason("\n".join(problem["text"] + problem["quote"] for problem in problems))
     if any(problem["level"] == "fault" for problem in problems):
         advice = f"See that you get in without a question, and run `ccstatus doctor` there. {_ITS_WORDS}"
         return fault(words.joined(f"{host} has a fault", reason, by=": "), advice)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 
-from ccstatus import probes, store
+from ccstatus import paths, probes, store
 from ccstatus.model import fields, limits
 from ccstatus.reading import jsonl
 from ccstatus.system import files, process
@@ -33,13 +33,15 @@ if TYPE_CHECKING:
         observations: dict[str, Observation]
 
 
+_PREFIX = "codex-titles-"
+_ABANDONED_MS = 24 * 3600_000
 INTERVAL_MS = 2000
 _SILENT_SERVER_MS = 10_000
 
 
 def observations(scan: Scan, home: str, families: dict[str, Family]) -> dict[str, Observation]:
     """What the titles last showed, by each root thread's id. tmux is asked only while a turn is open."""
-    name = f"codex-titles-{probes.digest(probes.machine(), home)}"
+    name = f"{_PREFIX}{probes.digest(probes.machine(), home)}"
     try:
         if any(map(_is_open, families.values())) and (sockets := _sockets(scan, families)):
             scan.expire_at(_ask_if_due(scan, name, sockets, families))
@@ -93,6 +95,9 @@ def _ask_if_due(scan: Scan, name: str, sockets: list[str], families: dict[str, F
     with open(lock, "rb"):
         now = probes.now_ms()
         shared = _read(name)
+        if now - shared["asked_at"] > _ABANDONED_MS:  # those of version 1, and of sandboxes that are gone
+            files.touch(f"{store.path(name)}.lock")
+            files.prune(paths.state_directory(), _PREFIX, now, _ABANDONED_MS)
         if shared["asked_at"] > now:  # the clock was set back
             shared.update({"asked_at": 0, "due": {}})
         due = dict.fromkeys(sockets, 0) | {s: at for s, at in shared["due"].items() if os.path.exists(s)}

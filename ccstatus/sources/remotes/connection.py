@@ -12,6 +12,7 @@ from typing import IO, NamedTuple, cast
 from ccstatus.model import limits, text
 from ccstatus.model.schema import Remote
 from ccstatus.sources.remotes import host_file
+from ccstatus.sources.remotes.parse import Problem
 from ccstatus.system import programs
 
 OUTPUT_BYTES = 2 * limits.MIB
@@ -40,7 +41,8 @@ _SSH_OPTIONS = (
 # Answers once, then again for each line that we send, and ends with the connection. The login shell
 # only sees it in single quotes, which fish and csh respect while it has no backslash, `!` or line break.
 _SCRIPT = (
-    f'export PATH="$PATH:$HOME/.local/bin" {host_file.FETCHING}=1; '
+    f'export PATH="$PATH:{host_file.MORE_PATH}" {host_file.FETCHING}=1; '
+    'for folder in "$HOME"/Library/Python/*/bin; do PATH="$PATH:$folder"; done; '  # pip's, on a Mac
     "while :; do ccstatus --format json </dev/null || exit; "
     'echo "ccstatus-clock $(date +%s)"; read -r again || exit 0; done'
 )
@@ -54,9 +56,9 @@ _LOGIN_REFUSED = re.compile(b"Permission denied|Host key verification failed|aut
 class NoAnswer(Exception):
     """A request failed. `is_fault` if a person must mend it, unlike a host that is asleep."""
 
-    def __init__(self, reason: str, *, is_fault: bool) -> None:
-        super().__init__(reason)
-        self.is_fault = is_fault
+    def __init__(self, reason: str, quote: str = "", *, is_fault: bool) -> None:
+        super().__init__(reason + quote)
+        self.problem = Problem(reason, "fault" if is_fault else "note", quote)
 
 
 class Answer(NamedTuple):
@@ -144,10 +146,10 @@ class Connection:
         raise NoAnswer(f"no answer within {seconds} s", is_fault=False)
 
     def _failure(self, status: int) -> NoAnswer:
-        reason = text.label(programs.reason(status, self._stderr))
+        said = text.label(programs.reason(status, self._stderr))
         if not self._is_ssh:
-            return NoAnswer(reason, is_fault=status in _CANNOT_RUN)
+            return NoAnswer("", said, is_fault=status in _CANNOT_RUN)
         if status in _CANNOT_RUN:
-            return NoAnswer(f"install ccstatus there, on PATH or in ~/.local/bin ({reason})", is_fault=True)
+            return NoAnswer("install ccstatus there, on PATH or in ~/.local/bin", f" ({said})", is_fault=True)
         is_cut_off = status == _SSH_FAILED or status < 0
-        return NoAnswer(reason, is_fault=not is_cut_off or bool(_LOGIN_REFUSED.search(self._stderr)))
+        return NoAnswer("", said, is_fault=not is_cut_off or bool(_LOGIN_REFUSED.search(self._stderr)))

@@ -1,5 +1,6 @@
 """The process that asks one host for its snapshot, for as long as a bar wants it."""
 
+import glob
 import os
 import sys
 import time
@@ -10,15 +11,19 @@ import orjson
 from ccstatus import cache, probes, store
 from ccstatus.config import reader
 from ccstatus.model import fields, limits
-from ccstatus.model.schema import Json, Level, Remote, Session
+from ccstatus.model.schema import Json, Remote, Session
 from ccstatus.reading import jsonl
 from ccstatus.sources import validate
 from ccstatus.sources.remotes import host_file, parse
-from ccstatus.sources.remotes.connection import Connection, NoAnswer
-from ccstatus.system import last_error, process, workers
+from ccstatus.sources.remotes.connection import Answer, Connection, NoAnswer
+from ccstatus.sources.remotes.parse import Problem
+from ccstatus.system import files, last_error, process, workers
 
 _PAUSE_SECONDS = (2, 2, 4, 8, 15, 30, 60)  # by the number of failures in a row
+_FAILURES_HIDDEN = 2  # so many in a row leave a host's sessions as they were
+_RENEW_SECONDS = 6  # how often the same answer is recorded again; each time wakes whoever watches the folder
 UNASKED_SECONDS = 90
+_ABANDONED_MS = 7 * 24 * 3600_000
 
 
 class Fetcher:
@@ -28,55 +33,70 @@ class Fetcher:
         self._path = Path(store.path(self._name))
         self._connection = Connection(remote, self._exit_unless_wanted)
         self._process_start = (process.birth(os.getpid()) or ("", 0))[0]
-        self._times = fields.child(jsonl.read_file(str(self._path), host_file.BYTES), "times")
+        self._times = _earlier_times(self._path, remote["host"])
+        self._skew = 0
+        self._failures = 0  # in a row
         self._output: bytes | None = None  # what the host file was made from
+        self._renewed_at = 0.0
         self._published: Json = {}
 
     def run(self) -> None:
-        failures = 0
         try:
-            self._publish([], {host_file.CONNECTING: "pending"})
+            self._publish([], [Problem(host_file.CONNECTING, "pending")])
             while True:
-                failures = 0 if self._poll() else min(failures + 1, len(_PAUSE_SECONDS) - 1)
-                for _ in range(_PAUSE_SECONDS[failures]):
+                self._poll()
+                for _ in range(_PAUSE_SECONDS[min(self._failures, len(_PAUSE_SECONDS) - 1)]):
                     self._exit_unless_wanted()
                     time.sleep(1)
         finally:
             self._connection.close()
             if self._path.exists():
-                self._publish([], {})  # the times stay for the next fetcher
+                self._publish([], [])  # the times stay for the next fetcher
 
-    def _poll(self) -> bool:
-        """Publishes the answer, or why there is none. True if there was one."""
+    def _poll(self) -> None:
+        """Publishes the answer, or why there is none."""
         asked_at = time.time()  # not the answer's time, since the machine may sleep in between
         try:
-            self._take(*self._connection.ask())
-            os.utime(self._path, (asked_at, asked_at))
-            return True
+            self._take(self._connection.ask(), asked_at)
+            return
         except NoAnswer as error:
-            problem: dict[str, Level] = {str(error): "fault" if error.is_fault else "note"}
+            problem = error.problem
         except validate.Invalid as fault:
-            problem = {str(fault): "fault"}
+            problem = Problem(fault.text, "fault", fault.quote)
         except Exception as error:
             self._exit_unless_wanted()  # our files may have been removed
-            problem = {f"ccstatus failed: {last_error.record(error)}": "fault"}
-        self._output = None
-        self._publish([], problem)
-        return False
+            problem = Problem(f"ccstatus failed: {last_error.record(error)}", "fault")
+        self._failures += 1
+        if not self._keeps_sessions():
+            self._output = None
+            self._publish([], [problem])
 
-    def _take(self, output: bytes, remote_seconds: int | None) -> None:
-        if output == self._output:
+    def _keeps_sessions(self) -> bool:
+        """Whether the sessions stay as they are in spite of the failures so far."""
+        return bool(self._published["sessions"]) and self._failures <= _FAILURES_HIDDEN
+
+    def _take(self, answer: Answer, asked_at: float) -> None:
+        if answer.output == self._output and abs(asked_at - self._renewed_at) < _RENEW_SECONDS:
+            self._failures = 0
             return
         now = probes.now_ms()
-        sessions, problems = parse.read(output, self._remote["host"])
-        times = parse.move_times(sessions, parse.skew(remote_seconds, now), now, self._times)
+        self._skew = parse.skew(answer.clock, now, self._skew)
+        sessions, problems = parse.read(answer.output, self._remote["host"], now + self._skew)
+        if not sessions and any(problem.level == "fault" for problem in problems):
+            self._failures += 1  # ccstatus has failed there
+            if self._keeps_sessions():
+                return
+        times = parse.move_times(sessions, self._skew, now, self._times)
         if len(orjson.dumps([sessions, times])) > host_file.BYTES - limits.MIB:  # the rest needs room too
             raise validate.Invalid("too many tasks and waits")
-        self._output = output
         self._times = times
         self._publish(sessions, problems)
+        os.utime(self._path, (asked_at, asked_at))
+        self._output = answer.output
+        self._renewed_at = asked_at
+        self._failures = 0
 
-    def _publish(self, sessions: list[Session], problems: dict[str, Level]) -> None:
+    def _publish(self, sessions: list[Session], problems: list[Problem]) -> None:
         latest = {
             "remote": self._remote,
             "pid": os.getpid(),
@@ -96,6 +116,20 @@ class Fetcher:
         is_configured = self._remote in reader.load()["remote"]
         if is_upgraded or not (is_asked and is_configured and self._path.exists()):
             sys.exit()
+
+
+def _earlier_times(path: Path, host: str) -> dict[str, int]:
+    """The times that the last fetcher left. Also removes the files of version 1, and abandoned ones."""
+    # Version 1 names its files after the host name, which may have changed since.
+    old = sorted(path.parent.glob(f"{glob.escape(host)}-{'[0-9a-f]' * 8}.json"), key=os.path.getmtime)
+    times: dict[str, int] = {}
+    for file in (*old, path):
+        times |= fields.child(jsonl.read_file(str(file), host_file.BYTES), "times")
+    for file in old:
+        files.remove(str(file))
+        files.remove(str(file.with_suffix(".lock")))
+    files.prune(str(path.parent), "", probes.now_ms(), _ABANDONED_MS)
+    return times
 
 
 def run(host: str) -> None:

@@ -1,7 +1,8 @@
 """What a fetcher and the refreshes share: two files for each host.
 
 The fetcher holds the lock, and each scan sets the lock's time to say that a bar still asks.
-The host file is rewritten only when it changes. Its time says when the host was last asked and answered.
+The host file is rewritten only when it changes. Its time says when the host last answered, to within
+a few polls.
 """
 
 from ccstatus import probes
@@ -9,10 +10,12 @@ from ccstatus.model import limits
 
 BYTES = 4 * limits.MIB
 FRESH_MS = 30_000
-PROBLEM_PREFIX = "remote "
+PROBLEM_PREFIX = "remote "  # by this, version 1 tells a remote's problems with its own remotes
 CONNECTING = "connecting"
 # Set for a ccstatus that a fetcher runs, whose asking must not count as a bar's.
 FETCHING = "CCSTATUS_FETCHING"
+# Where ccstatus and tmux may be, though a command that ssh runs does not have it on its PATH.
+MORE_PATH = "$HOME/.local/bin:/opt/homebrew/bin:/usr/local/bin:/opt/local/bin"
 
 
 def name(host: str) -> str:

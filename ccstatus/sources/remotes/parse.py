@@ -3,12 +3,14 @@
 import json
 import re
 from itertools import islice
+from typing import NamedTuple
 
 from ccstatus.model import limits, text
 from ccstatus.model.schema import Json, Level, Session
 from ccstatus.model.sessions import key
 from ccstatus.sources import validate
 from ccstatus.sources.remotes import host_file
+from ccstatus.store.seen_snoozed import UNSEEN_MS
 
 _SCHEMA = 1
 _OBJECT_START = re.compile(r'\{\s*"')
@@ -17,37 +19,46 @@ _PROBLEMS_KEPT = 5
 _MEASURING_ERROR_MS = 3000
 
 
-def read(output: bytes, host: str) -> tuple[list[Session], dict[str, Level]]:
+class Problem(NamedTuple):
+    """The arguments of `Scan.problem`, after the subject. What another program said belongs in `quote`."""
+
+    text: str
+    level: Level
+    quote: str = ""
+
+
+def read(output: bytes, host: str, remote_now: int) -> tuple[list[Session], list[Problem]]:
     """The valid sessions, and the problems. Raises `validate.Invalid` if there is no snapshot."""
     snapshot = validate.Fields(_find_snapshot(output.decode(errors="replace")))
     snapshot.whole_number("schema", _SCHEMA, f"{_SCHEMA}, which this version of ccstatus reads")
     if not snapshot.has("sessions"):
         raise snapshot.fault("sessions", "a list of objects")
     sessions = []
-    problems: dict[str, Level] = {}
+    problems = []
     for given in snapshot.children("sessions", limits.SESSIONS):
         try:
             if not given.has("host"):  # what it has from its own remotes would come round again
-                sessions.append(_session(given, host))
+                sessions.append(_session(given, host, remote_now))
         except validate.Invalid as fault:
-            problems[str(fault)] = "fault"
-    problems |= _own_problems(snapshot)
-    return sessions, dict(islice(problems.items(), _PROBLEMS_KEPT))
+            problems.append(Problem(fault.text, "fault", fault.quote))
+    problems += _own_problems(snapshot)
+    problems.sort(key=lambda problem: problem.level != "fault")
+    return sessions, problems[:_PROBLEMS_KEPT]
 
 
-def _own_problems(snapshot: validate.Fields) -> dict[str, Level]:
+def _own_problems(snapshot: validate.Fields) -> list[Problem]:
     """A remote's problems, less those with its own remotes."""
     sentences = snapshot.labels("problems")
     if not snapshot.has("problem_details"):  # version 1 has only the sentences
         level: Level = "fault" if snapshot.flag("degraded") else "note"
-        return {
-            sentence: level for sentence in sentences if not sentence.startswith(host_file.PROBLEM_PREFIX)
-        }
-    return {
-        sentence: "fault" if detail.label("level") == "fault" else "note"
+        return [
+            Problem("", level, line) for line in sentences if not line.startswith(host_file.PROBLEM_PREFIX)
+        ]
+    return [
+        Problem("", "fault" if detail.label("level") == "fault" else "note", sentence)
         for sentence, detail in zip(sentences, snapshot.children("problem_details"), strict=False)
         if detail.label("source") != "remotes"
-    }
+    ]
 
 
 def _find_snapshot(output: str) -> Json:
@@ -60,10 +71,10 @@ def _find_snapshot(output: str) -> Json:
         if "schema" in found:
             return found
     printed = f'"{text.label(output, 60)}"' if output.strip() else "nothing"
-    raise validate.Invalid(f"expected the output of `ccstatus --format json`, but it printed {printed}")
+    raise validate.Invalid("expected the output of `ccstatus --format json`, but it printed ", printed)
 
 
-def _session(given: validate.Fields, host: str) -> Session:
+def _session(given: validate.Fields, host: str, remote_now: int) -> Session:
     session = validate.session(given, host)
     if re.fullmatch("[0-9a-f]{16}", given.label("key")):  # it goes into the names of files
         session["key"] = given.label("key")
@@ -75,13 +86,16 @@ def _session(given: validate.Fields, host: str) -> Session:
     session["snoozed_until"] = given.time("snoozed_until") or None
     for field in ("version", "job_id", "desktop_id"):
         session[field] = given.label(field) or None
+    for task, given_task in zip(session["ended_tasks"], given.children("ended_tasks"), strict=True):
+        if not given_task.has("unseen") and remote_now - task["ended_at"] >= UNSEEN_MS:
+            task["unseen"] = False  # version 1 does not let a failure fade
     return session
 
 
-def skew(remote_seconds: int | None, now: int) -> int:
-    """How far the remote's clock is ahead of ours, or 0 if that cannot be told."""
+def skew(remote_seconds: int | None, now: int, earlier: int) -> int:
+    """How far the remote's clock is ahead of ours. The earlier value stands unless it is clearly wrong."""
     ahead = 0 if remote_seconds is None else remote_seconds * 1000 + 500 - now
-    return ahead if abs(ahead) > _MEASURING_ERROR_MS else 0
+    return next((known for known in (earlier, 0) if abs(ahead - known) <= _MEASURING_ERROR_MS), ahead)
 
 
 def move_times(sessions: list[Session], ahead: int, now: int, earlier: dict[str, int]) -> dict[str, int]:
@@ -103,6 +117,7 @@ def move_times(sessions: list[Session], ahead: int, now: int, earlier: dict[str,
             task["started_at"] = ours(task["started_at"])
         for ended in session["ended_tasks"]:
             ended["ended_at"] = ours(ended["ended_at"])
-        if session["snoozed_until"]:
-            session["snoozed_until"] -= ahead
+        for field in ("snoozed_until", "wakes_at"):  # not `resets_at`, which comes from the API's clock
+            if planned := session[field]:
+                session[field] = planned - ahead
     return times

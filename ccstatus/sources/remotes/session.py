@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 
 from ccstatus import probes, store
+from ccstatus.model import fields
 from ccstatus.reading import jsonl
 from ccstatus.sources.remotes import host_file
 from ccstatus.system import files, workers
@@ -15,22 +16,24 @@ if TYPE_CHECKING:
     from ccstatus.reading.scan import Scan
 
 _RESTART_MS = 2000
+_TRIAL_BYTES = 4096  # enough for a host file that names a problem
 
 
 def all_from(scan: Scan, remote: Remote, started_at: dict[str, int]) -> list[Session]:
     host = remote["host"]
     path = store.path(host_file.name(host))
-    lock = workers.lock_path(host_file.worker(host))
     latest = scan.parsed(path, jsonl.parse_file, host_file.BYTES) or {}
-    fetcher_runs = bool(latest) and scan.lives(latest["pid"], latest["process_start"])
+    fetcher_runs = scan.lives(fields.number(latest, "pid"), fields.text(latest, "process_start"))
     if workers.is_worker or host_file.FETCHING in os.environ:
         # Bars reuse this scan's result, so it must expire when one of them has something to do.
-        scan.expire_at(_modified_at(lock) + host_file.FRESH_MS if fetcher_runs else scan.now)
+        asked_at = _modified_at(workers.lock_path(host_file.worker(host)))
+        scan.expire_at(asked_at + host_file.FRESH_MS if fetcher_runs else scan.now)
     else:
-        files.touch(lock)  # tells the fetcher that a bar still asks
-        scan.expire_at(scan.now + host_file.FRESH_MS)
-        if not fetcher_runs:
-            _start_fetcher(scan, host, started_at)
+        try:
+            _keep_fetching(scan, host, fetcher_runs, started_at)
+        except OSError as error:
+            scan.problem(host_file.subject(host), f"cannot be recorded in {path}: {error.strerror}")
+            return []
 
     if not fetcher_runs or latest["remote"] != remote:
         scan.problem(host_file.subject(host), host_file.CONNECTING, "pending")
@@ -38,16 +41,24 @@ def all_from(scan: Scan, remote: Remote, started_at: dict[str, int]) -> list[Ses
     if latest["sessions"] and not _is_fresh(scan, path):
         scan.problem(host_file.subject(host), "no recent answer", "note")
         return []
-    for problem, level in latest["problems"].items():
-        scan.problem(host_file.subject(host), problem, level)
+    for problem in latest["problems"]:
+        scan.problem(host_file.subject(host), *problem)
     return list(latest["sessions"])
 
 
-def _start_fetcher(scan: Scan, host: str, started_at: dict[str, int]) -> None:
+def _keep_fetching(scan: Scan, host: str, fetcher_runs: bool, started_at: dict[str, int]) -> None:
+    """Tells the fetcher that a bar still asks, or starts one. Raises OSError if one could write nothing."""
+    scan.expire_at(scan.now + (host_file.FRESH_MS if fetcher_runs else _RESTART_MS))
+    files.touch(workers.lock_path(host_file.worker(host)))
+    if fetcher_runs:
+        return
+    # A fetcher on a full disk would have no way to say so.
+    trial = f"{store.path(host_file.name(host))}.tmp"
+    files.replace(trial, bytes(_TRIAL_BYTES))
+    files.remove(trial)
     if not 0 <= scan.now - started_at.get(host, 0) < _RESTART_MS:
         started_at[host] = scan.now
         workers.ensure(host_file.worker(host), "ccstatus.sources.remotes.fetcher", host)
-    scan.expire_at(started_at[host] + _RESTART_MS)
 
 
 def _is_fresh(scan: Scan, path: str) -> bool:

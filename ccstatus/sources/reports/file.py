@@ -21,6 +21,12 @@ if TYPE_CHECKING:
         process_start: str
         process_began_at: int
 
+    class Contents(TypedDict):
+        report: Report | None  # None if the file is faulty, or its process does not run here
+        fault: tuple[str, str] | None  # what is wrong with the file, and a quote from it
+        pid: int  # 0 if it cannot be read
+        is_ours: bool  # its pid counts on this machine
+
 
 _HIGHEST_RANK = 1 << 53
 
@@ -41,35 +47,39 @@ def report(given: validate.Fields, written_at: int) -> Report | None:
     }
 
 
-def parse(content: bytes, written_at: int) -> Report | None:
-    """The report in a file, or None if the process that it names has ended. Raises `validate.Invalid`."""
-    given = validate.document(content, limits.SMALL_FILE_BYTES)
-    given.whole_number("version", store.VERSION, str(store.VERSION))
-    found = report(given, written_at)
-    started = given.label("process_start")
-    if found and started:
-        return found if started == found["process_start"] else None
-    return found if found and found["process_began_at"] <= written_at + probes.FILE_CLOCK_MS else None
-
-
-def owner(content: bytes) -> int:
-    """The pid in a file that may be faulty otherwise, or 0."""
+def parse(content: bytes, written_at: int) -> Contents:
+    """What a file says. One that names no machine is taken for the first machine's."""
+    found: Contents = {"report": None, "fault": None, "pid": 0, "is_ours": store.is_first_machine()}
     try:
-        return validate.pid(validate.document(content, limits.SMALL_FILE_BYTES))
-    except validate.Invalid:
-        return 0
+        given = validate.document(content, limits.SMALL_FILE_BYTES)
+        if machine := given.label("machine"):
+            found["is_ours"] = machine == probes.machine()
+        found["pid"] = validate.pid(given)
+        given.whole_number("version", store.VERSION, str(store.VERSION))
+        reported = report(given, written_at)
+        if reported and _is_its_process(given, reported):
+            found["report"] = reported
+    except validate.Invalid as fault:
+        found["fault"] = fault.text, fault.quote
+    return found
 
 
-def modified_at(path: str) -> int:
-    return probes.modified_ms(probes.stamp(path))
+def _is_its_process(given: validate.Fields, reported: Report) -> bool:
+    """Whether the process that has the file's pid now is the one that the file means."""
+    if started := given.label("process_start"):
+        return started == reported["process_start"]
+    if given.label("machine") not in ("", probes.machine()):
+        return False
+    return reported["process_began_at"] <= reported["written_at"] + probes.FILE_CLOCK_MS
 
 
 def read(session: Session) -> Report | None:
-    """What `write` last wrote for the session's agent and id, if that still holds."""
+    """What `write` last wrote for the session's agent and id, if its process still runs."""
     path = store.path(_name(session))
     try:
-        return parse(probes.read_start(path, limits.SMALL_FILE_BYTES), modified_at(path))
-    except (OSError, validate.Invalid):
+        content = probes.read_start(path, limits.SMALL_FILE_BYTES)
+        return parse(content, probes.modified_ms(probes.stamp(path)))["report"]
+    except OSError:
         return None
 
 
@@ -89,8 +99,9 @@ def write(complete: Report) -> None:
 
 
 def _name(session: Session) -> str:
-    """The entry's name. It is made as in version 1, so that a report replaces one from before an upgrade."""
+    """The entry's name. The first machine's are as in version 1, so an upgrade leaves no second file."""
     import hashlib
 
-    identity = ascii((session["agent"], session["id"])).encode()
+    machine = () if store.is_first_machine() else (probes.machine(),)
+    identity = ascii((session["agent"], session["id"], *machine)).encode()
     return f"reports/{hashlib.sha256(identity).hexdigest()[:24]}"

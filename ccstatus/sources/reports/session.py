@@ -10,16 +10,17 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any, TypedDict
 
-    from ccstatus.model.schema import Session
+    from ccstatus.model.schema import Session, Wait
     from ccstatus.reading.scan import Scan
-    from ccstatus.sources.reports.file import Report
+    from ccstatus.sources.reports.file import Contents, Report
 
     class Known(TypedDict):
         report: Report
         reading: reader.Reading
 
-    Fault = tuple[str, str, int]  # what is wrong with a file, a quote from it, and its pid or 0
     Memory = dict[tuple[str, ...], Known]
+
+_ABANDONED_MS = 30 * 24 * 3600_000  # another machine's file goes when it is this old
 
 
 def all_from(scan: Scan, names: list[str], memory: Memory) -> list[Session]:
@@ -44,26 +45,29 @@ def all_from(scan: Scan, names: list[str], memory: Memory) -> list[Session]:
 def _read(scan: Scan, path: str) -> Report | None:
     """Reads a report file. A faulty one becomes a problem, and one whose process has ended is removed."""
 
-    def parse(content: bytes) -> Report | Fault | None:
-        from ccstatus.sources import validate
+    def written_at() -> int:
+        stamp = probes.peek(path)
+        return min(probes.modified_ms(stamp), scan.now) if stamp else scan.now
+
+    def parse(content: bytes) -> Contents:
         from ccstatus.sources.reports import file
 
-        try:
-            return file.parse(content, min(file.modified_at(path), scan.now))
-        except validate.Invalid as fault:
-            return fault.text, fault.quote, file.owner(content)
+        return file.parse(content, written_at())
 
     try:
         found = scan.parsed(path, parse)
-    except FileNotFoundError:
-        return None  # its writer has just taken it back
     except OSError as error:
-        found = str(error.strerror), "", 0
-    if isinstance(found, dict) and scan.lives(found["session"]["pid"], found["process_start"]):
-        return found
-    if isinstance(found, tuple) and (not found[2] or scan.lives(found[2])):
-        scan.problem(path, found[0], quote=found[1])
-    else:
+        scan.unreadable(path, error)
+        return None
+    if not found:
+        return None  # its writer has just taken it back
+    report = found["report"]
+    if report and scan.lives(found["pid"], report["process_start"]):
+        return report
+    if found["fault"] and (not found["pid"] or scan.lives(found["pid"])):
+        text, quote = found["fault"]
+        scan.problem(path, text, quote=quote)
+    elif found["is_ours"] or scan.now - written_at() > _ABANDONED_MS:
         files.remove(path)
     return None
 
@@ -113,17 +117,18 @@ def complete(report: Report, earlier: Report | None) -> Report:
     if before and _goes_on(given, before):
         session["since"] = before["since"]
         finished = before["unseen"]
-        session["waits"] = _timed(given["waits"], before["waits"], ("kind", "label"), "since", now)
+        general: Wait = {"kind": "other", "label": "", "since": before["since"]}
+        session["waits"] = _timed_waits(given["waits"], before["waits"] or [general], now)
     else:
         asked = [wait["since"] for wait in given["waits"] if wait["since"] and given["state"] == "blocked"]
         session["since"] = given["since"] or min(asked, default=now)
         finished = before is not None and before["state"] in ("working", "blocked")
-        session["waits"] = _timed(given["waits"], [], (), "since", session["since"])
+        session["waits"] = _timed_waits(given["waits"], [], session["since"])
     session["unseen"] = given["state"] == "idle" and (given["unseen"] if report["says_unseen"] else finished)
 
     tasks, ended = (before["tasks"], before["ended_tasks"]) if before else ([], [])
-    session["tasks"] = _timed(given["tasks"], tasks, ("id",), "started_at", now)
-    session["ended_tasks"] = _timed(given["ended_tasks"], ended, ("id", "status"), "ended_at", now)
+    session["tasks"] = _timed_tasks(given["tasks"], tasks, "started_at", now)
+    session["ended_tasks"] = _timed_tasks(given["ended_tasks"], ended, "ended_at", now)
     return {**report, "session": session}
 
 
@@ -136,14 +141,22 @@ def _goes_on(given: Session, before: Session) -> bool:
     return given["state"] == before["state"] and given["since"] in (0, before["since"]) and not is_new_turn
 
 
-def _timed(items: list[Any], earlier: list[Any], identity: tuple[str, ...], time: str, now: int) -> list[Any]:
-    """Copies of the items. One without a time takes that of an earlier one with the same identity."""
-    times: dict[tuple[str, ...], list[int]] = {}
-    for item in reversed(earlier):
-        times.setdefault(tuple(item[key] for key in identity), []).append(item[time])
-    timed = []
-    for item in items:
-        known = times.get(tuple(item[key] for key in identity))
-        inherited = known.pop() if known else now
-        timed.append({**item, time: item[time] or inherited})
-    return timed
+def _timed_waits(waits: list[Wait], earlier: list[Wait], now: int) -> list[Wait]:
+    """Copies of the waits. One without a time continues the earlier one with its label, or in its place."""
+    places: dict[tuple[str, str], list[int]] = {}
+    for place, wait in reversed(list(enumerate(earlier))):
+        places.setdefault((wait["kind"], wait["label"]), []).append(place)
+    continues = {}
+    for place, wait in enumerate(waits):
+        if alike := places.get((wait["kind"], wait["label"])):
+            continues[place] = alike.pop()
+    unclaimed = set(range(len(earlier))) - set(continues.values())
+    continues = {place: place for place in unclaimed} | continues
+    times = {place: earlier[old_place]["since"] for place, old_place in continues.items()}
+    return [{**wait, "since": wait["since"] or times.get(place, now)} for place, wait in enumerate(waits)]
+
+
+def _timed_tasks(tasks: list[Any], earlier: list[Any], time: str, now: int) -> list[Any]:
+    """Copies of the tasks. One without that time takes it from the earlier one with its id and status."""
+    known = {(task["id"], task.get("status")): task[time] for task in earlier}
+    return [{**task, time: task[time] or known.get((task["id"], task.get("status")), now)} for task in tasks]

@@ -1,4 +1,4 @@
-"""Remotes through `command`: the fetcher's life, and what becomes of a remote's output."""
+"""Remotes through `command`: the fetcher's life, and what it leaves for the bars."""
 
 import json
 import os
@@ -8,20 +8,14 @@ import time
 
 import pytest
 
-from ccstatus import cache
-from ccstatus.sources import validate
-from ccstatus.sources.remotes import host_file, parse
+from ccstatus import cache, collect
+from ccstatus.sources.remotes import connection, host_file
 from ccstatus.sources.remotes.fetcher import UNASKED_SECONDS
 from tests.support import remotes
+from tests.support.remotes import BLOCKED, NOW, output
 from tests.support.sandbox import CCSTATUS, DEADLINE, Sandbox, wait_for
 
 pytestmark = pytest.mark.slow
-
-BLOCKED = {"id": "1", "agent": "deploy", "pid": 7, "state": "blocked", "since": 1_700_000_000_000}
-
-
-def output(*sessions, **fields):
-    return json.dumps({"schema": 1, "sessions": sessions, **fields}).encode()
 
 
 class Box:
@@ -149,6 +143,60 @@ def test_new_settings_replace_the_fetcher(sandbox):
     assert not remotes.runs(first)
 
 
+@pytest.mark.parametrize(
+    "failure",
+    [
+        "exit 255",
+        "echo half an answer",
+        f"echo '{output(problems=['ccstatus failed'], degraded=True).decode()}'",
+    ],
+    ids=["cut off", "garbled", "crashed there"],
+)
+def test_one_failed_poll_changes_nothing(sandbox, failure):
+    log = sandbox.root / "runs"
+    script = f'echo >>"$1"; if [ $(wc -l <"$1") -eq 2 ]; then {failure}; else echo "$0"; fi'
+    remotes.configure(sandbox, box=["sh", "-c", script, output(BLOCKED).decode(), log])
+    before = remotes.snapshot_when(sandbox, lambda snapshot: snapshot["sessions"])
+
+    def has_recovered():
+        assert sandbox.snapshot() == before
+        return len(log.read_text()) > 2
+
+    wait_for(has_recovered, interval=0.3)
+
+
+@pytest.mark.parametrize("blocks", [0, 16], ids=["full", "nearly full"])
+def test_a_host_that_cannot_be_recorded_gets_the_marker(sandbox, blocks):
+    Box(sandbox, {**BLOCKED, "tasks": [{"id": str(number)} for number in range(200)]})
+    sandbox.env["PYTHONDONTWRITEBYTECODE"] = "1"
+    sandbox.launcher = ("sh", "-c", f'ulimit -f {blocks}; exec "$@"', "sh")
+    assert remotes.with_problem(sandbox, "File too large")["degraded"]
+
+
+def test_the_first_releases_files_give_their_times_and_go(sandbox):
+    Box(sandbox, BLOCKED)
+    old = sandbox.state_dir / "remotes/box-1234abcd.json"
+    old.parent.mkdir(parents=True)
+    old.write_text(json.dumps({"version": 1, "pid": 0, "times": {BLOCKED["since"]: NOW}}))
+    old.with_suffix(".lock").touch()
+    assert remotes.sessions(sandbox)[0]["since"] == NOW
+    assert list(old.parent.glob("box-1234abcd.*")) == []
+
+
+def test_what_a_host_says_is_kept_apart_as_a_quote(sandbox):
+    remotes.configure(sandbox, box=["sh", "-c", "echo a secret >&2; false"])
+    remotes.with_problem(sandbox, "remote box: a secret")
+    (problem,) = collect.result()["problems"]
+    assert (problem["text"], problem["quote"], problem["level"]) == ("", "a secret", "note")
+
+
+def test_a_host_that_hangs_is_given_up_without_the_marker(monkeypatch):
+    monkeypatch.setattr(connection, "_FIRST_ANSWER_SECONDS", 0)
+    with pytest.raises(connection.NoAnswer) as raised:
+        connection.Connection({"host": "box", "command": ["sleep", "600"]}, tick=lambda: None).ask()
+    assert raised.value.problem == ("no answer within 0 s", "note", "")
+
+
 def test_an_unreachable_host_backs_off(sandbox):
     box = Box(sandbox)
     box.go_away()
@@ -220,44 +268,3 @@ def test_a_container_that_shares_the_config_folder_tells_what_is_unknown_here(sa
     client = sandbox.client("waiting", pidDomain="linux:container:pid:[1]")
     Box(sandbox, {**BLOCKED, "agent": "claude", "id": client.session_id, "pid": client.pid})
     assert remotes.sessions(sandbox, 2)[0]["state"] == "blocked"
-
-
-def test_an_invalid_session_costs_only_itself():
-    sessions, problems = parse.read(output({**BLOCKED, "pane": {"id": "; rm"}}, BLOCKED), "box")
-    assert [session["host"] for session in sessions] == ["box"]
-    assert problems == {'sessions[0].pane.id: expected a tmux pane id such as "%3", not "; rm"': "fault"}
-
-
-def test_a_remotes_own_problems_are_passed_on_but_not_those_of_its_remotes():
-    given = output(problems=["config.toml: bad", "remote laptop: connecting"], degraded=True)
-    assert parse.read(given, "box") == ([], {"config.toml: bad": "fault"})
-
-
-def test_output_may_be_reformatted():
-    pretty = json.dumps(json.loads(output(BLOCKED, counts={"blocked": 1})), indent=2, sort_keys=True)
-    assert parse.read(pretty.replace("\n", "\r\n").encode(), "box") == parse.read(output(BLOCKED), "box")
-
-
-@pytest.mark.parametrize(
-    ("given", "words"),
-    [
-        (output(schema=2), "schema: expected 1"),
-        (b'{"schema": 1}', "sessions: missing"),
-        (output(*[BLOCKED] * 501), "sessions: more than 500"),
-        (output(BLOCKED)[:-5], "expected the output of"),
-        (b'{"a":' * 100_000, "expected the output of"),
-    ],
-    ids=["newer", "no sessions", "too many", "cut off", "deep"],
-)
-def test_what_is_no_snapshot_is_refused(given, words):
-    with pytest.raises(validate.Invalid, match=words):
-        parse.read(given, "box")
-
-
-def test_a_time_stays_where_it_was_put_although_the_measured_skew_varies():
-    now, times, seen = BLOCKED["since"] + 10_000, {}, []
-    for ahead in (60_000, 60_700):
-        sessions, _ = parse.read(output(BLOCKED), "box")
-        times = parse.move_times(sessions, ahead, now, times)
-        seen.append(sessions[0]["since"])
-    assert seen == [BLOCKED["since"] - 60_000] * 2

@@ -51,16 +51,20 @@ def test_a_stopped_sshd_leaves_no_alert_and_is_found_again(sandbox):
     assert remotes.sessions(sandbox) == before
 
 
-def test_a_hung_connection_leaves_no_alert(sandbox):
+def test_a_hung_connection_is_replaced_and_the_wait_stands_meanwhile(sandbox):
     sshd = connect(sandbox)
     sshd.box.client("waiting")
-    remotes.sessions(sandbox)
+    before = remotes.sessions(sandbox)
     for process in sshd.connections():
         if process.name().startswith("sshd"):
             process.suspend()
             sandbox.callback(process.kill)
-    snapshot = remotes.with_problem(sandbox, "remote devbox: no answer within")
-    assert (snapshot["sessions"], snapshot["degraded"]) == ([], False)
+
+    def has_reconnected():
+        assert sandbox.snapshot()["sessions"] == before
+        return sshd.log().count("Accepted publickey") == 2
+
+    wait_for(has_reconnected, interval=0.5)
 
 
 @pytest.mark.parametrize("login_shell", ["bash", "fish", "tcsh"])
@@ -102,6 +106,17 @@ def test_the_connection_ends_with_its_fetcher(sandbox, end):
     assert "ssh" in [process.name() for process in fetcher.children()]
     end(fetcher)
     wait_for(lambda: not any(map(remotes.runs, both_ends)))
+
+
+def test_ccstatus_is_found_where_pip_puts_it_on_a_mac(sandbox):
+    sshd = connect(sandbox)
+    folder = sshd.box.home / "Library/Python/3.13/bin"
+    folder.mkdir(parents=True)
+    sshd.installed.rename(folder / "ccstatus")
+    script(folder / "ccstatus", f'echo "$PATH" >"$HOME/path"; exec {CCSTATUS} "$@"')
+    sshd.box.client("busy")
+    remotes.sessions(sandbox)
+    assert "/opt/homebrew/bin" in (sshd.box.home / "path").read_text().split(":")
 
 
 def test_a_host_without_ccstatus_gets_the_marker(sandbox):

@@ -1,5 +1,6 @@
 """`ccstatus report`, and report files that are written directly."""
 
+import contextlib
 import json
 import os
 import time
@@ -9,9 +10,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from ccstatus import probes
 from ccstatus.commands.demo.transcript import Transcript
 from ccstatus.model import sessions
 from ccstatus.sources import validate
+from ccstatus.sources.reports import file
+from tests.support import in_process
 
 ASKS = {"kind": "question", "label": "Ship it?"}
 
@@ -70,13 +74,113 @@ def test_omitted_times_hold_while_the_same_thing_goes_on(agent):
     assert second["waits"][1]["since"] == second["tasks"][1]["started_at"] > first["since"]
 
 
-@pytest.mark.parametrize(
-    "between", [{"state": "working"}, {"state": "blocked", "waits": [{"label": "Other"}]}]
-)
-def test_a_wait_that_comes_again_has_a_new_time(agent, between):
+def test_a_wait_that_comes_again_has_a_new_time(agent):
     first = agent.shown("blocked", waits=[ASKS])
-    agent.shown(**between)
+    agent.shown("working")
     assert agent.shown("blocked", waits=[ASKS])["waits"][0]["since"] > first["waits"][0]["since"]
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "continued"),
+    [
+        pytest.param([], ["a"], [0], id="the general wait"),
+        pytest.param(["a"], ["a, better"], [0], id="new label"),
+        pytest.param(["a", "b"], ["a", "b, better"], [0, 1], id="new label of the second"),
+        pytest.param(["a", "b"], ["b", "c"], [1, "new"], id="one answered and one added"),
+        pytest.param(["a"], ["b", "a"], ["new", 0], id="one added in front"),
+        pytest.param(["a", "a"], ["a", "a"], [0, 1], id="twins"),
+    ],
+)
+def test_a_wait_whose_label_changes_is_the_same_wait(agent, before, after, continued):
+    timed = [{"label": label, "since": 1_700_000_000_000 + place} for place, label in enumerate(before)]
+    first = agent.shown("blocked", waits=timed)
+    second = agent.shown("blocked", waits=[{"kind": "other", "label": label} for label in after])
+    places = {wait["since"]: place for place, wait in enumerate(first["waits"])}
+    assert [places.get(wait["since"], "new") for wait in second["waits"]] == continued
+    assert second["since"] == first["since"]
+
+
+def test_names_limits_and_descriptions_are_carried(agent):
+    later = int(time.time() + 3600) * 1000
+    about = {"short_name": "site", "branch": "fix/cart", "window": "main:3", "wakes_at": later}
+    stopped = {"error": "usage limit", "error_seen": True, "resets_at": later}
+    assert (about | stopped).items() <= agent.shown("error", **about, **stopped).items()
+    wait = agent.shown("blocked", waits=[{**ASKS, "description": "Deploy the site"}])["waits"][0]
+    assert wait["description"] == "Deploy the site"
+
+
+@pytest.mark.parametrize(
+    ("given", "reply", "asks"),
+    [
+        ({}, None, None),
+        ({"reply": "Built.\n\nIt is ready. Ship it?"}, "Ship it?", True),
+        ({"reply": "Built.\n\n```\nready?\n```"}, "Built.", False),
+        ({"reply": "Say when. Or now?", "asks": False}, "Say when. Or now?", False),
+        ({"reply": "Long ago. " * 50 + "\n\nSay when.", "asks": True}, "Say when.", True),
+        ({"asks": True}, None, True),
+    ],
+)
+def test_a_reply_is_summed_up(agent, given, reply, asks):
+    session = agent.shown("idle", **given)
+    assert (session["reply"], session["asks"]) == (reply, asks)
+
+
+def test_the_command_stores_only_the_end_of_a_reply(sandbox):
+    Agent(sandbox).send("idle", reply="The password is swordfish.\n\nDone.")
+    (path,) = sandbox.state_dir.glob("reports/*")
+    assert "swordfish" not in path.read_text()
+
+
+def test_hide_labels_hides_replies_errors_and_descriptions(sandbox, agent):
+    sandbox.configure("hide_labels = true")
+    wait = {**ASKS, "description": "secret"}
+    for state in ("idle", "error", "blocked"):
+        assert "secret" not in str(agent.shown(state, reply="A secret?", error="secret", waits=[wait]))
+
+
+def test_failed_tasks_are_news_however_many_succeed_after_them(sandbox, agent):
+    sandbox.snapshot()  # what ends before the first run is no news
+    failed = [{"id": f"bad{n}", "status": "failed"} for n in range(12)]
+    others = [{"id": f"good{n}", "status": "completed", "unseen": True} for n in range(20)]
+    others.append({"id": "known", "status": "failed", "unseen": False})
+    session = agent.shown("idle", ended_tasks=failed + others)
+    assert [task["id"] for task in sessions.failed_tasks(session)] == [task["id"] for task in failed]
+
+
+@contextlib.contextmanager
+def elsewhere(monkeypatch):
+    """Makes this process a machine on which none of our pids runs."""
+    with monkeypatch.context() as other:
+        other.setattr(probes, "machine", lambda: "linux:other:pid:[1]")
+        other.setitem(probes.PROBES, "process", lambda pid: None)
+        yield
+
+
+def test_a_run_on_another_machine_leaves_our_reports_alone(sandbox, agent, monkeypatch):
+    sandbox.snapshot()
+    agent.send("blocked")
+    with elsewhere(monkeypatch):
+        assert in_process.summary() == []
+    assert in_process.summary() == ["blocked"]
+
+
+@pytest.mark.parametrize("fields", [{}, {"process_start": "1"}, {"pid": 2**31 - 1, "state": "busy"}])
+def test_another_machines_report_is_not_shown_and_stays_for_a_month(sandbox, monkeypatch, fields):
+    agent = Agent(sandbox, directly=True)
+    agent.send(**{"state": "blocked", "machine": "linux:other:pid:[1]"} | fields)
+    assert (in_process.summary(), agent.path.exists()) == ([], True)
+    in_process.set_clock(monkeypatch, 31 * 86_400)
+    sandbox.configure("")  # which causes a scan
+    assert (in_process.summary(), agent.path.exists()) == ([], False)
+
+
+def test_two_machines_may_report_the_same_id(sandbox, monkeypatch):
+    agent = Agent(sandbox)
+    agent.send("blocked")
+    with monkeypatch.context() as other:
+        other.setattr(probes, "machine", lambda: "linux:other:pid:[1]")
+        file.write(file.report(validate.Fields(agent.required), 1) | {"process_start": "1"})
+    assert in_process.summary() == ["blocked"]
 
 
 @pytest.mark.parametrize(
