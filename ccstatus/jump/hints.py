@@ -8,6 +8,7 @@ import shlex
 
 from ccstatus.config import reader
 from ccstatus.model.schema import Session, Settings
+from ccstatus.sources.remotes.host_file import MORE_PATH
 
 # For agents whose daemon serves several terminals: how to open a session in a new one.
 RESUME_COMMANDS = {"codex": "codex resume"}
@@ -40,7 +41,7 @@ def remote_command(session: Session, settings: Settings, *arguments: str) -> str
     words = shlex.join(word if _FLAG.fullmatch(word) else checked(word) for word in arguments)
     command = remote["command"]
     if not command:
-        return shlex.join(["ssh", "-t", remote["host"], f'PATH="$PATH:$HOME/.local/bin" ccstatus {words}'])
+        return shlex.join(["ssh", "-t", remote["host"], f'PATH="$PATH:{MORE_PATH}" ccstatus {words}'])
     # Reuse the start of a command such as `docker exec box ccstatus --format json`.
     ends = [end for end, word in enumerate(command, start=1) if word.rpartition("/")[2] == "ccstatus"]
     return (

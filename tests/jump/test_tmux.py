@@ -11,6 +11,7 @@ from ccstatus import collect, config
 from ccstatus import jump as jumping
 from ccstatus.jump import cycle
 from ccstatus.model import sessions
+from ccstatus.sources.remotes.host_file import MORE_PATH
 from tests.support.jumping import blocked_in
 from tests.support.mock_api import tool_call
 from tests.support.programs import fake_program
@@ -292,7 +293,7 @@ def remote_session(id="2ecb"):
 @pytest.mark.parametrize(
     ("command", "expected"),
     [
-        ("", """ssh -t box 'PATH="$PATH:$HOME/.local/bin" ccstatus jump 2ecb'"""),
+        ("", f"""ssh -t box 'PATH="$PATH:{MORE_PATH}" ccstatus jump 2ecb'"""),
         (
             '"docker", "exec", "my box", "/bin/ccstatus", "--format", "json"',
             "docker exec 'my box' /bin/ccstatus jump 2ecb",
