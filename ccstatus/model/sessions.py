@@ -23,7 +23,15 @@ GENERAL_LABELS: dict[WaitKind, str] = {
 _PATH_FIELDS = ("cwd", "output", "transcript", "socket")
 RESET_GRACE_MS = 5 * 60_000  # a client goes on by itself a minute or two after its limit resets
 USAGE_LIMIT = "usage limit"
-GENERAL_ERRORS = (USAGE_LIMIT, "throttled", "overloaded", "login expired", "no credit", "prompt too long")
+GENERAL_ERRORS = (
+    USAGE_LIMIT,
+    "throttled",
+    "overloaded",
+    "login expired",
+    "no credit",
+    "prompt too long",
+    "reply too long",
+)
 
 
 def key(machine: str, *which: object) -> str:

@@ -51,8 +51,7 @@ def _of_session(session: Session) -> Activity:
     path = session["transcript"]
     if session["state"] != "working" or not path or not os.path.isfile(path):
         return Activity()
-    turn = last_turn.interpret(jsonl.backward(path, os.path.getsize(path)))
-    calls = [call["label"].removeprefix("approve ") for call in turn["calls"] if not call["answered_at"]]
+    calls = [call["step"] for call in last_turn.open_calls(path)]
     # While a subagent works in the foreground, only its own transcript grows.
     subagents = Path(path).with_suffix("").glob("subagents/agent-*.jsonl")
     newest_subagent = sorted(map(str, subagents), key=os.path.getmtime)[-1:]

@@ -17,6 +17,14 @@ class Transcript(transcript.Transcript):
         """The client gives the session a generated title."""
         self.write({"type": "ai-title", "aiTitle": text, "sessionId": self.session_id})
 
+    def usage_limit(self, resets_in):
+        """The turn ends at a usage limit that resets in so many seconds. Returns that time in ms."""
+        resets_at = int(self.clock() + resets_in)
+        self.api_error(
+            429, "You've hit your limit", quotaLimits={"status": "rejected", "resetsAt": resets_at}
+        )
+        return resets_at * 1000
+
     def interrupt(self):
         """The person presses Esc, which also refuses every pending call."""
         during = " for tool use" if self._pending_calls else ""

@@ -78,16 +78,19 @@ class Transcript:
         if not self.agent_id:
             self.record("system", subtype="turn_duration", durationMs=1200, isMeta=False, **turn_fields)
 
-    def api_error(self, status: int = 429, text: str | None = None) -> None:
-        """The turn ends in an error: 429 is a usage limit, 529 an overloaded server."""
-        self._assistant(
-            _text(text or f"API Error: {status}"),
-            "stop_sequence",
-            model="<synthetic>",
-            error=_API_ERRORS.get(status, "unknown"),
-            isApiErrorMessage=True,
-            apiErrorStatus=status,
-        )
+    def api_error(self, status: int = 429, text: str | None = None, **fields: Any) -> None:
+        """The turn ends in an error: 429 is a usage limit, 529 an overloaded server.
+
+        `fields` override those of the record, and None removes one.
+        """
+        usual = {
+            "isApiErrorMessage": True,
+            "apiErrorStatus": status,
+            "error": _API_ERRORS.get(status, "unknown"),
+        }
+        limit = {"apiError": "usage_limit_reached"} if status == 429 else {}
+        given = {key: value for key, value in (usual | limit | fields).items() if value is not None}
+        self._assistant(_text(text or f"API Error: {status}"), "stop_sequence", "<synthetic>", **given)
 
     # Tools
 

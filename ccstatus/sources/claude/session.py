@@ -139,13 +139,16 @@ def _add_turn(scan: Scan, reading: Reading, entry: Entry, status: str, shown: Se
         cursor["markers"] += last_turn.TURN_END_MARKERS
     else:
         scan.depend_on(cursor["path"], stamp)
-    if status == "busy" and entry["prompted_at"] > last["at"]:
+    if status == "busy" and entry["prompted_at"] > max(last["at"], last["command_at"]):
         turn = "open"  # the prompt is not in the file yet
     shown["state"] = state_of(status, turn, agents_run)
     if shown["state"] != "unknown" and turn not in ("open", "none") and last["at"] >= entry["started_at"]:
         shown["since"] = last["at"]
         shown["unseen"] = turn == "finished"
-        shown["error"] = last["error"] or None
+        shown["error"] = last.get("error")
+        shown["resets_at"] = last.get("resets_at") or None
+        shown["reply"] = last.get("reply") or None
+        shown["asks"] = last.get("asks")
 
 
 def _note_status(client: Client, entry: Entry, now: int) -> None:
@@ -195,14 +198,19 @@ def _output_folder(client: Client, variables: dict[str, str]) -> str:
     return os.path.join(temporary, f"claude-{os.getuid()}", project, first_id, "tasks")
 
 
+def _thread(scan: Scan, path: str, stamp: probes.Stamp | None, of_agent: bool) -> waits.Thread:
+    last = last_turn.read(scan, path, stamp, of_agent=of_agent)
+    return {"at": last["at"], "calls": last_turn.calls(scan, path, stamp, of_agent=of_agent)}
+
+
 def _gather(scan: Scan, reading: Reading, output_folder: str, evidence: Evidence) -> None:
     """Adds the main thread's last, and those of the agents that could be asking."""
     last_turns, since = evidence["last_turns"], evidence["since"]
     if path := reader.current_path(reading):
-        last_turns[""] = last_turn.read(scan, path, scan.stamp(path))
+        last_turns[""] = _thread(scan, path, scan.stamp(path), False)
     for path, agent_file in reading["agent_files"].items():
         stamp = scan.stamp(path) if agent_file["agent"] else None
         if stamp and probes.modified_ms(stamp) >= since - waits.CALL_TO_PROMPT_MS:
-            last_turns[agent_file["agent"]] = last_turn.read(scan, path, stamp, of_agent=True)
+            last_turns[agent_file["agent"]] = _thread(scan, path, stamp, True)
     if len(last_turns) > 1 and (stamp := scan.stamp(output_folder)):  # every command gets a file there
         evidence["command_began"] = probes.modified_ms(stamp) > since

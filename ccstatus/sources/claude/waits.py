@@ -12,15 +12,19 @@ if TYPE_CHECKING:
     from typing import TypedDict
 
     from ccstatus.model.schema import Json, Wait, WaitKind
-    from ccstatus.sources.claude.transcript.last_turn import Call, LastTurn
+    from ccstatus.sources.claude.transcript.last_turn import Call
 
     Asked = list[tuple[WaitKind, str]]
+
+    class Thread(TypedDict):
+        at: int
+        calls: list[Call]
 
     class Evidence(TypedDict):
         since: int  # when the wait began
         unblocked_at: int  # the last time that the session is known not to have waited
         answered_at: int  # when we last saw a wait end
-        last_turns: dict[str, LastTurn]  # by agent id, the main thread's under ''
+        last_turns: dict[str, Thread]  # by agent id, the main thread's under ''
         hooked: list[Json]  # labels from hooks, oldest first
         command_began: bool  # during the wait, so one of several prompts may have been approved
 

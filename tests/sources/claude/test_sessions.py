@@ -195,7 +195,7 @@ def test_a_result_too_large_to_look_past_leaves_the_turn_open(sandbox):
     assert summary() == ["working a1"]
 
 
-@pytest.mark.parametrize(("status", "words"), [(429, "usage limit"), (529, "API error 529")])
+@pytest.mark.parametrize(("status", "words"), [(429, "usage limit"), (529, "overloaded")])
 def test_an_api_error_lasts_until_the_next_turn(sandbox, status, words):
     client = sandbox.client("idle")
     client.transcript.prompt()

@@ -1,4 +1,4 @@
-"""A tool call in a few words."""
+"""Puts a tool call into a few words."""
 
 from __future__ import annotations
 
@@ -36,6 +36,11 @@ def step(tool: str, arguments: Json) -> str:
     """The tool and its command, file or URL."""
     subject = next(filter(None, (fields.text(arguments, key).strip() for key in _SUBJECTS)), "")
     return _joined(tool.removeprefix("mcp__").replace("__", "/"), subject)
+
+
+def description(arguments: Json) -> str:
+    """A command's own account of itself, or nothing."""
+    return text.label(fields.text(arguments, "description")) if "command" in arguments else ""
 
 
 def form(server: str, message: str = "") -> str:

@@ -1,4 +1,4 @@
-"""What the end of a transcript says: whether the turn is over, how, and which calls are unanswered."""
+"""Reads a transcript's end: whether the turn is over, how it ended, and which calls are unanswered."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ from ccstatus.sources.claude.transcript import labels, task_events
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterable, Iterator
+    from collections.abc import Iterator
     from typing import Literal, TypedDict
 
     from ccstatus.model.schema import Json, WaitKind
@@ -20,18 +20,26 @@ if TYPE_CHECKING:
 
     Turn = Literal["none", "open", "finished", "interrupted", "error"]
 
+    class LastTurn(TypedDict, total=False):
+        turn: Turn
+        at: int  # the time of the last message
+        command_at: int  # of a later slash or `!` command, which started no turn; else 0
+        reply: str  # the rest are for the main thread only
+        asks: bool
+        error: str
+        resets_at: int
+
     class Call(TypedDict):
         tool: str
         kind: WaitKind
-        label: str
+        label: str  # what the person is asked, if it needs them
+        step: str  # the tool and its subject
+        description: str
+        command: str
+        in_background: bool
+        is_recorded: bool  # False if only its `call-started` is written yet
         allowed_at: int  # 0 while it may still be asking
         answered_at: int  # 0 while it has no result
-
-    class LastTurn(TypedDict):
-        turn: Turn
-        at: int  # the time of the last message
-        error: str
-        calls: list[Call]  # of the last reply, in order
 
 
 _FINAL_STOPS = ("end_turn", "stop_sequence", "refusal")
@@ -45,118 +53,173 @@ TURN_END_MARKERS = cursors.any_of(
     b"[Request interrupted",
 )
 _PROGRESS = b'"type":"progress"'  # older clients write these by the thousand
-_LOCAL_COMMANDS = ("<command-name>", "<local-command-")
-_CALL_RECORDS = ("user", "assistant", "call-started", "declined-call")
+_REQUEST_COPY = b'{"type":"api-request'
+_LOCAL_COMMANDS = ("<command-name>", "<local-command-", "<bash-input>", "<bash-stdout>")
+_SENDER_FIELDS = ("origin", "turnOrigin", "promptSource", "hookFeedback", "scheduledTaskId")
 _RECORDS_BEFORE_REPLY = 40  # `call-started` can be written ahead of a whole batch of messages
 _CALLS = 50
 
 
-def none() -> LastTurn:
-    return {"turn": "none", "at": 0, "error": "", "calls": []}
-
-
 def read(scan: Scan, path: str, stamp: Stamp | None, *, of_agent: bool = False) -> LastTurn:
-    """`stamp` is the file's, or says that there is no file."""
+    """The last turn in a file as it was at `stamp`, which is None if there is no file."""
     if not stamp:
-        return none()
+        return {"turn": "none", "at": 0, "command_at": 0}
 
     def from_file() -> LastTurn:
-        lines = (line for line in jsonl.lines_backward(path, stamp[probes.SIZE]) if _PROGRESS not in line)
-        found = (record for line in lines for record in reversed(jsonl.parse(line)))
-        try:
-            last = interpret(record for record in found if of_agent or not record.get("isSidechain"))
-        except FileNotFoundError:
-            return none()  # just moved; the next scan finds it
+        last = _interpret(_records(path, stamp[probes.SIZE], of_agent), of_agent)
         if last["turn"] == "none" and stamp[probes.SIZE] > limits.LOOK_BACK_BYTES:
             last["turn"] = "open"  # so much without a message is a tool's huge result, or its progress
         if last["turn"] != "none":
             last["at"] = last["at"] or probes.modified_ms(stamp)
         return last
 
-    return scan.memo(("last", path), stamp, from_file)
+    return scan.memo(("last turn", path), stamp, from_file)
 
 
-def interpret(last_first: Iterable[Json]) -> LastTurn:
-    last, closed_at = none(), None
-    remaining = iter(last_first)
-    passed: list[Json] = []
-    for record in remaining:
+def calls(scan: Scan, path: str, stamp: Stamp | None, *, of_agent: bool = False) -> list[Call]:
+    """The calls of the last reply, in order. Empty if the turn is over."""
+    if not stamp:
+        return []
+    size = stamp[probes.SIZE]
+    return scan.memo(("calls", path), stamp, lambda: _calls(_records(path, size, of_agent), of_agent))
+
+
+def open_calls(path: str) -> list[Call]:
+    """The calls in progress in a session's transcript, for use outside a scan. Raises OSError."""
+    last_first = _records(path, probes.stamp(path)[probes.SIZE], of_agent=False)
+    return [call for call in _calls(last_first, of_agent=False) if not call["answered_at"]]
+
+
+def _records(path: str, end: int, of_agent: bool) -> Iterator[Json]:
+    """One thread's records, last first. Older clients mix those of subagents into the session's file."""
+    try:
+        for line in jsonl.lines_backward(path, end):
+            if _PROGRESS not in line and not line.startswith(_REQUEST_COPY):
+                yield from (r for r in reversed(jsonl.parse(line)) if of_agent or not r.get("isSidechain"))
+    except FileNotFoundError:
+        return  # just moved; the next scan finds it
+
+
+def _interpret(last_first: Iterator[Json], of_agent: bool) -> LastTurn:
+    last: LastTurn = {"turn": "none", "at": 0, "command_at": 0}
+    closed_at = None
+    was_at_rest = False
+    for record in last_first:
         if record.get("subtype") == "turn_duration":
             closed_at = closed_at or fields.timestamp(record)
-        elif record.get("type") in _CALL_RECORDS:
-            passed.append(record)
-        if turn := _turn_after(record):
-            last["turn"], last["at"] = turn, fields.timestamp(record)
-            last["error"] = _error(record) if turn == "error" else ""
+        elif _is_local_command(record, after_output=bool(last["command_at"])):
+            last["command_at"] = max(last["command_at"], fields.timestamp(record))
+            was_at_rest = was_at_rest or _said(record).startswith("<bash-input>") or _is_compaction(record)
+        elif turn := _turn_after(record, of_agent):
+            last["turn"] = turn
+            last["at"] = fields.timestamp(record)
+            if not of_agent:
+                _add_outcome(last, record)
             break
     if closed_at is not None and last["turn"] in ("open", "none"):
-        last["turn"], last["at"] = "finished", closed_at
-    if last["turn"] == "open":
-        last["calls"] = _calls(itertools.chain(passed, remaining))
+        last["turn"] = "finished"
+        last["at"] = closed_at
+    elif was_at_rest and last["turn"] == "open":
+        last["turn"] = "interrupted"  # by Esc before any output, which writes nothing
     return last
 
 
-def _turn_after(record: Json) -> Turn | None:
-    """None for a record that neither starts, continues nor ends a turn."""
+def _is_local_command(record: Json, after_output: bool) -> bool:
+    """Whether a record is part of a command that the client ran itself, without the model."""
+    if record.get("type") == "system":
+        return record.get("subtype") == "local_command" or _is_compaction(record)
+    if record.get("type") != "user" or "turnOrigin" in record:
+        return False
+    said = _said(record)
+    return said.startswith(_LOCAL_COMMANDS) or (after_output and said.startswith("/"))
+
+
+def _is_compaction(record: Json) -> bool:
+    return fields.child(record, "compactMetadata").get("trigger") == "manual"
+
+
+def _turn_after(record: Json, of_agent: bool) -> Turn | None:
+    """The state in which a record leaves the turn. None if it neither starts, continues nor ends one."""
     message = fields.child(record, "message")
     if record.get("type") == "assistant":
         if record.get("isApiErrorMessage"):
             return "error"
+        if message.get("model") == "<synthetic>":
+            return "interrupted"  # the client's own reply to a turn that it found unfinished
         return "finished" if message.get("stop_reason") in _FINAL_STOPS else "open"
+    if record.get("subtype") == "scheduled_task_fire":
+        return "open"
     if record.get("type") != "user" or record.get("queueTranscriptOnly") or record.get("isCompactSummary"):
         return None
-    said = next(iter(task_events.texts(message.get("content"))), "")
-    if said.startswith(_LOCAL_COMMANDS) or (record.get("isMeta") and "origin" not in record):
-        return None
-    return "interrupted" if said.startswith("[Request interrupted") else "open"
+    said = _said(record)
+    if said.startswith("[Request interrupted"):
+        return "interrupted"
+    # A hidden message is mere context, unless a hook, a schedule or the like has sent it.
+    has_sender = any(field in record for field in _SENDER_FIELDS) or said.startswith("Stop hook feedback:")
+    return "open" if of_agent or has_sender or not record.get("isMeta") else None
 
 
-def _error(record: Json) -> str:
-    if record.get("error") == "rate_limit":
-        return "usage limit"
-    return f"API error {fields.number(record, 'apiErrorStatus') or ''}".rstrip()
+def _add_outcome(last: LastTurn, record: Json) -> None:
+    said = "\n\n".join(task_events.texts(fields.child(record, "message").get("content")))
+    if last["turn"] == "finished" and said:
+        from ccstatus.model import replies
+
+        last["reply"], last["asks"] = replies.summarize(said)
+    elif last["turn"] == "error":
+        from ccstatus.sources.claude.transcript import errors
+
+        last["error"], last["resets_at"] = errors.describe(record, said)
 
 
-def _calls(last_first: Iterator[Json]) -> list[Call]:
-    """The calls of the last reply. One that has started may be known from `call-started` alone."""
+def _said(record: Json) -> str:
+    return next(iter(task_events.texts(fields.child(record, "message").get("content"))), "")
+
+
+def _calls(last_first: Iterator[Json], of_agent: bool) -> list[Call]:
     asked: dict[str, Json] = {}
     started: dict[str, Json] = {}
     answered: dict[str, int] = {}
-    reply_ids, reply_start = set(), 0
+    reply_ids = set()
+    reply_start = 0
     for record in last_first:
-        kind, message = record.get("type"), fields.child(record, "message")
-        blocks, at = fields.children(message, "content"), fields.timestamp(record) or 1
-        results = [fields.text(b, "tool_use_id") for b in blocks if b.get("type") == "tool_result"]
-        answered |= dict.fromkeys(results, at)
-        if kind == "call-started":
+        at = fields.timestamp(record) or 1
+        message = fields.child(record, "message")
+        blocks = fields.children(message, "content")
+        if results := [block for block in blocks if block.get("type") == "tool_result"]:
+            answered |= {fields.text(block, "tool_use_id"): at for block in results}
+        elif record.get("type") == "call-started":
             started[fields.text(record, "toolUseId")] = record
-        elif kind == "declined-call":
+        elif record.get("type") == "declined-call":
             answered[fields.text(fields.child(record, "call"), "id")] = at
-        elif kind == "assistant":
+        elif turn := _turn_after(record, of_agent):
             reply_ids.add(fields.text(message, "id"))
-            if len(reply_ids) > 1 or len(asked) > _CALLS or _turn_after(record) != "open":
+            if record["type"] != "assistant" or turn != "open" or len(reply_ids) > 1 or len(asked) > _CALLS:
                 reply_start = at
                 break
             asked |= {fields.text(b, "id"): b for b in reversed(blocks) if b.get("type") == "tool_use"}
-        elif not results and _turn_after(record):
-            reply_start = at
-            break
     for record in itertools.islice(last_first, _RECORDS_BEFORE_REPLY):
         id = fields.text(record, "toolUseId")
         if record.get("type") == "call-started" and (id in asked or fields.timestamp(record) > reply_start):
             started[id] = record
-    calls: list[Call] = []
-    for id, use in reversed((asked | started).items()):
-        tool = text.label(fields.text(use, "name"))
-        kind, label = labels.describe(tool, fields.child(use, "input"))
-        allowed_at = (fields.timestamp(started[id]) or 1) if id in started else 0
-        calls.append(
-            {
-                "tool": tool,
-                "kind": kind,
-                "label": label,
-                "allowed_at": allowed_at,
-                "answered_at": answered.get(id, 0),
-            }
-        )
-    return calls
+    return [
+        _call(use, id in asked, started.get(id), answered.get(id, 0))
+        for id, use in reversed((asked | started).items())
+    ]
+
+
+def _call(use: Json, is_recorded: bool, started: Json | None, answered_at: int) -> Call:
+    tool = text.label(fields.text(use, "name"))
+    arguments = fields.child(use, "input")
+    kind, label = labels.describe(tool, arguments)
+    return {
+        "tool": tool,
+        "kind": kind,
+        "label": label,
+        "step": text.label(labels.step(tool, arguments)),
+        "description": labels.description(arguments),
+        "command": text.label(fields.text(arguments, "command")),
+        "in_background": tool == "Monitor" or arguments.get("run_in_background") is True,
+        "is_recorded": is_recorded,
+        "allowed_at": (fields.timestamp(started) or 1) if started else 0,
+        "answered_at": answered_at,
+    }
