@@ -2,11 +2,9 @@
 
 from __future__ import annotations
 
-import zlib
-
 from ccstatus import probes
 from ccstatus.model import sessions
-from ccstatus.store import seen_snoozed
+from ccstatus.render import words
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -16,76 +14,130 @@ if TYPE_CHECKING:
     from ccstatus.collect import Result
     from ccstatus.model.schema import Session
 
-    Kind = Literal["blocked", "error", "finished", "task_failed"]
+    Kind = Literal["blocked", "error", "limit_reset", "finished", "task_failed"]
 
     class Event(TypedDict):
-        key: str  # `session-what-since`: the same for as long as it stands, whatever its words
+        key: str  # `subject-what-time`: the same for as long as the event stands, whatever its words
         kind: Kind
         since: int
         detail: str
-        session: Session
+        seen: bool
+        sessions: list[Session]  # one, or all that share a usage limit
 
 
 OLDEST_MS = 7 * 24 * 3600_000
 _AGENT_NAMES = {"claude": "Claude", "codex": "Codex"}
-_VERBS = {"blocked": "blocked", "error": "failed", "finished": "finished", "task_failed": "task failed"}
+_VERBS = {
+    "blocked": "blocked",
+    "error": "failed",
+    "limit_reset": "can go on",
+    "finished": "finished",
+    "task_failed": "task failed",
+}
+_NAMES_IN_HEADLINE = 3
+_SUMMARY_LINES = 8
 
 
-def standing(all_sessions: list[Session]) -> list[Event]:
-    """Whether or not it is new or wanted. Prompts that are asked together are one event."""
-    found: dict[str, Event] = {}
-    for session in all_sessions:
-        for event in _of_session(session):
-            found.setdefault(event["key"], event)
-    return list(found.values())
+def standing(all_sessions: list[Session], now: int) -> list[Event]:
+    """Every session's events, whether or not they are to be announced."""
+    return [event for session in all_sessions for event in _of_session(session, now)]
 
 
-def is_news(event: Event, result: Result, now: int) -> bool:
-    settings, age = result["settings"]["notify"], now - event["since"]
-    if event["since"] < result["first_run"] or age > OLDEST_MS or event["session"]["snoozed_until"]:
-        return False
-    if event["kind"] == "task_failed":
-        return settings["failed_tasks"] and age < seen_snoozed.UNSEEN_MS
-    return event["kind"] != "finished" or settings["finished"]
+def news(result: Result, now: int) -> list[Event]:
+    """The events to announce. Prompts asked together are one event, as are sessions under one limit."""
+    by_key: dict[str, Event] = {}
+    for event in standing(result["snapshot"]["sessions"], now):
+        if _is_news(event, result, now):
+            first = by_key.setdefault(event["key"], event)
+            if event["sessions"][0] is not first["sessions"][-1]:
+                first["sessions"] += event["sessions"]
+    return list(by_key.values())
 
 
 def due(event: Event, delay_seconds: float, now: int) -> int:
+    """When to announce an event."""
     if event["since"] > now + probes.CLOCK_SLACK_MS:
         return now  # the clock has been set back, and waiting for it could take hours
     return event["since"] + round(delay_seconds * 1000)
 
 
 def headline(event: Event) -> str:
-    agent = event["session"]["agent"]
-    return (
-        f"{_AGENT_NAMES.get(agent, agent)} {_VERBS[event['kind']]} in {sessions.full_name(event['session'])}"
+    """Such as `Claude blocked in shop`."""
+    session = event["sessions"][0]
+    agent = _AGENT_NAMES.get(session["agent"], session["agent"])
+    verb = "asks" if event["kind"] == "finished" and session["asks"] else _VERBS[event["kind"]]
+    return f"{agent} {verb} in {_names(event['sessions'])}"
+
+
+def message(found: list[Event]) -> str:
+    """One line about one event or several."""
+    if len(found) > 1:
+        return f"{summary(found)[0]}: {_names(_sessions_of(found))}"
+    return words.joined(headline(found[0]), found[0]["detail"], by=": ")
+
+
+def summary(found: list[Event]) -> tuple[str, str]:
+    """A notification's title and body, for one event or several."""
+    if len(found) == 1:
+        return headline(found[0]), found[0]["detail"]
+    count = len(_sessions_of(found))
+    lines = [message([event]) for event in found[:_SUMMARY_LINES]]
+    if len(found) > _SUMMARY_LINES:
+        lines.append(f"and {len(found) - _SUMMARY_LINES} more")
+    return f"{count} sessions need you" if count > 1 else f"{len(found)} alerts", "\n".join(lines)
+
+
+def _sessions_of(found: list[Event]) -> list[Session]:
+    return list({session["key"]: session for event in found for session in event["sessions"]}.values())
+
+
+def _names(named: list[Session]) -> str:
+    names = ", ".join(map(sessions.shown_name, named[:_NAMES_IN_HEADLINE]))
+    left_out = len(named) - _NAMES_IN_HEADLINE
+    return f"{names} and {left_out} more" if left_out > 0 else names
+
+
+def _is_news(event: Event, result: Result, now: int) -> bool:
+    if event["seen"] or event["sessions"][0]["snoozed_until"]:
+        return False
+    if event["since"] < max(result["first_run"], now - OLDEST_MS):
+        return False
+    settings = result["settings"]["notify"]
+    return {"finished": settings["finished"], "task_failed": settings["failed_tasks"]}.get(
+        event["kind"], True
     )
 
 
-def message(event: Event) -> str:
-    return f"{headline(event)}: {event['detail']}" if event["detail"] else headline(event)
-
-
-def session_key(session: Session) -> str:
-    return digest(session["host"], session["agent"], session["id"])
-
-
-def digest(*parts: object) -> str:
-    """Stands for outside text in a file's name. `notes.name_for` is too slow to import in a refresh."""
-    return f"{zlib.crc32(ascii(parts).encode()):08x}"
-
-
-def _of_session(session: Session) -> Iterator[Event]:
-    def event(kind: Kind, since: int, detail: str, which: str = "") -> Event:
-        key = f"{session_key(session)}-{kind}{which}-{since}"
-        return {"key": key, "kind": kind, "since": since, "detail": detail, "session": session}
+def _of_session(session: Session, now: int) -> Iterator[Event]:
+    def event(kind: Kind, since: int, detail: str, *, seen: bool = False, key: str = "") -> Event:
+        key = key or f"{session['key']}-{kind}-{since}"
+        return {
+            "key": key,
+            "kind": kind,
+            "since": since,
+            "detail": detail,
+            "seen": seen,
+            "sessions": [session],
+        }
 
     for wait in session["waits"]:
         yield event("blocked", wait["since"], wait["label"])
     if session["state"] == "error":
-        yield event("error", session["since"], session["error"] or "")
+        reason, seen = words.status(session, now), session["error_seen"]
+        resets_at = session["resets_at"]
+        limit = probes.digest(session["agent"], resets_at)
+        if not resets_at:
+            yield event("error", session["since"], session["error"] or "", seen=seen)
+        elif sessions.limit_has_reset(session, now):
+            since = resets_at + sessions.RESET_GRACE_MS
+            yield event("limit_reset", since, reason, seen=seen, key=f"{limit}-limit_reset-{resets_at}")
+        else:
+            yield event("error", session["since"], reason, seen=seen, key=f"{limit}-error-{resets_at}")
     if session["unseen"]:
-        yield event("finished", session["since"], session["title"] or "")
+        yield event("finished", session["since"], session["reply"] or session["title"] or "")
     for task in session["ended_tasks"]:
         if task["status"] == "failed":
-            yield event("task_failed", task["ended_at"], task["description"], f"_{digest(task['id'])}")
+            key = f"{session['key']}-task_failed_{probes.digest(task['id'])[:8]}-{task['ended_at']}"
+            yield event(
+                "task_failed", task["ended_at"], task["description"], seen=not task["unseen"], key=key
+            )

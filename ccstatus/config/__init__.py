@@ -20,7 +20,7 @@ def defaults() -> Settings:
             "delay": 3.0,
             "finished": False,
             "failed_tasks": False,
-            "tmux": True,
+            "tmux": None,  # where the bar does not show the module
             "desktop": True,
             "bell": False,
             "command": [],

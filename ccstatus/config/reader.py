@@ -75,8 +75,8 @@ def _merge(table: Json, given: Json, prefix: str) -> list[str]:
         name = prefix + key
         if key not in table:
             mistakes.append(f"{name}: unknown setting{_what_was_meant(key, table)}")
-        elif not _same_type(value, table[key]):
-            mistakes.append(f"{name}: expected {_EXPECTED[type(table[key])]}")
+        elif not _has_type(value, expected := _expected_type(table[key])):
+            mistakes.append(f"{name}: expected {_EXPECTED[expected]}")
         elif isinstance(value, dict):
             mistakes += _merge(table[key], value, f"{name}.")
         else:
@@ -98,10 +98,15 @@ def _what_was_meant(key: str, table: Json) -> str:
     return f"; it belongs under {' or '.join(homes)}" if homes else ""
 
 
-def _same_type(value: object, default: object) -> bool:
+def _expected_type(default: object) -> type:
+    """The type of a setting. None is the default of a switch that is automatic unless it is set."""
+    return bool if default is None else type(default)
+
+
+def _has_type(value: object, expected: type) -> bool:
     if isinstance(value, list):
-        return isinstance(default, list) and all(isinstance(item, str) for item in value)
-    return type(value) is type(default) or (type(value), type(default)) == (int, float)
+        return expected is list and all(isinstance(item, str) for item in value)
+    return type(value) is expected or (type(value) is int and expected is float)
 
 
 def _add_remotes(settings: Settings, given: object) -> list[str]:

@@ -106,7 +106,7 @@ class Notify(TypedDict):
     delay: float
     finished: bool
     failed_tasks: bool
-    tmux: bool
+    tmux: bool | None
     desktop: bool
     bell: bool
     command: list[str]

@@ -1,67 +1,159 @@
-"""Desktop notifications, through notify-send or osascript. Calls raise `programs.Failed`."""
+"""Desktop notifications, by notify-send, terminal-notifier or osascript. Calls raise `programs.Failed`."""
 
-import signal
-import subprocess
+from __future__ import annotations
+
+import _thread
+import os
 import sys
-from collections.abc import Callable
 
-from ccstatus.model import text
-from ccstatus.system import programs
+from ccstatus import probes
+from ccstatus.model import fields, limits, text
+from ccstatus.system import files, process, programs
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from ccstatus.model.schema import Json
+
+_SIGINT, _SIGPIPE = 2, 13
+_QUICK_FAILURE_SECONDS = 0.3
+_UTF_8 = {"LC_ALL": "C.UTF-8", "LANGUAGE": ""}  # in the C locale, notify-send refuses all but ASCII
 
 # The text arrives as arguments, so it is never read as AppleScript.
 _APPLESCRIPT = ("on run argv", "display notification (item 2 of argv) with title (item 1 of argv)", "end run")
-_UTF_8 = {"LC_ALL": "C.UTF-8"}  # in the C locale, notify-send refuses all but ASCII
-_CLICK = "default"  # the action that a click on the notification itself takes
-_POLL_SECONDS = 1
+
+# Stands by a notification, so that no Python process has to. notify-send has no --action before 0.7.10.
+# On a server without actions it shows the notification, says so last, and exits with 1.
+_AWAIT_CLICK = """
+errors=$1 python=$2 session=$3 expiry=$4
+shift 4
+said=$(notify-send --app-name=ccstatus --action=default=Jump $expiry -- "$@" 2>&1)
+status=$?
+case $status:$said in
+[!0]*--action*) said=$(notify-send --app-name=ccstatus -- "$@" 2>&1); status=$? ;;
+esac
+case $status:$said in
+0:*default) unset TMUX TMUX_PANE; exec "$python" -P -m ccstatus jump "$session" ;;
+0:* | *"Actions are not supported"*non-interactively. | *"Actions are not supported") ;;
+*) umask 077; printf %s "${said:-exit status $status}" >"$errors" ;;
+esac
+"""
+
+
+def program() -> str:
+    """The name or path of the program that shows notifications here."""
+    if sys.platform != "darwin":
+        return "notify-send"
+    import shutil
+
+    path = os.pathsep.join([*os.get_exec_path(), *programs.PACKAGE_FOLDERS])
+    return shutil.which("terminal-notifier", path=path) or "osascript"
 
 
 def show(summary: str, body: str) -> None:
-    """One plain notification."""
-    if sys.platform == "darwin":
+    """Shows a plain notification."""
+    if sys.platform != "darwin":
+        programs.run([program(), "--app-name=ccstatus", "--", *_for_notify_send(summary, body)], env=_UTF_8)
+    elif program() == "osascript":
         script = [word for line in _APPLESCRIPT for word in ("-e", line)]
-        programs.run(["osascript", *script, "--", text.clean(summary), text.clean(body)])
+        programs.run(["osascript", *script, "--", text.clean(summary), _clean_lines(body)])
     else:
-        programs.run(_notify_send(summary, body), env=_UTF_8)
+        _run_terminal_notifier(summary, body)
 
 
-def offer(summary: str, body: str, *, stays: bool, is_current: Callable[[], bool]) -> bool:
-    """A notification that is withdrawn once it is not current. True if it was clicked.
+def offer(summary: str, body: str, *, stays: bool, group: str, jump_to: str, error_file: str) -> Json:
+    """Shows a notification whose click runs `ccstatus jump`. Returns its handle, or none if it is plain.
 
-    Unless it `stays`, the desktop may let it expire. Where clicks cannot be had, it is a plain one.
+    Unless it `stays`, the desktop may let it expire. On macOS it replaces an earlier one of its `group`.
+    If it fails only after this call, the reason is in `error_file`.
     """
     if sys.platform != "darwin":
-        argv = _notify_send(summary, body, f"--action={_CLICK}=Jump", *["--expire-time=0"] * stays)
-        try:
-            return _wait_for_action(argv, is_current) == _CLICK
-        except programs.Failed as error:
-            if "--action" not in str(error):  # an unknown option before 0.8
-                raise
-    show(summary, body)
-    return False
+        expiry = "--expire-time=0" if stays else ""
+        arguments = [error_file, sys.executable, jump_to, expiry, *_for_notify_send(summary, body)]
+        os.makedirs(os.path.dirname(error_file), 0o700, exist_ok=True)
+        handle = _start_awaiting_click(arguments)
+        if reason := take_error(error_file):
+            raise programs.Failed(reason)
+        return handle
+    if program() == "osascript":
+        show(summary, body)
+        return {}
+    import shlex
+
+    from ccstatus.system import installation
+
+    click = shlex.join([installation.command(), "jump", jump_to])
+    _run_terminal_notifier(summary, body, "-group", f"ccstatus-{group}", "-execute", click)
+    return {"group": f"ccstatus-{group}"}
 
 
-def _wait_for_action(argv: list[str], is_current: Callable[[], bool]) -> str:
-    with programs.start(argv, env=_UTF_8) as waiting:
-        try:
-            while not _has_ended(waiting):
-                if not is_current():
-                    return ""
-        finally:
-            waiting.send_signal(signal.SIGINT)  # on which it closes its notification
-            if not _has_ended(waiting):
-                programs.kill(waiting)
-        return programs.outcome(argv, waiting.returncode, *waiting.communicate()).strip()
-
-
-def _notify_send(summary: str, body: str, *options: str) -> list[str]:
-    """The summary is shown as it is. The body is markup, in which notify-send also expands backslashes."""
-    markup = text.escape_markup(text.clean(body)).replace("\\", "\\\\")
-    return ["notify-send", "--app-name=ccstatus", *options, "--", text.clean(summary), markup]
-
-
-def _has_ended(process: subprocess.Popen[bytes]) -> bool:
+def take_error(error_file: str) -> str:
+    """Why a notification failed, or nothing. Removes the file."""
     try:
-        process.communicate(timeout=_POLL_SECONDS)
-    except subprocess.TimeoutExpired:
-        return False
-    return True
+        said = probes.read_start(error_file, limits.SMALL_FILE_BYTES)
+    except OSError:
+        return ""
+    files.remove(error_file)
+    return f"notify-send: {programs.reason(1, said)}"
+
+
+def is_open(handle: Json) -> bool:
+    """Whether a notification may still be on the desktop. macOS does not tell."""
+    if "group" in handle:
+        return True
+    pid = fields.number(handle, "pid")
+    started = _started(pid) if 0 < pid <= process.LARGEST_PID else ""
+    return bool(started) and started == handle.get("started")
+
+
+def withdraw(handle: Json) -> None:
+    if group := fields.text(handle, "group"):
+        programs.run([program(), "-remove", group])
+    elif is_open(handle):
+        try:
+            os.killpg(handle["pid"], _SIGINT)  # on which notify-send closes its notification
+        except ProcessLookupError:
+            pass  # it has just been dismissed
+
+
+def _start_awaiting_click(arguments: list[str]) -> Json:
+    """Starts the shell in a process group of its own, and gives it a moment to fail. Returns its handle."""
+    pid = os.posix_spawn(
+        "/bin/sh",
+        ["sh", "-c", _AWAIT_CLICK, "sh", *arguments],
+        {**os.environ, **_UTF_8},
+        file_actions=[(os.POSIX_SPAWN_OPEN, stream, os.devnull, os.O_RDWR, 0) for stream in (0, 1, 2)],
+        setpgroup=0,
+        setsigdef=[_SIGINT, _SIGPIPE],
+    )
+    handle = {"pid": pid, "started": _started(pid)}
+    running = _thread.allocate_lock()
+
+    def reap() -> None:
+        os.waitpid(pid, 0)
+        running.release()
+
+    running.acquire()
+    _thread.start_new_thread(reap, ())
+    running.acquire(timeout=_QUICK_FAILURE_SECONDS)
+    return handle
+
+
+def _started(pid: int) -> str:
+    birth = process.birth(pid)
+    return birth[0] if birth else ""
+
+
+def _run_terminal_notifier(summary: str, body: str, *options: str) -> None:
+    title = text.clean(summary)
+    if not title[:1].isalnum():
+        title = f"\\{title}"  # or it would be read as an option or a property list
+    programs.run([program(), "-title", title, *options], stdin=(_clean_lines(body) or " ").encode())
+
+
+def _for_notify_send(summary: str, body: str) -> tuple[str, str]:
+    """Escapes the body, which is markup, and in which notify-send expands backslashes."""
+    return text.clean(summary), text.escape_markup(_clean_lines(body)).replace("\\", "\\\\")
+
+
+def _clean_lines(body: str) -> str:
+    return "\n".join(map(text.clean, body.split("\n")))

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from collections.abc import Mapping, Sequence
     from subprocess import Popen
 
+PACKAGE_FOLDERS = ["/opt/homebrew/bin", "/usr/local/bin", "/opt/local/bin"]  # not on launchd's or ssh's PATH
 _SIGKILL, _SIGPIPE = 9, 13  # `signal` is slow to import too
 _EXIT_CHECK_MS = 20
 
@@ -23,17 +24,23 @@ class Failed(Exception):
 
 
 class Unreachable(Failed):
-    """Nothing was sent, so a bar with another PATH or another bus may still try."""
+    """The program has not run at all."""
 
 
 def run(
-    argv: Sequence[str], *, stdin: bytes = b"", timeout: float = 5, env: Mapping[str, str] | None = None
+    argv: Sequence[str],
+    *,
+    stdin: bytes = b"",
+    timeout: float = 5,
+    env: Mapping[str, str] | None = None,
+    cwd: str = "",
 ) -> str:
     """Runs a program, and returns what it prints. `env` adds to our own environment."""
     deadline = time.monotonic() + timeout
+    in_folder = ["/bin/sh", "-c", 'cd "$0" && exec "$@"', cwd] if cwd else []  # posix_spawn has no chdir
     pipes = _Pipes(stdin)
     try:
-        pid = _spawn(argv, pipes.child_ends, env)
+        pid = _spawn([*in_folder, *argv], pipes.child_ends, env)
     except BaseException:
         pipes.close()
         raise
@@ -148,7 +155,7 @@ def _spawn(argv: Sequence[str], streams: list[int], env: Mapping[str, str] | Non
 
 
 def _cannot_start(argv: Sequence[str], error: OSError) -> Failed:
-    return Failed(f"{os.path.basename(argv[0])}: {error.strerror}")
+    return Unreachable(f"{os.path.basename(argv[0])}: {error.strerror}")
 
 
 def _exit_status(pid: int, wait: bool = False) -> int | None:

@@ -8,8 +8,6 @@ from ccstatus.system import process, programs
 # focus. As a format, it gives that pane's id or nothing. tmux 3.2 has no flag for the focus.
 PANE_IN_VIEW = "#{?#{||:#{m:*focused*,#{client_flags}},#{m:3.2*,#{version}}},#{pane_id},}"
 
-_PACKAGE_FOLDERS = ["/opt/homebrew/bin", "/usr/local/bin", "/opt/local/bin"]  # not on launchd's or ssh's PATH
-
 
 def program(socket: str | None) -> str:
     """The tmux to run: the one on PATH, or else the server's own, or else a package manager's."""
@@ -17,7 +15,7 @@ def program(socket: str | None) -> str:
         return "tmux"
     socket = socket or process.tmux_socket(os.environ.get("TMUX", ""))
     servers = process.program_listening_on(socket) if socket else ""
-    return servers if os.path.basename(servers) == "tmux" else _find_in(_PACKAGE_FOLDERS) or "tmux"
+    return servers if os.path.basename(servers) == "tmux" else _find_in(programs.PACKAGE_FOLDERS) or "tmux"
 
 
 def _find_in(folders: list[str]) -> str:

@@ -1,19 +1,21 @@
 """What is announced, and that it is announced once."""
 
-import errno
 import json
 import os
+import resource
 import subprocess
-import time
 from unittest import mock
 
 import pytest
 
 from ccstatus import collect, probes
-from ccstatus.alerts import announce, claims, events, leases, routes
+from ccstatus.alerts import events, plan, records
+from ccstatus.alerts.worker import Worker
 from ccstatus.model import sessions
 from ccstatus.reading.scan import FOREVER
+from ccstatus.render import words
 from ccstatus.store import seen_snoozed
+from ccstatus.system import files, workers
 from tests.support import remotes
 from tests.support.alerts import blocked
 from tests.support.sandbox import CCSTATUS, wait_for
@@ -33,32 +35,58 @@ def test_twenty_refreshes_at_once_announce_once(sandbox, alerts):
     assert alerts.messages() == [BLOCKED]
 
 
-def test_the_claim_holds_when_a_lease_is_lost(sandbox, alerts):
+def test_bars_with_different_environments_announce_once(sandbox, alerts):
     blocked(sandbox)
-    result = collect.result()
-    (event,) = events.standing(result["snapshot"]["sessions"])
-    (route,) = routes.reachable([], result["settings"]["notify"])
-    alerts.settle()
-    announce.run(str(sandbox.state_dir), event, route)
+    paths = [f"{sandbox.env['PATH']}:/bar{number}" for number in range(4)]
+    bars = [
+        sandbox.start(CCSTATUS, "--notify", env={"PATH": path, "DISPLAY": path}, stdout=subprocess.DEVNULL)
+        for path in paths
+    ]
+    assert [bar.wait() for bar in bars] == [0] * 4
+    alerts.wait_for_workers()
     assert alerts.messages() == [BLOCKED]
+
+
+def test_a_worker_with_an_outdated_plan_repeats_nothing(sandbox, alerts):
+    blocked(sandbox)
+    outdated = plan.make(collect.result(), probes.now_ms())
+    alerts.settle()
+    worker = Worker()
+    with mock.patch.object(plan, "make", return_value=outdated):
+        worker.step(collect.result(), probes.now_ms())
+    worker.finish(60)
+    assert alerts.messages() == [BLOCKED]
+
+
+def test_a_worker_in_this_process_does_not_wait_for_its_channels(sandbox, alerts):
+    gate = sandbox.root / "gate"
+    os.mkfifo(gate)
+    alerts.configure(command=["sh", "-c", f"cat {gate}; pwd > {alerts.log}"])
+    blocked(sandbox)
+    worker = Worker()
+    assert worker.step(collect.result(), probes.now_ms()) < probes.now_ms() + 1000
+    gate.write_text("")
+    worker.finish(60)
+    assert alerts.log.read_text() == "/\n"
+    assert worker.step(collect.result(), probes.now_ms()) == FOREVER
+    assert not list(sandbox.state_dir.glob("workers/alerts-*"))
 
 
 def test_the_command_gets_the_event_as_json(sandbox, alerts):
     blocked(sandbox)
     alerts.settle()
     (session,) = sandbox.snapshot()["sessions"]
-    assert alerts.events() == [
-        {"event": "blocked", "message": BLOCKED, "since": session["since"], "session": session}
-    ]
+    about = {"since": session["since"], "session": session, "sessions": [session]}
+    assert alerts.events() == [{"event": "blocked", "message": BLOCKED, **about}]
 
 
 def test_nothing_is_announced_without_the_flag(sandbox, alerts):
     blocked(sandbox)
     sandbox.line()
-    assert (alerts.claims(), alerts.messages()) == ([], [])
+    assert (alerts.sent(), alerts.messages()) == ([], [])
 
 
-def test_a_wait_that_comes_again_is_new_and_its_claims_do_not_pile_up(sandbox, alerts):
+def test_a_wait_that_comes_again_is_new_and_its_records_do_not_pile_up(sandbox, alerts):
     shop = blocked(sandbox)
     for _ in range(2):
         alerts.settle()
@@ -66,7 +94,7 @@ def test_a_wait_that_comes_again_is_new_and_its_claims_do_not_pile_up(sandbox, a
     alerts.settle()
     assert alerts.messages() == [BLOCKED] * 3
     assert alerts.decide() == NOTHING_TO_DO
-    assert len(alerts.claims()) == 1
+    assert len(alerts.sent()) == 1
 
 
 def test_a_label_that_becomes_exact_is_not_new(sandbox, alerts):
@@ -97,7 +125,7 @@ def test_the_watcher_announces_when_the_delay_runs_out(sandbox, alerts):
     sandbox.start(CCSTATUS, "--watch", "--notify", stdout=subprocess.DEVNULL)
     blocked(sandbox)
     assert wait_for(alerts.messages) == [BLOCKED]
-    alerts.wait_for_children()
+    alerts.wait_for_workers()
 
 
 def test_a_snoozed_session_is_quiet_until_the_snooze_ends(sandbox, alerts):
@@ -135,7 +163,93 @@ def test_finished_turns_and_failed_tasks_are_announced_by_choice(sandbox, alerts
     alerts.settle()
     alerts.configure(failed_tasks=True, finished=True)
     alerts.settle()
-    assert alerts.messages() == ["Claude task failed in shop: Build the site", "Claude finished in shop"]
+    assert alerts.messages() == [
+        "Claude task failed in shop: Build the site",
+        "Claude finished in shop: Done.",
+    ]
+
+
+def test_a_finished_turn_is_announced_with_its_question(sandbox, alerts):
+    alerts.configure(finished=True)
+    shop = sandbox.client("idle")
+    shop.transcript.prompt()
+    shop.transcript.reply("Shall I delete the old file?")
+    alerts.settle()
+    (event,) = alerts.events()
+    assert (event["event"], event["message"]) == (
+        "finished",
+        "Claude asks in shop: Shall I delete the old file?",
+    )
+
+
+def test_a_turn_whose_subagent_still_runs_is_not_announced(sandbox, alerts):
+    alerts.configure(finished=True)
+    shop = sandbox.client("idle")
+    shop.transcript.prompt()
+    shop.transcript.subagent()
+    shop.transcript.reply()
+    assert alerts.decide() == NOTHING_TO_DO
+
+
+def test_hidden_labels_stay_out_of_announcements(sandbox, alerts):
+    alerts.configure("hide_labels = true", finished=True)
+    blocked(sandbox, "deploy secret")
+    blog = sandbox.client("idle", "/home/dev/blog")
+    blog.transcript.prompt()
+    blog.transcript.reply("The secret is out.")
+    alerts.settle()
+    assert sorted(alerts.messages()) == [
+        "Claude blocked in shop: needs permission",
+        "Claude finished in blog",
+    ]
+    assert "secret" not in alerts.log.read_text()
+
+
+def test_twelve_tasks_that_fail_together_are_twelve_events(sandbox, alerts):
+    alerts.configure(failed_tasks=True)
+    shop = sandbox.client("busy")
+    shop.transcript.prompt()
+    tasks = [shop.transcript.shell(f"Build {number}", "make") for number in range(24)]
+    for number, task in enumerate(tasks):
+        shop.transcript.finish(task, "failed" if number < 12 else "completed", delivery="mid_turn")
+    alerts.settle()
+    shop.clear()
+    alerts.settle()
+    assert sorted(alerts.messages()) == sorted(f"Claude task failed in shop: Build {n}" for n in range(12))
+
+
+def stop_at_limit(sandbox, name, resets_at):
+    report = {"id": name, "agent": "codex", "pid": os.getpid(), "state": "error", "name": name}
+    sandbox.output(
+        CCSTATUS, "report", stdin=json.dumps(report | {"error": "usage limit", "resets_at": resets_at})
+    )
+
+
+def test_a_usage_limit_is_announced_once_for_all_and_once_more_when_it_has_reset(sandbox, alerts):
+    resets_at = probes.now_ms() + 3600_000
+    later = resets_at + sessions.RESET_GRACE_MS
+    stop_at_limit(sandbox, "shop", resets_at)
+    stop_at_limit(sandbox, "blog", resets_at)
+    alerts.settle()
+    stop_at_limit(sandbox, "docs", resets_at)
+    assert alerts.decide() == (0, later)
+    worker = Worker()
+    for now in (later, later + 5000):
+        worker.step(collect.result(), now)
+        worker.finish(60)
+    assert [(event["event"], event["message"]) for event in alerts.events()] == [
+        ("error", f"Codex failed in shop, blog: limit until {words.clock(resets_at, resets_at)}"),
+        ("limit_reset", "Codex can go on in shop, blog, docs: limit has reset, tell it to go on"),
+    ]
+
+
+def test_an_error_that_was_seen_is_not_announced(sandbox, alerts):
+    shop = sandbox.client("idle")
+    shop.transcript.prompt()
+    shop.transcript.api_error(500)
+    assert alerts.decide()[0] == 1
+    seen_snoozed.see(sandbox.snapshot()["sessions"][0])
+    assert alerts.decide() == NOTHING_TO_DO
 
 
 def test_another_agent_is_announced_the_same_way(sandbox, alerts):
@@ -146,31 +260,36 @@ def test_another_agent_is_announced_the_same_way(sandbox, alerts):
     assert alerts.messages() == ["opencode blocked in shop: Which port?"]
 
 
-def test_a_burst_is_announced_in_full(sandbox, alerts):
-    for number in range(10):
+def test_a_burst_is_announced_in_full_after_one_refresh(sandbox, alerts):
+    # No command ends before all have started, so they must run side by side.
+    wait_for_all = 'cat >> "$0"; until [ "$(wc -l < "$0")" -ge 30 ]; do sleep 0.2; done'
+    alerts.configure(command=["sh", "-c", wait_for_all, str(alerts.log)])
+    for number in range(30):
         blocked(sandbox, cwd=f"/home/dev/shop{number}")
-    wait_for(lambda: alerts.settle() or len(alerts.messages()) >= 10)
-    assert len(set(alerts.messages())) == len(alerts.messages()) == 10
+    alerts.settle()
+    assert len(set(alerts.messages())) == len(alerts.messages()) == 30
+    assert alerts.failures() == {}
 
 
-def test_claims_go_with_their_session(sandbox, alerts):
+def test_the_records_of_a_session_that_ended_go_with_the_next_announcement(sandbox, alerts):
     shop = blocked(sandbox)
     alerts.settle()
-    (claim,) = alerts.claims()
-    assert json.loads(claim.read_bytes())["version"] == 1
+    (record,) = alerts.sent()
+    assert json.loads(record.read_bytes())["version"] == 1
     shop.kill()
+    blocked(sandbox, cwd="/home/dev/blog")
     alerts.settle()
-    assert alerts.claims() == []
+    assert (len(alerts.sent()), record.exists()) == (1, False)
 
 
-def test_a_bar_that_reads_other_roots_leaves_the_claims_alone(sandbox, alerts):
+def test_a_bar_that_reads_other_roots_leaves_the_records_alone(sandbox, alerts):
     work = {"CLAUDE_CONFIG_DIR": sandbox.root / "work"}
     blocked(sandbox, root=work["CLAUDE_CONFIG_DIR"])
     alerts.settle(work)
-    sandbox.client("idle", "/home/dev/blog")
+    blocked(sandbox, cwd="/home/dev/blog")
     alerts.settle()
-    alerts.settle(work)
-    assert alerts.messages() == [BLOCKED]
+    assert alerts.decide(env={name: str(path) for name, path in work.items()}) == NOTHING_TO_DO
+    assert alerts.messages() == [BLOCKED, BLOCKED.replace("shop", "blog")]
 
 
 def remote_session(id="s1", since=1000):
@@ -181,16 +300,16 @@ def remote_session(id="s1", since=1000):
 
 
 @pytest.mark.parametrize(
-    ("in_sight", "now", "kept"),
-    [([], 2000, True), ([remote_session("s2")], 2000, False), ([], 2000 + events.OLDEST_MS, False)],
+    ("in_sight", "later", "kept"),
+    [([], 7200_000, True), ([remote_session("s2")], 7200_000, False), ([], 2000 + events.OLDEST_MS, False)],
     ids=["host-dropped-out", "host-lists-others", "a-week-later"],
 )
-def test_a_remote_claim_outlasts_its_host_but_not_its_session(tmp_path, in_sight, now, kept):
-    (event,) = events.standing([remote_session()])
-    claim = tmp_path / claims.name(event, {"name": "command"})
-    assert claims.take(str(claim), event["session"])
-    claims.sweep(str(tmp_path), in_sight, events.standing(in_sight), now)
-    assert claim.exists() == kept
+def test_a_remote_record_outlasts_its_host_but_not_its_session(in_sight, later, kept):
+    now = probes.now_ms()
+    (event,) = events.standing([remote_session(since=now)], now)
+    records.add_sent(event, "command")
+    records.sweep(in_sight, now + later)
+    assert records.was_sent(event["key"], "command") == kept
 
 
 def test_a_host_that_drops_out_and_comes_back_repeats_nothing(sandbox, alerts):
@@ -204,24 +323,25 @@ def test_a_host_that_drops_out_and_comes_back_repeats_nothing(sandbox, alerts):
     wait_for(lambda: "shop" not in alerts.refresh())
     away.rename(answer)
     wait_for(lambda: "shop" in alerts.refresh())
-    alerts.wait_for_children()
+    alerts.wait_for_workers()
     assert alerts.messages() == ["opencode blocked in shop@devbox: needs you"]
 
 
-def test_a_waiting_notification_starts_no_fetcher_and_goes_with_the_last_one(sandbox, alerts):
+def test_a_notification_outlasts_a_failed_poll_but_not_its_wait(sandbox, alerts):
+    answer, shown = sandbox.root / "snapshot.json", sandbox.root / "shown"
     at_home = remote_session(since=probes.now_ms()) | {"host": None}
-    command = json.dumps(["echo", json.dumps({"schema": 1, "sessions": [at_home]})])
-    alerts.configure(f'[[remote]]\nhost = "devbox"\ncommand = {command}')
+    answer.write_text(json.dumps({"schema": 1, "sessions": [at_home]}))
+    alerts.configure(f'[[remote]]\nhost = "devbox"\ncommand = ["cat", "{answer}"]')
     sandbox.callback(remotes.stop_fetchers, sandbox)
-    shown = sandbox.root / "shown"
-    env = alerts.program("notify-send", f"touch {shown}; exec sleep 600")
-    wait_for(lambda: alerts.refresh(env | {"DBUS_SESSION_BUS_ADDRESS": "unused"}) and shown.exists())
-    (fetcher,) = remotes.fetchers(sandbox)
-    (lock,) = remotes.files(sandbox, ".lock")
-    os.utime(lock, (0, 0))
-    wait_for(lambda: not remotes.runs(fetcher))
-    alerts.wait_for_children()
-    assert lock.stat().st_mtime == 0
+    env = alerts.program("notify-send", f"echo $$ > {shown}; exec sleep 60")
+    env["DBUS_SESSION_BUS_ADDRESS"] = "unused"
+    pid = int(alerts.settle_until(lambda: shown.exists() and shown.read_text(), env))
+    answer.unlink()
+    wait_for(lambda: "shop" not in alerts.refresh(env))
+    assert alerts.decide(later=600, env=env) == NOTHING_TO_DO
+    assert records.is_running(pid)
+    answer.write_text(json.dumps({"schema": 1, "sessions": []}))
+    alerts.settle_until(lambda: not records.is_running(pid), env)
 
 
 def test_a_wait_from_the_future_does_not_wait_for_the_clock(sandbox, alerts):
@@ -236,36 +356,47 @@ def test_with_nothing_new_a_refresh_imports_nothing_slow(sandbox, alerts):
     decide = "from ccstatus import alerts, cache, collect; s = cache.load(); import sys; "
     decide += f"alerts.dispatch(collect.unpack(s), {probes.now_ms()}); print(*sys.modules)"
     imported = sandbox.output(CCSTATUS.with_name("python"), "-c", decide).split()
-    assert "ccstatus.alerts.claims" in imported
+    assert "ccstatus.alerts.plan" in imported
+    assert "ccstatus.system.workers" not in imported
     assert not {"subprocess", "orjson", "json", "psutil", "hashlib", "typing"} & set(imported)
 
 
-def test_a_refresh_that_was_killed_before_its_child_began_loses_nothing(sandbox, alerts):
+def test_a_worker_that_was_killed_before_it_began_loses_nothing(sandbox, alerts):
+    lock = files.try_lock(workers.lock_path(f"alerts-{records.environment()}"))
     blocked(sandbox)
-    assert alerts.decide()[0] == 1  # takes the lease, and starts nothing
-    started, wake = alerts.decide()
-    assert started == 0
-    assert wake <= probes.now_ms() + leases.TERM_MS
-    (lease,) = alerts.leases()
-    os.utime(lease, (0, time.time() - leases.TERM_MS / 1000))
-    wait_for(lambda: alerts.refresh() and alerts.messages())
-    alerts.wait_for_children()
+    alerts.refresh()
+    assert alerts.messages() == []
+    os.close(lock)
+    assert alerts.settle_until(alerts.messages) == [BLOCKED]
 
 
-@pytest.mark.parametrize("code", [errno.EROFS, errno.ENOSPC], ids=os.strerror)
-def test_what_could_not_be_recorded_is_not_announced(sandbox, alerts, code):
+@pytest.mark.parametrize("free_bytes", [0, 500])
+def test_what_cannot_be_recorded_is_announced_once_the_disk_has_room(sandbox, alerts, free_bytes):
+    def fill_disk():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (free_bytes, free_bytes))
+
     blocked(sandbox)
-    with mock.patch.object(leases, "private", side_effect=OSError(code, os.strerror(code))):
-        assert alerts.decide()[0] == 0
-    assert alerts.decide()[0] == 1
+    env = {"PYTHONDONTWRITEBYTECODE": "1"}
+    bar = sandbox.start(CCSTATUS, "--notify", env=env, preexec_fn=fill_disk, stdout=subprocess.PIPE)
+    assert b"shop" in bar.stdout.read()
+    alerts.wait_for_workers()
+    assert (alerts.sent(), alerts.log.read_text()) == ([], "")
+    assert alerts.settle_until(alerts.messages) == [BLOCKED]
+
+
+def test_a_state_directory_that_takes_no_lock_leaves_the_line_alone(sandbox, alerts):
+    (sandbox.state_dir / "workers").touch()
+    blocked(sandbox)
+    assert alerts.refresh() == "⚠ shop: approve Bash: deploy staging"
+    assert alerts.messages() == []
 
 
 def test_damaged_and_stray_files_repeat_nothing(sandbox, alerts):
     shop = blocked(sandbox)
     alerts.settle()
-    (claim,) = alerts.claims()
-    claim.write_bytes(b"\0\xff")
-    claim.with_name("notes-to-self.txt").touch()
+    (record,) = alerts.sent()
+    record.write_bytes(b"\0\xff")
+    record.with_name("notes-to-self.txt").touch()
     assert alerts.decide() == NOTHING_TO_DO
     shop.kill()
     assert alerts.decide() == NOTHING_TO_DO
@@ -288,9 +419,20 @@ def test_a_command_that_one_bar_cannot_find_is_left_to_another(sandbox, alerts):
     blocked(sandbox)
     alerts.settle()
     assert alerts.failures() == {"command": "push: not found, or not executable"}
-    assert alerts.decide(later=60) == NOTHING_TO_DO
     alerts.settle(alerts.program("push", f"cat >> {alerts.log}") | {"DISPLAY": ":another-bar"})
     assert (alerts.messages(), alerts.failures()) == ([BLOCKED], {})
+
+
+def test_a_route_that_keeps_failing_waits_longer_each_time_but_other_work_does_not():
+    now, waits = probes.now_ms(), []
+    for _ in range(16):
+        with mock.patch.object(probes, "now_ms", return_value=now):
+            records.add_failure("desktop", "desktop", "no server", "this work")
+        waits.append(records.retry_at("desktop", "this work", now) - now)
+        now += waits[-1]
+    assert (waits[0], waits[-1], waits) == (1000, 60_000, sorted(waits))
+    assert records.retry_at("desktop", "other work", now) == 0
+    assert records.retry_at("desktop", "this work", now - 3600_000) == 0  # the clock was set back
 
 
 def test_a_slow_channel_holds_up_neither_the_line_nor_the_others(sandbox, alerts):
@@ -301,4 +443,4 @@ def test_a_slow_channel_holds_up_neither_the_line_nor_the_others(sandbox, alerts
     assert "shop" in alerts.refresh(slow_desktop | {"DBUS_SESSION_BUS_ADDRESS": "unused"})
     assert wait_for(alerts.messages) == [BLOCKED]
     gate.write_text("")
-    alerts.wait_for_children()
+    alerts.wait_for_workers()

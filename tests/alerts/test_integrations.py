@@ -103,4 +103,4 @@ def test_the_unit_s_command_announces_with_its_output_thrown_away(sandbox, alert
     sandbox.start(*shlex.split(unit["Service"]["ExecStart"]), stdout=subprocess.DEVNULL)
     blocked(sandbox)
     assert len(wait_for(alerts.messages)) == 1
-    alerts.wait_for_children()
+    alerts.wait_for_workers()

@@ -8,7 +8,6 @@ import sys
 
 import pytest
 
-from ccstatus.reading.scan import FOREVER
 from ccstatus.system import terminals
 from tests.support.alerts import blocked
 from tests.support.tmux import Tmux
@@ -88,11 +87,11 @@ def test_the_tab_follows_the_session_and_is_reset_at_its_end(alerts, tab):
 
     shop = tab.agent("busy")
     assert commands() == ["0;▶ shop", "9;4;3", *color(0, 135, 215)]
-    assert alerts.decide() == (0, FOREVER)
+    assert alerts.decide()[0] == 0
     shop.set_status("waiting")
     assert commands() == ["0;⚠ shop", "9;4;4;100", *color(255, 175, 0)]
     shop.rename("a\x1b]0;b\a\x9cc")
-    assert commands() == ["0;⚠ a]0;bc"]
+    assert commands() == ["0;⚠ a]0;bc", "9;4;4;100"]
     shop.rename("shop")
     shop.set_status("idle")
     assert commands() == ["0;○ shop", *RESET[1:]]
@@ -125,7 +124,20 @@ def test_a_session_s_end_does_not_reset_the_tab_of_the_next(alerts, tab):
     first.exit()
     tab.agent("busy")
     alerts.settle()
-    assert tab.written() == ""
+    assert tab.commands() in ([], ["9;4;3"])
+
+
+def test_progress_is_renewed_before_it_fades(sandbox, alerts, tab):
+    alerts.configure(ALL_PARTS)
+    tab.agent("busy")
+    alerts.settle()
+    tab.written()
+    (record,) = sandbox.state_dir.glob("mirrored/*")
+    shown_at = record.stat().st_mtime
+    assert alerts.decide()[1] < (shown_at + 10) * 1000
+    os.utime(record, (0, shown_at - 10))
+    alerts.settle({"DISPLAY": ":another-bar"})
+    assert tab.commands() == ["9;4;3"]
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="elsewhere only its leader tells a terminal")

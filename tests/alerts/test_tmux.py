@@ -1,17 +1,19 @@
 """Messages, put-off announcements, bells and pane marks, on real tmux."""
 
 import json
+import os
 import time
 from unittest import mock
 
 import pytest
 
 from ccstatus import probes
-from ccstatus.alerts import announce, leases
+from ccstatus.alerts import records, worker
 from ccstatus.reading.scan import FOREVER
 from ccstatus.store import seen_snoozed
 from tests.support import awkward
 from tests.support.alerts import blocked
+from tests.support.programs import fake_program
 from tests.support.sandbox import CCSTATUS, wait_for
 from tests.support.tmux import Tmux
 
@@ -66,6 +68,41 @@ def test_a_message_that_tmux_refuses_is_named(sandbox, alerts):
     assert alerts.failures() == {"tmux": "tmux: exit status 1"}
 
 
+@pytest.mark.parametrize(
+    ("config", "notify", "count"),
+    [
+        ("set -g status-right '#(: ccstatus --format tmux)'", {}, 0),
+        ("set -g status-left '#{E:@ccstatus-left}'", {}, 0),
+        ("set -g @ccstatus_shown '#{==:#{status},on}'", {}, 0),
+        ("set -g status-right '#(: ccstatus)'", {"tmux": True}, 1),
+        ("set -g status-right '#(: ccstatus)'; set -g status off", {}, 1),
+        ("set -g status-right '#(:) #{ccstatus}'", {}, 1),
+        ("", {"tmux": False}, 0),
+    ],
+    ids=["by hand", "first plugin", "plugin", "asked for", "no status line", "plugin not loaded", "off"],
+)
+def test_no_message_hides_the_module(sandbox, alerts, tmux_binary, config, notify, count):
+    alerts.configure(**notify)
+    server = Tmux(sandbox, tmux_binary, config=config)
+    server.attach()
+    blocked_in(server.new_pane())
+    alerts.settle(server.env)
+    assert (len(messages_shown(server)), len(alerts.messages()), alerts.failures()) == (count, 1, {})
+
+
+def test_a_burst_is_one_message_and_one_call_for_the_marks(sandbox, alerts):
+    server = Tmux(sandbox)
+    server.attach()
+    panes = [server.new_pane() for _ in range(5)]
+    for number, pane in enumerate(panes):
+        blocked(sandbox, cwd=f"/home/dev/shop{number}", env=pane.env)
+    calls = fake_program(sandbox, "tmux", f'exec {server.binary} "$@"')
+    alerts.settle()
+    assert "message: 5 sessions need you: shop0, shop1, shop2 and 2 more" in server("show-messages")
+    assert [mark(pane) for pane in panes] == ["blocked"] * 5
+    assert sum("@ccstatus-state" in call for call in calls()) == 1
+
+
 def test_the_message_swallows_no_key(alerts, server):
     terminal = server.attach()
     blocked_in(server.new_pane())
@@ -85,31 +122,34 @@ def test_a_watcher_outside_tmux_reaches_each_server_that_holds_a_session(sandbox
         terminal.wait_for_text("Claude blocked in shop")
 
 
-def test_a_pane_in_view_puts_the_announcement_off_until_the_person_leaves(sandbox, alerts):
-    server = Tmux(sandbox)
+@pytest.mark.parametrize("leaves_by", ["another window", "another application"])
+def test_a_pane_in_view_puts_the_announcement_off_until_the_person_leaves(sandbox, alerts, leaves_by):
+    server = Tmux(sandbox, config="set -g focus-events on")
     terminal, elsewhere = server.attach(), server.new_pane()
-    terminal.type("x")
+    terminal.type("\x1b[Ix")
+    server.pane.wait_for_text("x")
     blocked_in(server.pane)
-    alerts.refresh(server.env)
-    (lease,) = sandbox.state_dir.glob("announced/*-command.json.lease")
-    taken = lease.stat().st_mtime_ns
-    wait_for(lambda: lease.stat().st_mtime_ns != taken)  # the child has looked, and waits
-    assert alerts.messages() == []
-    assert alerts.decide(env=server.env)[0] == 0
-    server("select-window", "-t", elsewhere.id)
-    terminal.wait_for_text("Claude blocked in shop")
-    alerts.wait_for_children()
-    assert len(alerts.messages()) == 1
+    calls = fake_program(sandbox, "tmux", f'exec {server.binary} "$@"')
+    alerts.refresh()
+    wait_for(lambda: sum("client_activity" in call[-1] for call in calls()) > 1)  # it looks again and again
+    assert (alerts.messages(), len(alerts.workers())) == ([], 1)
+    if leaves_by == "another window":
+        server("select-window", "-t", elsewhere.id)
+    else:
+        terminal.type("\x1b[O")
+    wait_for(alerts.messages, timeout=20)  # well before the last key is 30 s old
+    alerts.wait_for_workers()
+    assert (len(alerts.messages()), len(messages_shown(server))) == (1, 1)
 
 
-def test_a_pane_in_view_counts_for_thirty_seconds_after_the_last_key(sandbox, server):
-    server.attach()
+@pytest.mark.parametrize(("seconds", "counts"), [(20, True), (40, False)])
+def test_a_pane_in_view_counts_for_thirty_seconds_after_the_last_key(server, seconds, counts):
+    server.attach().type("\x1b[Ix")
+    server.pane.wait_for_text("x")
     last_key = int(server("list-clients", "-F", "#{client_activity}"))
-    session = {"host": None, "pane": {"socket": str(server.socket), "id": server.pane.id}}
-    twenty_seconds_on = mock.patch.object(time, "time", return_value=last_key + 20)
-    with mock.patch.dict("os.environ", server.env), twenty_seconds_on:
-        assert 10 <= announce._seconds_attentive(session) < 20
-        assert announce._seconds_attentive(session | {"host": "devbox"}) <= 0
+    later = mock.patch.object(time, "time", return_value=last_key + seconds)
+    with mock.patch.dict(os.environ, server.env), later:
+        assert (server.pane.id in worker.attended_panes(str(server.socket))) == counts
 
 
 def test_the_bell_flags_the_session_s_window(sandbox, alerts, server):
@@ -135,7 +175,7 @@ def test_the_pane_s_mark_follows_the_session_and_goes_with_it(sandbox, alerts, s
 
     def marked():
         alerts.settle(server.env)
-        return mark(pane)
+        return pane.format("#{@ccstatus-state} #{@ccstatus-detail}").strip()
 
     assert marked() == "idle"
     shop.transcript.prompt()
@@ -143,12 +183,23 @@ def test_the_pane_s_mark_follows_the_session_and_goes_with_it(sandbox, alerts, s
     assert marked() == "working"
     shop.set_status("waiting")
     assert marked() == "blocked"
-    shop.transcript.api_error()
+    shop.transcript.api_error(500)
     shop.set_status("idle")
     assert marked() == "error"
+    sandbox.line("--viewing", pane.id, env=server.env)
+    assert marked() == "idle"
+    shop.transcript.prompt()
+    shop.transcript.usage_limit(resets_in=3600)
+    assert marked() == "error limit"
+    shop.transcript.prompt()
+    shop.transcript.reply("Shall I go on?")
+    assert marked() == "done asks"
     shop.transcript.prompt()
     shop.transcript.reply()
     assert marked() == "done"
+    shop.transcript.finish(shop.transcript.shell("Build", "make"), "failed")
+    shop.transcript.reply()
+    assert marked() == "done task-failed"
     sandbox.line("--viewing", pane.id, env=server.env)
     assert marked() == "idle"
     shop.kill()
@@ -182,19 +233,38 @@ def test_a_shared_pane_shows_its_most_urgent_session_that_is_not_snoozed(sandbox
     assert mark(pane) == "working"
 
 
-def test_a_server_that_cannot_be_reached_is_named_and_not_tried_again(sandbox, alerts):
-    sandbox.client("idle", env={"TMUX": f"{sandbox.root}/gone,1,0", "TMUX_PANE": "%1"})
-    alerts.settle()
-    assert list(alerts.failures()) == ["panes"]
-    assert alerts.decide(later=2 * leases.TERM_MS // 1000) == (0, FOREVER)
-
-
-def test_a_damaged_note_is_made_again(sandbox, alerts):
+def test_marks_are_set_and_removed_once_a_stalled_server_answers_again(sandbox, alerts):
     server = Tmux(sandbox)
     shop = sandbox.client("idle", env=server.pane.env)
     alerts.settle()
-    (note,) = sandbox.state_dir.glob("mirrored/*")
-    note.write_bytes(b'{"shown": [\xff')
+    for change, expected in ((lambda: shop.set_status("busy"), "working"), (shop.kill, "")):
+        away = server.socket.rename(sandbox.root / "away")
+        change()
+        alerts.settle()
+        assert list(alerts.failures()) == ["panes"]
+        away.rename(server.socket)
+        alerts.settle_until(lambda: not alerts.failures())
+        assert mark(server.pane) == expected
+
+
+def test_the_marks_of_a_server_that_has_ended_are_forgotten(sandbox, alerts):
+    server = Tmux(sandbox)
+    shop = sandbox.client("idle", env=server.pane.env)
+    alerts.settle()
+    pid = int(server.format("#{pid}"))
+    server("kill-server")
+    wait_for(lambda: not records.is_running(pid))
+    shop.kill()
+    alerts.settle()
+    assert (alerts.failures(), alerts.decide()) == ({}, (0, FOREVER))
+
+
+def test_a_damaged_record_is_made_again(sandbox, alerts):
+    server = Tmux(sandbox)
+    shop = sandbox.client("idle", env=server.pane.env)
+    alerts.settle()
+    (record,) = sandbox.state_dir.glob("mirrored/*")
+    record.write_bytes(b'{"shown": [\xff')
     shop.set_status("busy")
     alerts.settle()
     assert mark(server.pane) == "working"

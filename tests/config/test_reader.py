@@ -27,6 +27,7 @@ def test_the_page_has_every_key_with_its_default():
     documented = dict(re.findall(r"^\| `([a-z_.]+)` \| `?(.+?)`? \|", PAGE, re.MULTILINE))
     assert documented.pop("remote.host") == "required"
     defaults = config.defaults()
+    assert (documented.pop("notify.tmux"), defaults["notify"].pop("tmux")) == ("unset", None)
     (remote,) = parse(b'[[remote]]\nhost = "devbox"')[0]["remote"]
     del remote["host"]
     assert {key: tomllib.loads(f"value = {value}")["value"] for key, value in documented.items()} == dotted(

@@ -1,12 +1,13 @@
-"""Refreshes with `--notify`, and ways to see what their detached children have done."""
+"""Refreshes with `--notify`, and ways to see what their workers have done."""
 
 import json
 import os
 import time
 from unittest import mock
 
-from ccstatus import alerts, collect, probes
-from ccstatus.system import detach
+from ccstatus import collect, probes
+from ccstatus.alerts import plan, records
+from ccstatus.system import files
 from tests.support.sandbox import wait_for
 
 
@@ -30,19 +31,24 @@ class Alerts:
         return self.sandbox.line("--notify", env=env)
 
     def settle(self, env=None):
-        """One refresh, and the end of every child."""
+        """One refresh, and the end of its worker."""
         self.refresh(env)
-        self.wait_for_children()
+        self.wait_for_workers()
 
-    def wait_for_children(self):
-        wait_for(lambda: not self.leases(), lambda: str(self.leases()))
+    def settle_until(self, condition, env=None):
+        """Refreshes as a bar does, until something is true."""
+        return wait_for(lambda: self.settle(env) or condition(), interval=0.2)
+
+    def wait_for_workers(self):
+        wait_for(lambda: not self.workers())
         crash = self.sandbox.state_dir / "last-error.txt"
         assert not crash.exists(), crash.read_text()
 
-    def leases(self):
-        return list(self.sandbox.state_dir.glob("*/*.lease"))
+    def workers(self):
+        """The lock files of those that run."""
+        return list(filter(_is_locked, self.sandbox.state_dir.glob("workers/alerts-*.lock")))
 
-    def claims(self):
+    def sent(self):
         return sorted(self.sandbox.state_dir.glob("announced/*"))
 
     def events(self):
@@ -52,14 +58,13 @@ class Alerts:
         return [event["message"] for event in self.events()]
 
     def failures(self):
-        return alerts.failures(str(self.sandbox.state_dir))
+        return records.failures()
 
     def decide(self, *, later=0, env=None):
-        """How many children a refresh would start `later` seconds from now, and when it would look again."""
-        with mock.patch.dict(os.environ, env or {}), mock.patch.object(detach, "start") as start:
-            result, now = collect.result(), probes.now_ms() + later * 1000
-            wake = alerts.dispatch(result, now)
-        return start.call_count, wake
+        """How many jobs a refresh would find `later` seconds from now, and when it would look again."""
+        with mock.patch.dict(os.environ, env or {}):
+            jobs, due = plan.make(collect.result(), probes.now_ms() + later * 1000)
+        return len(jobs), due
 
     def program(self, name, script):
         """Puts a shell script first on PATH. Returns the environment that finds it."""
@@ -68,6 +73,13 @@ class Alerts:
         path.write_text(f"#!/bin/sh\n{script}\n")
         path.chmod(0o755)
         return {"PATH": f"{path.parent}:{self.sandbox.env['PATH']}"}
+
+
+def _is_locked(path):
+    lock = files.try_lock(str(path))
+    if lock is not None:
+        os.close(lock)
+    return lock is None
 
 
 def blocked(sandbox, command="deploy staging", cwd="/home/dev/shop", **options):

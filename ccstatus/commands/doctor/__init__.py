@@ -30,13 +30,14 @@ _SECTIONS: dict[str, Check] = {
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    """Adds none."""
+    parser.add_argument("--test-alert", action="store_true", help="only send an alert through every channel")
 
 
 def run(given: argparse.Namespace) -> int:
     examination = Examination()
     faults = 0
-    for heading, check in _SECTIONS.items():
+    sections = {"Test alert": alerts.send_test} if given.test_alert else _SECTIONS
+    for heading, check in sections.items():
         print(heading)
         for finding in _findings(check, examination):
             _print(finding)

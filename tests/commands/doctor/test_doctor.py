@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from ccstatus.alerts import health
+from ccstatus.alerts import records
 from ccstatus.commands.doctor import agents, findings
 from ccstatus.model import limits
 from ccstatus.system import last_error
@@ -203,7 +203,7 @@ def test_a_host_that_prints_something_else(sandbox):
 
 def test_a_failed_channel_counts_while_it_is_on(sandbox):
     sandbox.configure('[notify]\ncommand = ["sh", "secret-token"]')
-    health.record(str(sandbox.state_dir), "push", "command", Exception("secret-token: Connection refused"))
+    records.add_failure("command", "command", "secret-token: Connection refused")
     report = doctor(sandbox, faults=1)
     assert "FAULT the command channel failed last time: Connection refused" in report
     assert "secret" not in report
