@@ -4,7 +4,9 @@ import sys
 
 import pytest
 
+from tests.support.jumping import blocked_in
 from tests.support.sandbox import CCSTATUS
+from tests.support.tmux import Tmux
 
 
 @pytest.mark.parametrize(
@@ -79,3 +81,13 @@ def test_commands_need_nothing_of_linux(sandbox, mac, command):
     sandbox.client("waiting")
     done = sandbox.run(command)
     assert (done.returncode, done.stderr) == (0, ""), done.stdout
+
+
+@pytest.mark.slow
+def test_the_plugin_and_doctor_work_and_a_refresh_needs_no_tmux_on_the_path(sandbox, mac):
+    server = Tmux(sandbox, config=sandbox.output(CCSTATUS, "setup", "tmux"))
+    blocked_in(server.new_pane())
+    assert sandbox.snapshot()["sessions"][0]["window"] == "main:1"
+    server.attach().wait_for_text("⚠ shop")
+    doctor = server.new_pane("sh", "-c", '"$0" doctor; echo "exit $?"; cat', CCSTATUS)
+    doctor.wait_for_text("exit 0")
