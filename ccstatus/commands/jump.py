@@ -19,8 +19,9 @@ import psutil
 from ccstatus import jump, probes
 from ccstatus.commands import CommandError, _lookup
 from ccstatus.jump import cycle, trip
-from ccstatus.model import sessions, text
+from ccstatus.model import text
 from ccstatus.model.schema import Session
+from ccstatus.render import line
 from ccstatus.render.formats.tmux import escape_message
 from ccstatus.system import notifications, programs, tmux
 
@@ -56,7 +57,7 @@ def _target(given: argparse.Namespace) -> Session | None:
     running = _lookup.connected_result()["snapshot"]["sessions"]
     if given.session:
         return _lookup.session(running, given.session)
-    needy = [session for session in running if sessions.needs_you(session)]
+    needy = line.needing_you(running)
     if not (given.first or _is_run_by_bar()):
         last_stop = trip.current_stop()
         if session := cycle.next_stop(needy, cycle.in_front(needy, last_stop), probes.now_ms()):

@@ -97,6 +97,31 @@ def test_every_click_goes_to_the_session_that_the_line_names(sandbox, server, ba
         assert in_view(server) == {terminal.tty: oldest.id}
 
 
+def test_a_click_follows_the_lines_order_and_counts_as_seeing(sandbox, server):
+    sandbox.first_ran_yesterday()
+    panes = {name: server.new_pane() for name in ("done", "asks", "broken")}
+    logs = {
+        name: sandbox.client(cwd=f"/home/{name}", pid=pane.pid).transcript for name, pane in panes.items()
+    }
+    build = logs["broken"].shell()
+    logs["broken"].api_error(500)
+    logs["done"].reply()
+    logs["asks"].reply("Shall I go on?")
+    terminal = server.attach()
+
+    def click_goes_to(name):
+        assert sandbox.line().split()[1].rstrip(":") == name
+        jump(sandbox, "--first")
+        assert in_view(server) == {terminal.tty: panes[name].id}
+
+    click_goes_to("broken")
+    server("select-window", "-t", server.pane.id)
+    logs["broken"].finish(build, "failed", delivery="queued")  # less urgent than its error was
+    for name in ("asks", "done", "broken"):
+        click_goes_to(name)
+    assert "no session needs you" in sandbox.run("jump", "--first").stderr
+
+
 def test_back_is_where_the_first_of_a_run_began(sandbox, tmux_binary):
     server = Tmux(sandbox, tmux_binary)
     first, second = server.new_pane(), server.new_pane()
