@@ -15,7 +15,7 @@ from ccstatus import probes
 from ccstatus.commands import CommandError, _lookup
 from ccstatus.model import sessions
 from ccstatus.model.schema import Session
-from ccstatus.render import words
+from ccstatus.render import line, words
 from ccstatus.store import seen_snoozed
 
 _UNITS_MS = {
@@ -87,7 +87,8 @@ def _targets(wanted: str | None, duration: int) -> list[Session]:
     if wanted:
         return [_lookup.session(running, wanted)]
     if duration:
-        found = [session for session in running if sessions.alerting(session)][:1]
+        alerts = line.by_limit([session for session in running if sessions.alerting(session)])
+        found = alerts[0] if alerts else []
     else:
         found = [session for session in running if session["snoozed_until"]]
     if not found:

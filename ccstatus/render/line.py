@@ -60,7 +60,7 @@ def fit(
 def needing_you(found: list[Session]) -> list[Session]:
     """Those who need you, in the line's order: the alerts first, and those under one limit together."""
     needy = sorted(filter(sessions.needs_you, found), key=lambda s: not (sessions.alerting(s) or s["unseen"]))
-    return [session for group in _by_limit(needy) for session in group]
+    return [session for group in by_limit(needy) for session in group]
 
 
 def alert(view: View, alerts: list[Session]) -> Span:
@@ -156,7 +156,7 @@ class _Fitter:
     def _line(self, layout: _Layout, named: int, labelled: int) -> list[Span]:
         """The line with so many sessions named, and so many entries labelled."""
         view = self.view
-        leaders = [group[0] for group in _by_limit(self.needy[:named])][:labelled]
+        leaders = [group[0] for group in by_limit(self.needy[:named])][:labelled]
         briefs = (
             text.without_folders(words.brief_status(s, view.now), view.icons["ellipsis"]) for s in leaders
         )
@@ -178,7 +178,7 @@ class _Fitter:
         view = self.view
         states = self.states[named:]
         failed = self.failed_tasks
-        groups = _by_limit(self.needy[:named])
+        groups = by_limit(self.needy[:named])
         entries = []
         for index, group in enumerate(groups):
             first = group[0]
@@ -233,7 +233,7 @@ class _Fitter:
         yield [(view.icons[first["state"]], first["state"])]
 
 
-def _by_limit(needy: list[Session]) -> list[list[Session]]:
+def by_limit(needy: list[Session]) -> list[list[Session]]:
     """The sessions of each entry: one, or all that one usage limit has stopped."""
     groups: dict[object, list[Session]] = {}
     for index, session in enumerate(needy):

@@ -1,6 +1,8 @@
 """`ccstatus snooze`."""
 
 import argparse
+import time
+from unittest import mock
 
 import pytest
 
@@ -20,6 +22,15 @@ def test_quiets_the_alert_on_the_line_and_then_the_next(sandbox):
     assert (done.returncode, done.stderr) == (1, "ccstatus snooze: no alert is on the line; name a session\n")
     assert sandbox.output(CCSTATUS, "snooze", "--for", "0") == "shop is not snoozed\nblog is not snoozed\n"
     assert sandbox.line().startswith("⚠ shop")
+
+
+def test_quiets_all_that_share_a_limits_alert(sandbox):
+    shop, blog = (sandbox.client(cwd=f"/home/dev/{name}").transcript for name in ("shop", "blog"))
+    with mock.patch.object(time, "time", return_value=time.time()):  # one reset for both
+        shop.usage_limit(3600)
+        blog.usage_limit(3600)
+    sandbox.output(CCSTATUS, "snooze")
+    assert sandbox.line() == "2 snoozed"
 
 
 def test_a_named_session_is_snoozed_for_the_given_time(sandbox):
