@@ -23,6 +23,7 @@ _ADVICE = {
     "login expired": "log in again",
     "no credit": "add credit",
     "prompt too long": "run /compact",
+    "reply too long": "ask for less at once",
     "API error": "try again",
 }
 
@@ -176,7 +177,7 @@ def context(session: Session, now: int) -> list[str]:
         agent(session),
         title if title and not _is_in_name(title, name) else "",
         branch if branch and not _is_in_name(branch, name) else "",
-        session["window"] or "",
+        f"tmux {session['window']}" if session["window"] else "",
     ]
     return [fact for fact in facts if fact]
 

@@ -66,9 +66,9 @@ def test_context_does_not_repeat_the_name():
         "wakes at 18:00",
         "Fix it, fast",
         "main",
-        "work:2",
+        "tmux work:2",
     ]
-    assert words.context(session("working", "shop (main, Fix it, fast)", **fields), NOW) == ["work:2"]
+    assert words.context(session("working", "shop (main, Fix it, fast)", **fields), NOW) == ["tmux work:2"]
 
 
 @pytest.mark.parametrize(
