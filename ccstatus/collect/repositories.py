@@ -18,7 +18,7 @@ _NOT_IN_HEAD = ".invalid"  # what a repository with a reftable has there
 
 def branch(scan: Scan, session: Session) -> tuple[str | None, bool]:
     """A local session's branch, and whether that is checked out in a linked worktree."""
-    cwd = session["cwd"]
+    cwd = os.fsdecode(session["cwd"].encode())  # agents write UTF-8, whatever our locale is
     git_folder, is_linked = scan.memo(
         ("repository", session["key"]), (cwd, session["since"]), lambda: _find(cwd)
     )

@@ -20,6 +20,7 @@ UNSEEN_MS = 30 * 60_000  # how long news stays where a visit cannot be told
 _KEPT_MS = 365 * 24 * 3600_000  # for an entry that is meant to end with its owner
 _KEPT_WITHOUT_OWNER_MS = 30 * 24 * 3600_000
 _WAKE_UP_MS = 2 * 60_000  # a scheduled turn can begin this late
+_FOLLOW_UP_MS = 2 * 3600_000  # a later turn, such as a nightly job's, is no sequel to this one
 _MARKS = "marks"
 _VIEWERS = "viewers"  # one entry for each tmux server whose bar says which pane is in view
 _VERSION_1_IDENTITY = ("host", "agent", "id", "pid")
@@ -105,8 +106,9 @@ def _clear_seen(scan: Scan, session: Session, seen: Json) -> None:
 
 def _goes_on_by_itself(scan: Scan, session: Session) -> bool:
     """Whether another turn will follow without the person, so that this one is not done yet."""
-    if session["wakes_at"] and scan.now < session["wakes_at"] + _WAKE_UP_MS:
-        scan.expire_at(session["wakes_at"] + _WAKE_UP_MS)
+    wakes_at = session["wakes_at"]
+    if wakes_at and wakes_at - session["since"] <= _FOLLOW_UP_MS and scan.now < wakes_at + _WAKE_UP_MS:
+        scan.expire_at(wakes_at + _WAKE_UP_MS)
         return True
     return any(task["kind"] in ("subagent", "workflow") for task in session["tasks"])
 
@@ -150,9 +152,8 @@ def _migrate(entries: dict[str, Json], found: list[Session]) -> None:
             continue
         new: Json = {field: old[field] for field in ("mark", "turn", "until") if field in old}
         if new.get("mark") == "seen":
-            new = _seen_entry(session) | {
-                "turn": old.get("turn")
-            }  # it must not expire: the turn may not fade
+            # It must not expire as it did, since the turn may no longer fade.
+            new = _seen_entry(session) | {"turn": old.get("turn")}
         entries[_name(session, old.get("mark"))] = new
         if _try_to_put(session, new):
             store.remove(old_name)

@@ -80,6 +80,11 @@ def test_it_is_not_done_while_a_wake_up_is_due(sandbox, monkeypatch):
     assert only_session()["unseen"]
 
 
+def test_a_nightly_job_does_not_hide_a_finished_turn(sandbox):
+    report(sandbox, state="idle", unseen=True, wakes_at=probes.now_ms() + 10 * HOUR * 1000)
+    assert only_session()["unseen"]
+
+
 def test_a_seen_error_stops_alerting_and_the_next_one_alerts(sandbox, client):
     client.transcript.age = 5
     client.transcript.api_error(500)
