@@ -1,5 +1,8 @@
 #!/bin/sh
 # Runs a refresh with the width that is left for it on a client's status line. All sizes are in cells.
+#
+# The plugin gives tmux this text as its job, which saves starting a second shell. A server that loaded
+# the first release's plugin runs the file, so the arguments must stay as they are.
 
 widest=$1 client=$2 windows=$3
 beside=$4 own_limit=$5 # the other text on the module's side, and that side's status-*-length
@@ -20,13 +23,16 @@ case $widest in 0* | *[!0-9]*) complain '@ccstatus-max-width: expected a number,
 
 free=$((client - beside - (opposite < opposite_limit ? opposite : opposite_limit)))
 room=$((free - windows))
-# An alert matters more than the end of a long list of windows.
-[ "$room" -ge 16 ] || room=16
+# Who needs you matters more than the end of a long list of windows.
+for floor in 16 $((client * 2 / 5)); do
+    [ "$room" -ge "$floor" ] || room=$floor
+done
 for limit in "$free" $((own_limit - beside)) "$widest"; do
     [ "$room" -le "$limit" ] || room=$limit
 done
 
-"$@" --max-width $((room > 0 ? room : 1))
+set -- "$@" --max-width $((room > 0 ? room : 1))
+"$@"
 case $? in
 0) ;;
 2) complain '@ccstatus-template is wrong: try it with ccstatus demo --template' ;;

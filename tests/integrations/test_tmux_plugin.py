@@ -6,15 +6,26 @@ import shutil
 
 import pytest
 
+from ccstatus.system.tmux import PANE_IN_VIEW
 from tests.support import awkward
 from tests.support.bars import link_command
 from tests.support.sandbox import REPOSITORY, wait_for
 from tests.support.tmux import Tmux
+from tests.support.tmux_plugin import (
+    ALERT,
+    COUNTS,
+    PLUGIN,
+    block,
+    block_in_hidden_pane,
+    bound,
+    finish,
+    load,
+    set_focus,
+    wait_until_shown,
+)
 
 pytestmark = pytest.mark.slow
 
-PLUGIN = REPOSITORY / "ccstatus.tmux"
-ALERT = "⚠ shop: approve Bash: deploy staging 4m"
 # Without announcements, which would cover the status line.
 BASE = """
 set -g @ccstatus-notify off
@@ -34,27 +45,6 @@ def start(sandbox, tmux_binary):
         return server
 
     return start
-
-
-def load(server, plugin=PLUGIN):
-    done = server.sandbox.execute(plugin, env=server.env)
-    assert (done.returncode, done.stdout, done.stderr) == (0, "", "")
-
-
-def block(sandbox, command="deploy staging", pane=None):
-    shop = sandbox.client("busy", pid=pane and pane.pid)
-    shop.ask("Bash", {"command": command}, age=245)
-    return shop
-
-
-def block_in_hidden_pane(server):
-    pane = server.new_pane()
-    block(server.sandbox, pane=pane)
-    return pane
-
-
-def wait_until_shown(server, pane):
-    wait_for(lambda: pane.format("#{window_active}") == "1", lambda: server("show-messages"))
 
 
 def bare_path(sandbox):
@@ -120,10 +110,11 @@ def test_the_rest_of_the_status_line_is_kept_byte_for_byte(start):
 
 
 def test_loading_again_changes_nothing(start):
-    server = start("bind -n MouseDown1StatusRight set -g @clicked yes")
-    before = server("show", "-g"), server("show", "-gw"), server("list-keys")
+    server = start("bind -n MouseDown1StatusRight set -g @clicked yes; set -g @ccstatus-watch on")
+    everything = ["show", "-gH", ";", "show", "-gw", ";", "list-keys"]
+    before = server(*everything)
     load(server)
-    assert (server("show", "-g"), server("show", "-gw"), server("list-keys")) == before
+    assert server(*everything) == before
 
 
 @pytest.mark.parametrize(
@@ -132,7 +123,9 @@ def test_loading_again_changes_nothing(start):
         ("", "1 10 250"),
         ("set -g status-interval 5; set -g status-right-length 60", "5 10 60"),
         ("set -g status-right ''; set -g status-left '#{ccstatus}'", "1 250 40"),
-        ("set -g status-right ''", "15 10 40"),
+        ("set -g status-right ''", "1 10 40"),
+        ("set -g status-right ''; set -g @ccstatus-module off", "15 10 40"),
+        ("set -g @ccstatus-watch on", "15 10 250"),
     ],
 )
 def test_only_defaults_are_improved(start, config, expected):
@@ -144,7 +137,11 @@ def test_fits_each_client_beside_windows_and_other_text(sandbox, start):
     sandbox.client("busy", "/home/dev/api")
     server = start("set -g status-right '#{ccstatus}| #(echo cpu 9) #[bold]%Y'")
     server("rename-window", "editor")
-    for columns, module in ((120, f"{ALERT}  1 working"), (74, "approve Bash: depl"), (50, " ⚠ shop 4m  ▶1")):
+    for columns, module in (
+        (120, f"{ALERT}  1 working"),
+        (74, "shop: deploy staging 4m"),
+        (50, " ⚠ shop 4m  ▶1"),
+    ):
         terminal = server.attach(size=(columns, 5))
         whole = rf"\[main\] 0:editor\* .*{module}.*\| cpu 9 \d{{4}}"
         wait_for(lambda: re.fullmatch(whole, terminal.status_line()), terminal.status_line)  # noqa: B023
@@ -154,7 +151,8 @@ def test_alert_outlasts_a_long_list_of_windows(sandbox, start):
     block(sandbox)
     server = start()
     server("rename-window", "w" * 100)
-    server.attach(size=(60, 5)).wait_for_text("< ⚠ shop 4m > end")
+    server.attach(size=(36, 5)).wait_for_text("< ⚠ shop 4m > end")
+    server.attach(size=(80, 5)).wait_for_text("< ⚠ shop: deploy staging 4m > end")
 
 
 @pytest.mark.parametrize("limit", ["status-right-length 22", "@ccstatus-max-width 16"])
@@ -192,6 +190,33 @@ def test_says_when_not_installed_and_recovers(sandbox, start):
     terminal.wait_for_text(ALERT)
 
 
+def test_says_when_the_plugin_has_gone_too(sandbox, tmux_binary):
+    *lines, _loads_the_plugin = sandbox.run("setup", "tmux").stdout.splitlines()
+    server = Tmux(sandbox, tmux_binary, config="\n".join(lines))
+    server("source-file", server.config_file)
+    terminal = server.attach()
+    terminal.wait_for_text("! ccstatus is not installed")
+    assert terminal.status_line().count("ccstatus") == 1
+    load(server)
+    terminal.wait_until_gone("ccstatus")
+
+
+def test_the_module_outlives_the_plugins_files(sandbox, start):
+    block(sandbox)
+    copy = shutil.copytree(REPOSITORY / "integrations/tmux", sandbox.tmp / "plugin")
+    server = start(plugin=copy / "ccstatus.tmux")
+    shutil.rmtree(copy)
+    server.attach().wait_for_text(ALERT)
+
+
+def test_a_slow_first_refresh_shows_nothing_meanwhile(sandbox, start):
+    stalled = sandbox.home / "ccstatus"
+    stalled.write_text("#!/bin/sh\nexec sleep 600\n")
+    stalled.chmod(0o755)
+    server = start(f"set -g @ccstatus-command {stalled}; set -ag status-right ' #(exec sleep 600)'")
+    server.attach().wait_for_text("<> end <'exec sleep 600' not ready>")
+
+
 def test_clone_in_an_awkward_folder_finds_local_bin(sandbox, start):
     sandbox.env["HOME"] = str(sandbox.home / awkward.FOLDER)
     clone = sandbox.home / awkward.FOLDER / "plugins"
@@ -213,8 +238,9 @@ def test_setup_from_a_wheel_in_an_awkward_folder(sandbox, tmux_binary):
     Tmux(sandbox, tmux_binary, config=config, env=bare_path(sandbox)).attach().wait_for_text("1 working")
 
 
-def test_plugin_in_a_wheel_finds_its_own_command(sandbox, start):
-    plugin = sandbox.home / "venv/lib/python3.12/site-packages/ccstatus/integrations/tmux"
+@pytest.mark.parametrize("folder", ["share/ccstatus", "lib/python3.12/site-packages/ccstatus/integrations"])
+def test_plugin_in_a_wheel_finds_its_own_command(sandbox, start, folder):
+    plugin = sandbox.home / "venv" / folder / "tmux"
     shutil.copytree(REPOSITORY / "integrations/tmux", plugin)
     command = link_command(sandbox, "venv/bin")
     assert start(plugin=plugin / "ccstatus.tmux").format("#{@ccstatus_command}") == f"'{command}'"
@@ -227,17 +253,33 @@ def test_bare_job_works_too(sandbox, tmux_binary):
 
 
 def test_visiting_a_pane_clears_done(sandbox, start):
-    server = start()
+    server = start(COUNTS)
     pane = server.new_pane()
     shop = sandbox.client("busy", pid=pane.pid)
     terminal = server.attach()
     terminal.wait_for_text("<1 working>")
-    shop.transcript.prompt("Ship it")
-    shop.transcript.reply("Shipped.")
-    shop.set_status("idle")
-    terminal.wait_for_text("<✓ shop")
+    finish(shop)
+    terminal.wait_for_text("<1 done>")
     server("select-window", "-t", pane.id)
     terminal.wait_for_text("<> end")
+
+
+def test_a_turn_is_not_seen_while_the_terminal_has_lost_the_focus(sandbox, start):
+    server = start(COUNTS)
+    if server.version < (3, 3):
+        pytest.skip("tmux 3.2 does not tell the focus")
+    shop = sandbox.client("busy", pid=server.pane.pid)
+    terminal = server.attach()
+    terminal.wait_for_text("<1 working>")
+    set_focus(server, terminal, False)
+    finish(shop)
+    terminal.wait_for_text("<1 done>")
+    set_focus(server, terminal, True)
+    terminal.wait_for_text("<> end")
+
+
+def test_the_job_has_the_rule_of_the_package_for_the_pane_in_view(start):
+    assert f" --viewing={PANE_IN_VIEW};" in start()("show", "-gv", "@ccstatus_job")
 
 
 def test_window_mark_is_the_most_urgent_of_its_panes(start):
@@ -251,18 +293,19 @@ def test_window_mark_is_the_most_urgent_of_its_panes(start):
     for state, mark in (
         ("working", "▶"),
         ("done", "ok, #1"),
+        ("asks", "?"),
         ("error", "✗"),
         ("blocked", "⚠"),
         ("idle", "⚠"),
     ):
         pane = server("split-window", "-dhPF", "#{pane_id}", "-l", "5", "cat")
-        server("set", "-p", "-t", pane, "@ccstatus-state", state)
+        server("set", "-p", "-t", pane, "@ccstatus-detail" if state == "asks" else "@ccstatus-state", state)
         terminal.wait_for_text(f"(shop {mark})")
 
 
 def test_documented_line_carries_the_state_into_the_title(sandbox, start):
     sandbox.configure("[notify]\ntmux = false")
-    documented = re.search(r"(?m)^set -g set-titles.*", (REPOSITORY / "docs/bars.md").read_text("utf-8"))
+    documented = re.search(r"(?m)^set -g set-titles.*", (REPOSITORY / "docs/tmux.md").read_text("utf-8"))
     server = start(f"set -gu @ccstatus-notify\n{documented[0]}")
     block_in_hidden_pane(server)
     terminal = server.attach()
@@ -298,12 +341,6 @@ def test_key_opens_the_panel(sandbox, start):
     terminal.wait_until_gone("deploy staging")
 
 
-def bound(server, table, key):
-    """The commands that a key runs, or None."""
-    found = re.search(rf"(?m)^bind-key +(-r +)?-T {table} +{key} +(.*)", server("list-keys"))
-    return found and found[2]
-
-
 def test_keys_that_are_taken_stay_and_others_are_used(start):
     server = start("bind g display mine\nbind -r a display too\nbind G display-popup -w 50 'ccstatus panel'")
     load(server)
@@ -327,6 +364,32 @@ def test_bindings_survive_a_tmux_that_lists_no_single_key(sandbox, tmux_binary):
     sandbox.output(PLUGIN, env=server.env | {"PATH": f"{sandbox.tmp}:{server.env['PATH']}"})
     assert bound(server, "prefix", "G").endswith("mine")
     assert click in bound(server, "root", "MouseDown1Status")
+
+
+@pytest.mark.parametrize(
+    ("elsewhere", "expected"), [("select-window", "select-window"), ("", "switch-client -t =")]
+)
+def test_a_click_that_the_first_release_bound_is_updated(sandbox, start, elsewhere, expected):
+    """On tmux 3.7 that release lost what a click elsewhere did."""
+    server = start("set -g @ccstatus-click off")
+    key = "MouseDown1Status" if server.version >= (3, 4) else "MouseDown1StatusRight"
+    jump = "run-shell -b '#{@ccstatus_command} jump >/dev/null 2>&1 || true'"
+    server("bind", "-n", key, "if", "-F", "#{==:#{mouse_status_range},ccstatus}", jump, elsewhere)
+    server("set", "-gu", "@ccstatus-click")
+    load(server)
+    click = bound(server, "root", key)
+    assert click.count(" jump ") == click.count(" jump --first ") == 1
+    assert expected in click
+
+
+def test_the_popup_is_as_wide_as_a_pane(sandbox, start):
+    command = sandbox.home / "ccstatus"
+    command.write_text('#!/bin/sh\n[ "$1" = panel ] && echo "size $(stty size)" && exec cat\n')
+    command.chmod(0o755)
+    server = start(f"set -g @ccstatus-command {command}")
+    terminal = server.attach(size=(80, 24))
+    terminal.keys("C-b", "G")
+    terminal.wait_for_text("size 24 80" if server.version >= (3, 3) else "size 22 78")
 
 
 @pytest.mark.parametrize("no", ["off", "No"])
