@@ -123,6 +123,17 @@ def load_request(key: str) -> "Request | None":
     return request
 
 
+def saved_requests() -> "list[tuple[int, Request]]":
+    """The requests of every cache in the folder, each with the time at which its line was last drawn."""
+    import glob
+
+    files = glob.glob(f"{glob.escape(paths.state_directory())}/{PREFIX}*-request-*")
+    found = [(probes.peek(path), _read(path)) for path in files]
+    return [
+        (stamp[probes.MODIFIED_NS] // 1_000_000, request) for stamp, request in found if stamp and request
+    ]
+
+
 def save_request(request: "Request") -> None:
     _write(f"{file_path()}-request-{request['key']}", request)
 

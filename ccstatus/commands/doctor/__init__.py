@@ -7,9 +7,10 @@ or session names, so it can go into a bug report.
 import argparse
 import os
 import traceback
+from collections import Counter
 from collections.abc import Callable, Iterator
 
-from ccstatus.commands.doctor import agents, alerts, program, tmux
+from ccstatus.commands.doctor import agents, alerts, bars, program, tmux
 from ccstatus.commands.doctor.findings import REPORT_IT, Examination, Finding, fault, without_home
 from ccstatus.model import text
 from ccstatus.render import words
@@ -26,6 +27,7 @@ _SECTIONS: dict[str, Check] = {
     "Refresh": program.check_refresh,
     "Alerts": alerts.check,
     "tmux": tmux.check,
+    "Bars": bars.check,
 }
 
 
@@ -35,16 +37,18 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(given: argparse.Namespace) -> int:
     examination = Examination()
-    faults = 0
+    levels: Counter[str] = Counter()
     sections = {"Test alert": alerts.send_test} if given.test_alert else _SECTIONS
     for heading, check in sections.items():
         print(heading)
         for finding in _findings(check, examination):
             _print(finding)
-            faults += finding.level == "FAULT"
+            levels[finding.level] += 1
         print(flush=True)
-    print(f"{words.plural(faults, 'fault')}." if faults else "No faults.")
-    return 1 if faults else 0
+    totals = {"fault": levels["FAULT"], "warning": levels["warn"]}
+    summary = ", ".join(words.plural(count, noun) for noun, count in totals.items() if count)
+    print(f"{summary or 'No faults'}.")
+    return 1 if levels["FAULT"] else 0
 
 
 def _findings(check: Check, examination: Examination) -> Iterator[Finding]:

@@ -33,10 +33,21 @@ def check_claude(examination: Examination) -> Iterator[Finding]:
     if not any(os.path.lexists(f"{root}/sessions") for root in roots):
         advice = "Start Claude Code. If it uses another config folder, add that to `roots` in the settings."
         yield note(f"no client has registered in {', '.join(roots)}", advice)
+    if unnamed := [session["pid"] for session in shown.values() if _has_unnamed_wait(session, scan)]:
+        advice = (
+            "The Claude Code plugin names every prompt: see `ccstatus setup claude`, then restart the client."
+        )
+        yield note(f"pid {', '.join(map(str, unnamed))}: what it waits for is not on disk", advice)
     for version in sorted({session["version"] or "" for session in shown.values()}):
         if registry.version_numbers(version) > registry.version_numbers(registry.NEWEST_TRIED):
             advice = "If a state or a count looks wrong, update ccstatus or report it with this output."
             yield note(f"client {version} is newer than {registry.NEWEST_TRIED}, the last one tried", advice)
+
+
+def _has_unnamed_wait(session: Session, scan: Scan) -> bool:
+    """Whether a prompt has only a general label, of a kind that a hook would name."""
+    general = [sessions.GENERAL_LABELS["permission"], sessions.GENERAL_LABELS["question"]]
+    return not scan.settings["hide_labels"] and any(wait["label"] in general for wait in session["waits"])
 
 
 def _registry(scan: Scan, root: str, shown: dict[str, Session]) -> Iterator[Finding]:

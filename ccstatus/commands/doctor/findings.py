@@ -7,8 +7,10 @@ from functools import cached_property
 from typing import Literal, NamedTuple
 
 from ccstatus import cache, collect, probes
+from ccstatus.model.schema import Options
 
 REPORT_IT = "If it stays, report a bug with this output."
+_RECENT_MS = 2 * 60_000
 _KNOWN_REASONS = (
     r"exit status -?\d+",
     r"did not finish within [\d.]+ s",
@@ -20,10 +22,16 @@ _KNOWN_REASONS = (
 )
 
 
+class Bar(NamedTuple):
+    name: str
+    notifies: bool
+
+
 class Examination:
     """One scan, as a refresh makes it. It runs on first use, so a failure is a finding of that check."""
 
     cache_was_damaged = False
+    tmux_bars: list[Bar] | None = None  # what the tmux check found to be at work; None without a server
 
     @cached_property
     def cached(self) -> "cache.Cache":
@@ -37,9 +45,19 @@ class Examination:
     def result(self) -> "collect.Result":
         return collect.unpack(self.cached)
 
+    @cached_property
+    def recent_refreshes(self) -> list[Options]:
+        """The options of each command line that has kept up with the sessions, as a running bar does."""
+        return [
+            request["options"]
+            for drawn_at, request in cache.saved_requests()
+            if drawn_at > probes.now_ms() - _RECENT_MS
+            or any(line["revision"] == self.cached["revision"] for line in request["lines"].values())
+        ]
+
 
 class Finding(NamedTuple):
-    level: Literal["ok", "note", "FAULT"]  # only a fault changes the exit status
+    level: Literal["ok", "note", "warn", "FAULT"]  # only a fault changes the exit status
     fact: str
     advice: str = ""
 
@@ -50,6 +68,11 @@ def ok(fact: str) -> Finding:
 
 def note(fact: str, advice: str) -> Finding:
     return Finding("note", fact, advice)
+
+
+def warning(fact: str, advice: str) -> Finding:
+    """Nothing is broken, but the person may not get what they expect."""
+    return Finding("warn", fact, advice)
 
 
 def fault(fact: str, advice: str) -> Finding:

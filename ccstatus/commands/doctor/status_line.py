@@ -12,9 +12,10 @@ from ccstatus.system import tmux
 
 CELLS_FOR_AN_ALERT = 20
 SIDES = ("status-right", "status-left")
-_PLACES = (*SIDES, *(f"status-format[{row}]" for row in range(5)))
+_ROWS = [f"status-format[{row}]" for row in range(5)]
 _PLUGIN = re.compile(r"#\{E:@ccstatus-(left|right)\}")
-_OPTION_OF_A_THEME = re.compile(r"#\{[ET]:(@(?!ccstatus-(?:left|right)\})[\w-]+)\}")
+_OPTION_OF_A_THEME = re.compile(r"#\{[ET]:(@(?!ccstatus_|ccstatus-(?:left|right)\})[\w-]+)\}")
+_UNPLACED = "#{E:@ccstatus_unplaced}"
 _JOB = re.compile(r"#\(((?:[^()]|\([^()]*\))*)\)")
 _CALL = re.compile(
     r"""\s*(?P<command>
@@ -30,8 +31,9 @@ _HERE = "<ccstatus>"
 class Module(NamedTuple):
     place: str  # the option that shows it
     command: str  # for a shell, without arguments
-    arguments: str | None  # None for the plugin, which chooses them itself
-    cells_before: int  # of other text in that option
+    arguments: str
+    is_plugin: bool
+    cells_taken: int  # by other text in that option, if it has a limit
 
 
 def expand(format: str) -> str:
@@ -40,24 +42,41 @@ def expand(format: str) -> str:
 
 
 def formats() -> dict[str, str]:
-    """What each option of the status line holds, with the options that it draws from written out."""
-    return {
-        place: _OPTION_OF_A_THEME.sub(lambda used: expand(f"#{{{used[1]}}}"), expand(f"#{{{place}}}"))
-        for place in _PLACES
-    }
+    """What each option of the status line holds, with the options that it draws from written out.
+
+    A side is left out if no row draws it.
+    """
+    rows = {row: _written_out(row) for row in _ROWS}
+    drawn = [side for side in SIDES if any(side in format for format in rows.values())]
+    return {side: _written_out(side) for side in drawn} | rows
+
+
+def _written_out(option: str) -> str:
+    return _OPTION_OF_A_THEME.sub(lambda used: expand(f"#{{{used[1]}}}"), expand(f"#{{{option}}}"))
 
 
 def find(place: str, format: str) -> Module | None:
     if plugin := _PLUGIN.search(format):
-        return Module(place, expand("#{@ccstatus_command}"), None, _cells_before(plugin))
+        return _plugin(place, sum(_cells_around(place, plugin)))  # it leaves room for what follows
+    if _UNPLACED in format and expand("#{E:@ccstatus_is_unplaced}") == "1":
+        return _plugin(place, 0)
     for job in _JOB.finditer(format):
         if call := _CALL.fullmatch(job[1]):
-            return Module(place, expand(call["command"]), call["arguments"] or "", _cells_before(job))
+            before, _ = _cells_around(place, job)
+            return Module(place, expand(call["command"]), call["arguments"] or "", False, before)
     return None
 
 
+def _plugin(place: str, cells_taken: int) -> Module:
+    command = expand("#{@ccstatus_command}")
+    arguments = expand("#{@ccstatus_refresh}").removeprefix(command)
+    if expand("#{@ccstatus_script}").endswith("--watch"):
+        arguments += " --watch"
+    return Module(place, command, arguments, True, cells_taken)
+
+
 def flags(arguments: str) -> tuple[argparse.Namespace, list[str]]:
-    """Parses a bare job's flags, and returns the unknown ones too. Raises ArgumentError.
+    """Parses a job's flags, and returns the unknown ones too. Raises ArgumentError.
 
     A value that is computed, such as a width, is taken to be just enough for an alert.
     """
@@ -70,8 +89,11 @@ def flags(arguments: str) -> tuple[argparse.Namespace, list[str]]:
     return given, [word.partition("=")[0] for word in unknown if word.startswith("--")]
 
 
-def _cells_before(module: re.Match[str]) -> int:
-    """Measures the text before the module. Other jobs count as empty: they are not ours to run."""
+def _cells_around(place: str, module: re.Match[str]) -> tuple[int, int]:
+    """Measures the text before and after the module. Other jobs are not ours to run, and count as empty."""
+    if place not in SIDES:
+        return 0, 0
     format = module.string[: module.start()] + _HERE + module.string[module.end() :]
-    before, shown, _ = expand(_JOB.sub("", format)).partition(_HERE)
-    return text.width(re.sub(r"#\[.*?\]", "", before)) if shown else 0
+    drawn = re.sub(r"#\[.*?\]", "", expand(_JOB.sub("", _PLUGIN.sub("", format))))
+    before, shown, after = drawn.partition(_HERE)
+    return (text.width(before), text.width(after)) if shown else (0, 0)

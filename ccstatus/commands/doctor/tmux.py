@@ -3,13 +3,14 @@
 import argparse
 import json
 import os
+import re
 import shlex
 import subprocess
 from collections.abc import Iterator
 
 from ccstatus import cache
-from ccstatus.commands.doctor import status_line
-from ccstatus.commands.doctor.findings import Examination, Finding, fault, note, ok
+from ccstatus.commands.doctor import bars, status_line
+from ccstatus.commands.doctor.findings import Bar, Examination, Finding, fault, note, ok, warning
 from ccstatus.commands.doctor.status_line import CELLS_FOR_AN_ALERT, Module, expand
 from ccstatus.model.schema import Snapshot
 from ccstatus.render.line import DEFAULT_WIDTH
@@ -26,36 +27,78 @@ def check(examination: Examination) -> Iterator[Finding]:
     except programs.Failed:
         yield note("tmux is not installed, or no server answers", "If you use tmux, run this inside it.")
         return
+    examination.tmux_bars = []
     formats = status_line.formats()
     modules = [module for place, format in formats.items() if (module := status_line.find(place, format))]
     if unfilled := [place for place, format in formats.items() if "#{ccstatus}" in format]:
         advice = "Load the plugin after the line that sets it: see `ccstatus setup tmux`."
-        yield fault(f"{unfilled[0]} holds #{{ccstatus}}, which the plugin has not filled in", advice)
+        level = note if modules else fault
+        yield level(f"{unfilled[0]} holds #{{ccstatus}}, which the plugin has not filled in", advice)
     elif not modules:
-        yield note("ccstatus is not in its status line", "To put it there, see `ccstatus setup tmux`.")
+        yield _no_module(examination, formats)
+
+    hidden = _why_hidden(examination) if modules else None
     for module in modules:
-        yield ok(f"{module.place} has {'the plugin' if module.arguments is None else 'a #(ccstatus) job'}")
+        yield ok(f"{module.place} has {'the plugin' if module.is_plugin else 'a #(ccstatus) job'}")
         yield _trial(module, examination)
-        yield from _flags_and_room(module)
-    if modules:
-        yield _schedule()
-
-
-def _flags_and_room(module: Module) -> Iterator[Finding]:
-    needed = CELLS_FOR_AN_ALERT  # the plugin fits the line to its room
-    if module.arguments is not None:
         try:
             given, unknown = status_line.flags(module.arguments)
         except argparse.ArgumentError as error:
-            yield fault(f"the job's {error.argument_name} is wrong", "Run the job in a shell to see why.")
-            return
-        for flag in unknown:
-            yield fault(f"ccstatus has no {flag}, so the job prints nothing", "See `ccstatus --help`.")
-        if given.format != "tmux":
-            yield note("the job's text is neither coloured nor escaped for tmux", "Give it --format tmux.")
-        needed = given.max_width or DEFAULT_WIDTH
+            yield fault(
+                f"the job's {error.argument_name} is wrong", "Try it with `ccstatus demo` to see why."
+            )
+            continue
+        yield from _flags_and_room(module, given, unknown)
+        yield _schedule(is_watching=given.watch)
+        if not hidden:
+            examination.tmux_bars.append(Bar("tmux", given.notify))
+    if hidden:
+        yield hidden
+    if expand("#{@ccstatus_command}"):
+        yield from _keys_and_focus()
+
+
+def _no_module(examination: Examination, formats: dict[str, str]) -> Finding:
+    fact = "ccstatus is not in its status line"
+    advice = "To put it there, see `ccstatus setup tmux`."
+    if expand("#{@ccstatus_command}"):
+        advice = (
+            "Put #{E:@ccstatus-right} where it should show, or leave @ccstatus-module on: see docs/tmux.md."
+        )
+    elif "@ccstatus_command" in formats["status-format[0]"]:  # the marker from `setup tmux`
+        return fault("the plugin has not loaded", "Replace its lines with those of `ccstatus setup tmux`.")
+    has_jobs = any("#(" in format for format in formats.values())
+    if has_jobs and any(options["format"] == "tmux" for options in examination.recent_refreshes):
+        return warning(f"{fact}, unless a script of yours runs it", advice)
+    return _nothing_shows_here(examination, fact, advice)
+
+
+def _why_hidden(examination: Examination) -> Finding | None:
+    """Says why no client draws the status line, and so none runs a refresh."""
+    if expand("#{status}") == "off":
+        return _nothing_shows_here(examination, "the status line is off", "To see it: set -g status on")
+    clients = tmux.rows(None, ["list-clients"], "client_control_mode")
+    if clients and all(client["client_control_mode"] == "1" for client in clients):
+        fact = "every client is in control mode (tmux -CC), which draws no status line"
+        advice = "Attach without -CC. For alerts without a bar, run a service: see docs/alerts.md."
+        return _nothing_shows_here(examination, fact, advice)
+    return None
+
+
+def _nothing_shows_here(examination: Examination, fact: str, advice: str) -> Finding:
+    if bars.others(examination):
+        return note(fact, advice)
+    return fault(f"{fact}, and no other bar is known to run it", advice)
+
+
+def _flags_and_room(module: Module, given: argparse.Namespace, unknown: list[str]) -> Iterator[Finding]:
+    for flag in unknown:
+        yield fault(f"ccstatus has no {flag}, so the job prints nothing", "See `ccstatus --help`.")
+    if given.format != "tmux":
+        yield note("the job's text is neither coloured nor escaped for tmux", "Give it --format tmux.")
     if module.place in status_line.SIDES:
-        yield _room(module, needed)
+        # The plugin fits the line to its room.
+        yield _room(module, CELLS_FOR_AN_ALERT if module.is_plugin else given.max_width or DEFAULT_WIDTH)
 
 
 def _room(module: Module, needed: int) -> Finding:
@@ -63,11 +106,11 @@ def _room(module: Module, needed: int) -> Finding:
     length = int(expand(f"#{{{option}}}"))
     if not length:
         return ok(f"{option} is 0, which sets no limit")
-    room = max(0, length - module.cells_before)
+    room = max(0, length - module.cells_taken)
     fact = f"{option} is {length}, which leaves {room} cells"
     if room >= needed:
         return ok(fact)
-    advice = f"In tmux.conf: set -g {option} {module.cells_before + max(needed, DEFAULT_WIDTH)}"
+    advice = f"In tmux.conf: set -g {option} {module.cells_taken + max(needed, DEFAULT_WIDTH)}"
     if room < CELLS_FOR_AN_ALERT:
         return fault(f"{fact}: too few for an alert", advice)
     # A line that long is rare, but tmux's default cuts the counts off most alerts.
@@ -75,10 +118,13 @@ def _room(module: Module, needed: int) -> Finding:
     return level(f"{fact}: tmux cuts a line of up to {needed}", f"{advice}, or give it --max-width {room}")
 
 
-def _schedule() -> Finding:
-    if expand("#{status}") == "off":
-        return note("the status line is off, so tmux runs no refresh", "To see it: set -g status on")
+def _schedule(is_watching: bool) -> Finding:
     seconds = int(expand("#{status-interval}"))
+    if is_watching and seconds:
+        return ok("it runs with --watch, so an alert does not wait for status-interval")
+    if is_watching:
+        fact = "status-interval is 0, so tmux may not replace a watcher that has ended"
+        return note(fact, "In tmux.conf: set -g status-interval 15")
     if 0 < seconds <= _LONGEST_INTERVAL_SECONDS:
         return ok(f"status-interval is {seconds}")
     lateness = f"up to {seconds} s late" if seconds else "only when something else redraws the line"
@@ -86,16 +132,32 @@ def _schedule() -> Finding:
     return fault(fact, "In tmux.conf: set -g status-interval 1")
 
 
+def _keys_and_focus() -> Iterator[Finding]:
+    """Says which keys the plugin has bound, and whether tmux hears of the terminal's focus."""
+    bindings = tmux.run(None, ["list-keys"])
+    for command, does in (("jump", "jumps"), ("panel", "opens the panel")):
+        option = f"@ccstatus-{command}-key"
+        if keys := re.findall(
+            rf"(?m)^bind-key +(?:-r +)?-T prefix +(\S+) .*ccstatus.* {command}\b", bindings
+        ):
+            yield ok(f"prefix {' or '.join(keys)} {does}")
+        elif expand(f"#{{{option}}}") != "off":
+            yield note(f"no key {does}", f"In tmux.conf, before the plugin loads: set -g {option} KEY")
+    if expand("#{focus-events}") == "0":
+        fact = "focus-events is off, so a turn counts as seen even while the terminal is hidden"
+        yield note(fact, "In tmux.conf: set -g focus-events on")
+
+
 def _trial(module: Module, examination: Examination) -> Finding:
     """Runs ccstatus as a tmux job would: through sh, with the server's environment."""
-    is_plugin = module.arguments is None
     ours = shlex.quote(installation.command())
-    if is_plugin and not any(map(os.path.exists, shlex.split(expand("#{@ccstatus_fit}"))[:1])):
+    script = shlex.split(expand("#{@ccstatus_fit}"))[:1]  # only the first release's job runs a file
+    if module.is_plugin and not all(map(os.path.exists, script)):
         advice = "Load it from where it is now: see `ccstatus setup tmux`."
         return fault("the plugin's files have moved since tmux loaded it", advice)
     use_ours = (
         f"In tmux.conf, before the plugin loads: set -g @ccstatus-command {ours}"
-        if is_plugin
+        if module.is_plugin
         else f"Use the full path in {module.place}: #({ours} --format tmux)"
     )
     environment = _server_environment()

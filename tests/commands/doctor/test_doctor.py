@@ -1,7 +1,10 @@
 """`ccstatus doctor` without tmux: what it finds, when it fails, and what it keeps to itself."""
 
 import json
+import os
 import re
+import subprocess
+import time
 
 import pytest
 
@@ -18,12 +21,50 @@ def remote(sandbox, script):
     sandbox.configure(f'[[remote]]\nhost = "devbox"\ncommand = ["sh", "-c", {json.dumps(script)}]')
 
 
-def test_a_new_machine_has_no_faults(sandbox):
+def test_a_new_machine_has_no_faults_but_no_bar_either(sandbox):
     report = doctor(sandbox, faults=0)
+    assert "warn no bar is known to run ccstatus" in report
+    assert report.endswith("2 warnings.")
     assert "note no client has registered in ~/.claude -> Start Claude Code" in report
     assert "ok no ~/.config/ccstatus/config.toml" in report
     assert "note tmux is not installed, or no server answers" in report
     assert re.search(r"a refresh takes \d+ ms, [\d.]+ times", report)
+
+
+def test_a_bar_that_does_not_announce(sandbox):
+    sandbox.line("--format", "polybar")
+    report = doctor(sandbox, faults=0)
+    assert "ok ccstatus is run by polybar warn nothing runs --notify" in report
+    sandbox.configure('[notify]\ncommand = ["true"]')
+    assert "FAULT nothing runs --notify, so notify.command" in doctor(sandbox, faults=1)
+
+
+def test_a_bar_counts_until_it_falls_behind(sandbox):
+    sandbox.line("--format", "waybar", "--notify")
+    (request,) = sandbox.state_dir.glob("cache-*-request-*")
+    os.utime(request, (time.time() - 3600,) * 2)
+    assert doctor(sandbox).endswith("ok --notify is run by waybar No faults.")
+    sandbox.client("busy")
+    assert "warn no bar is known" in doctor(sandbox, faults=0)
+
+
+def test_a_watcher_that_announces_counts_while_it_runs(sandbox):
+    watcher = sandbox.start(CCSTATUS, "--watch", "--notify", stdout=subprocess.PIPE)
+    watcher.stdout.readline()
+    assert doctor(sandbox).endswith("ok --notify is run by a watcher No faults.")
+    watcher.kill()
+    watcher.wait()
+    assert "warn nothing runs --notify" in doctor(sandbox, faults=0)
+
+
+def test_the_plugin_is_suggested_for_a_wait_with_no_name(sandbox):
+    named, unnamed = sandbox.client("busy"), sandbox.client("busy")
+    named.ask("Bash", {"command": "deploy"})
+    unnamed.set_status("waiting", "permission prompt")
+    suggestion = f"note pid {unnamed.pid}: what it waits for is not on disk -> The Claude Code plugin"
+    assert suggestion in doctor(sandbox, faults=0)
+    sandbox.configure("hide_labels = true")
+    assert "plugin" not in doctor(sandbox, faults=0)
 
 
 def test_sessions_are_described_without_their_words(sandbox):

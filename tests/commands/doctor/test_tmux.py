@@ -1,12 +1,13 @@
 """`ccstatus doctor` against real tmux servers, with the plugin and with a bare job."""
 
-import shutil
+import subprocess
 
 import pytest
 
 from tests.support.doctor import doctor
-from tests.support.sandbox import CCSTATUS, REPOSITORY
+from tests.support.sandbox import CCSTATUS, wait_for
 from tests.support.tmux import Tmux
+from tests.support.tmux_plugin import load
 
 pytestmark = pytest.mark.slow
 
@@ -21,15 +22,28 @@ def server(sandbox, options, binary=None):
     return tmux
 
 
-def with_plugin(sandbox, options=None, binary=None, folder=REPOSITORY / "integrations/tmux"):
+def with_plugin(sandbox, options=None, binary=None):
     tmux = server(sandbox, {"status-right": "#{ccstatus} %H:%M", **(options or {})}, binary)
-    tmux("run-shell", str(folder / "ccstatus.tmux"))
+    load(tmux)
     return tmux
 
 
 def test_a_server_without_ccstatus(sandbox):
     tmux = server(sandbox, {"status-right": "#(ls ~/ccstatus)"})
-    assert "note ccstatus is not in its status line" in doctor(sandbox, faults=0, env=tmux.env)
+    report = doctor(sandbox, faults=1, env=tmux.env)
+    assert "FAULT ccstatus is not in its status line, and no other bar" in report
+    sandbox.line("--format", "tmux")
+    assert "warn ccstatus is not in its status line, unless a script" in doctor(
+        sandbox, faults=0, env=tmux.env
+    )
+
+
+def test_a_server_without_ccstatus_beside_a_bar_that_has_it(sandbox):
+    tmux = server(sandbox, {})
+    sandbox.line("--format", "waybar", "--notify")
+    report = doctor(sandbox, faults=0, env=tmux.env)
+    assert "note ccstatus is not in its status line" in report
+    assert report.endswith("No faults.")
 
 
 def test_the_plugin(sandbox, tmux_binary):
@@ -38,12 +52,86 @@ def test_the_plugin(sandbox, tmux_binary):
     report = doctor(sandbox, faults=0, env=tmux.env)
     assert "ok status-right has the plugin ok tmux can run the command" in report
     assert "ok status-interval is 1" in report
+    assert "ok prefix g jumps ok prefix G opens the panel" in report
+    assert report.endswith("ok --notify is run by tmux No faults.")
     assert "secret" not in report
+
+
+def test_the_plugin_with_no_placeholder(sandbox, tmux_binary):
+    tmux = with_plugin(sandbox, {"status-right": "", "status-right-length": "1"}, tmux_binary)
+    assert "ok status-format[0] has the plugin" in doctor(sandbox, faults=0, env=tmux.env)
+    tmux("set-option", "-g", "@ccstatus-module", "off")
+    assert "FAULT ccstatus is not in its status line" in doctor(sandbox, faults=1, env=tmux.env)
+
+
+def test_a_theme_that_replaces_the_whole_status_line(sandbox):
+    tmux = with_plugin(sandbox, {"status-right": ""})
+    tmux("set-option", "-g", "status-format[0]", "#S")
+    assert "-> Put #{E:@ccstatus-right} where" in doctor(sandbox, faults=1, env=tmux.env)
+
+
+def test_a_placeholder_on_a_side_that_is_never_drawn(sandbox):
+    tmux = with_plugin(sandbox)
+    tmux("set-option", "-g", "status-format[0]", "#S")
+    assert "FAULT ccstatus is not in its status line" in doctor(sandbox, faults=1, env=tmux.env)
+
+
+def test_a_plugin_that_has_gone(sandbox):
+    *lines, _loads_the_plugin = sandbox.run("setup", "tmux").stdout.splitlines()
+    tmux = Tmux(sandbox, config="\n".join(lines))
+    assert "FAULT the plugin has not loaded" in doctor(sandbox, faults=1, env=tmux.env)
+
+
+def test_which_keys_are_bound(sandbox, tmux_binary):
+    taken = "".join(f"bind {key} display mine\n" for key in ("g", "G", "A", "M-G"))
+    tmux = Tmux(sandbox, tmux_binary, config=taken)
+    load(tmux)
+    assert "ok prefix a jumps note no key opens the panel" in doctor(sandbox, faults=0, env=tmux.env)
+
+
+def test_only_clients_in_control_mode(sandbox, tmux_binary):
+    tmux = with_plugin(sandbox, binary=tmux_binary)
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.DEVNULL}
+    sandbox.start(tmux.binary, "-S", tmux.socket, "-C", "attach", **pipes)
+    wait_for(lambda: tmux("list-clients"))
+    report = doctor(sandbox, faults=1, env=tmux.env)
+    assert "FAULT every client is in control mode" in report
+    assert "warn nothing runs --notify" in report
+    assert tmux("list-clients", "-F", "#{E:@ccstatus_shown}") == "0"
+    tmux.attach()
+    assert doctor(sandbox, env=tmux.env).endswith("No faults.")
+
+
+def test_the_plugin_without_alerts_or_focus_events(sandbox):
+    tmux = with_plugin(sandbox, {"@ccstatus-notify": "off"})
+    tmux("set-option", "-g", "focus-events", "off")
+    report = doctor(sandbox, faults=0, env=tmux.env)
+    assert "note focus-events is off" in report
+    assert "warn nothing runs --notify" in report
+    assert report.endswith("1 warning.")
+
+
+def test_a_wrong_template_is_not_quoted(sandbox):
+    tmux = with_plugin(sandbox, {"@ccstatus-template": "{secret}"})
+    report = doctor(sandbox, faults=1, env=tmux.env)
+    assert "FAULT the job's --template is wrong" in report
+    assert "secret" not in report
+
+
+def test_a_watcher_needs_no_short_interval(sandbox):
+    plugin = with_plugin(sandbox, {"@ccstatus-watch": "on"})
+    job = "#(exec ccstatus --format tmux --watch --max-width 40)"
+    for tmux in (plugin, server(sandbox, {"status-right": job})):
+        assert "ok it runs with --watch" in doctor(sandbox, faults=0, env=tmux.env)
+    plugin("set-option", "-g", "status-interval", "0")
+    assert "note status-interval is 0" in doctor(sandbox, faults=0, env=plugin.env)
 
 
 def test_a_placeholder_that_was_set_after_the_plugin_loaded(sandbox):
     tmux = with_plugin(sandbox)
     tmux("set-option", "-g", "status-right", "#{ccstatus}")
+    assert "note status-right holds #{ccstatus}" in doctor(sandbox, faults=0, env=tmux.env)
+    tmux("set-option", "-g", "@ccstatus-module", "off")
     assert "FAULT status-right holds #{ccstatus}" in doctor(sandbox, faults=1, env=tmux.env)
 
 
@@ -54,15 +142,14 @@ def test_the_plugin_without_its_command(sandbox):
     assert "set -g @ccstatus-command " in report
 
 
-def test_a_plugin_that_has_moved(sandbox):
-    copy = shutil.copytree(REPOSITORY / "integrations/tmux", sandbox.tmp / "plugin")
-    tmux = with_plugin(sandbox, folder=copy)
-    shutil.rmtree(copy)
+def test_the_first_releases_job_whose_script_has_moved(sandbox):
+    tmux = with_plugin(sandbox)
+    tmux("set-option", "-g", "@ccstatus_fit", "'/nowhere/fit.sh' '120'")
     assert "FAULT the plugin's files have moved" in doctor(sandbox, faults=1, env=tmux.env)
 
 
 def test_the_plugin_without_room(sandbox):
-    tmux = with_plugin(sandbox, {"status-right-length": "12"})
+    tmux = with_plugin(sandbox, {"status-right-length": "24"})
     assert "too few for an alert" in doctor(sandbox, faults=1, env=tmux.env)
 
 
@@ -90,7 +177,7 @@ def test_a_bare_job_with_the_defaults_of_tmux(sandbox, tmux_binary):
 )
 def test_ways_to_write_a_sound_job(sandbox, options):
     tmux = server(sandbox, ROOMY | options)
-    report = doctor(sandbox, faults=0, env=tmux.env).rpartition("ok no channel has failed")[2]
+    report = doctor(sandbox, faults=0, env=tmux.env).partition("tmux ok tmux")[2]
     assert "has a #(ccstatus) job ok tmux can run the command" in report
     assert "note" not in report
 
@@ -103,7 +190,7 @@ def test_ways_to_write_a_sound_job(sandbox, options):
         ({"status-right": "#(ccstatus)"}, 0, "Give it --format tmux"),
         ({"status-right-length": "90"}, 0, "note status-right-length is 90"),
         ({"status-interval": "0"}, 1, "FAULT status-interval is 0"),
-        ({"status": "off"}, 0, "note the status line is off"),
+        ({"status": "off"}, 1, "FAULT the status line is off"),
     ],
 )
 def test_a_job_that_could_be_better(sandbox, options, faults, expected):
