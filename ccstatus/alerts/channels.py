@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from ccstatus.alerts import events, plan
+from ccstatus.reading import jsonl
 from ccstatus.render.formats.tmux import escape_message
 from ccstatus.system import programs, tmux
 
@@ -78,8 +79,6 @@ def find_command(argv: list[str]) -> None:
 
 def run_command(argv: list[str], event: Event, more: Json | None = None) -> None:
     """Runs the person's command, with the event and `more` fields as one line of JSON on stdin."""
-    import json
-
     fields = {
         "event": event["kind"],
         "message": events.message([event]),
@@ -88,5 +87,4 @@ def run_command(argv: list[str], event: Event, more: Json | None = None) -> None
         "sessions": event["sessions"],
         **(more or {}),
     }
-    line = json.dumps(fields, ensure_ascii=False, separators=(",", ":"))
-    programs.run(argv, stdin=f"{line}\n".encode(errors="replace"), timeout=_COMMAND_TIMEOUT_SECONDS, cwd="/")
+    programs.run(argv, stdin=jsonl.encode(fields) + b"\n", timeout=_COMMAND_TIMEOUT_SECONDS, cwd="/")

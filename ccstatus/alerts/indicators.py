@@ -7,6 +7,7 @@ import os
 from ccstatus import probes
 from ccstatus.alerts import records
 from ccstatus.model import fields
+from ccstatus.reading import jsonl
 from ccstatus.system import files, process, programs, tmux
 
 TYPE_CHECKING = False
@@ -144,7 +145,6 @@ def _update_tabby(shown: Marks, wanted: Marks) -> list[str]:
 
 
 def _tell_tabby(before: Json, after: Json) -> None:
-    import json
     import tempfile
 
     if before.get("state") == after.get("state"):
@@ -158,7 +158,7 @@ def _tell_tabby(before: Json, after: Json) -> None:
     about = {field: mark.get(field) for field in ("session", "cwd", "ancestors")}
     for moment, name in enumerate(names, start=now):
         path = f"{folder}/{moment}-{os.getpid()}-{_TABBY_OURS}{os.urandom(4).hex()}.json"
-        files.replace(path, json.dumps({"ts": moment, "event": name, **about}).encode())
+        files.replace(path, jsonl.encode({"ts": moment, "event": name, **about}))
     for name in os.listdir(folder):
         written = name.partition("-")[0]
         if f"-{_TABBY_OURS}" in name and written.isdecimal() and int(written) < now - _TABBY_STALE_MS:

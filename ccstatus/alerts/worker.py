@@ -212,7 +212,3 @@ def run() -> None:
         if not worker.is_busy:
             return
         worker.pause()
-
-
-if __name__ == "__main__":
-    workers.main(run)

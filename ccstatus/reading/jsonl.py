@@ -11,6 +11,7 @@ from ccstatus.model import limits
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator
+    from typing import Any
 
     from ccstatus.model.schema import Json
 
@@ -31,6 +32,13 @@ class _ScannerOptions:
 
 
 _scan = _json.make_scanner(_ScannerOptions)  # type: ignore[arg-type]
+
+
+def encode(plain_data: object) -> bytes:
+    """Compact JSON, from the C encoder behind `json`."""
+    # markers, default, string encoder, indent, the two separators, sort_keys, skipkeys, allow_nan
+    options: Any = (None, repr, _json.encode_basestring, None, ":", ",", False, False, False)
+    return "".join(_json.make_encoder(*options)(plain_data, 0)).encode(errors="replace")
 
 
 def parse(line: bytes) -> list[Json]:

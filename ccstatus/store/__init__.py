@@ -26,10 +26,7 @@ def path(name: str) -> str:
 
 def put(name: str, entry: Json) -> None:
     """Replaces an entry. Raises OSError."""
-    import json  # orjson takes three times as long to import
-
-    content = json.dumps({"version": VERSION, **entry}, ensure_ascii=False, separators=(",", ":"))
-    files.replace(path(name), content.encode(errors="replace"))
+    files.replace(path(name), jsonl.encode({"version": VERSION, **entry}))
 
 
 def get(name: str) -> Json:

@@ -147,7 +147,7 @@ def _spawn(argv: Sequence[str], streams: list[int], env: Mapping[str, str] | Non
             list(argv),
             {**os.environ, **(env or {})},
             file_actions=[(os.POSIX_SPAWN_DUP2, stream, number) for number, stream in enumerate(streams)],
-            setsid=True,
+            setpgroup=0,
             setsigdef=[_SIGPIPE],  # Python ignores it, and the program would inherit that
         )
     except OSError as error:

@@ -1,7 +1,7 @@
 """Starts slow work in a Python process of its own, which no bar waits for or kills.
 
-A worker is a module that ends in `if __name__ == "__main__": workers.main(run)`. It holds a lock for as
-long as it lives, so each name has one at most on each machine.
+A worker is the function `run` of a module. It holds a lock for as long as it lives, so each name has one at
+most on each machine.
 """
 
 from __future__ import annotations
@@ -12,11 +12,8 @@ import sys
 from ccstatus import paths, probes
 from ccstatus.system import files
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Callable
-
 LOCK = 3  # the worker's descriptor of its lock file
+_START = "from ccstatus.system import workers; workers.main()"  # `-m` would cost half a start of Python more
 is_worker = False
 
 
@@ -25,7 +22,7 @@ def lock_path(name: str) -> str:
 
 
 def ensure(name: str, module: str, *arguments: str) -> bool:
-    """Starts `python -m module`, unless the worker of that name runs. True if it did. Raises OSError."""
+    """Starts a module's `run`, unless the worker of that name runs. True if it did. Raises OSError."""
     lock = files.try_lock(lock_path(name))
     if lock is None:
         return False
@@ -35,10 +32,10 @@ def ensure(name: str, module: str, *arguments: str) -> bool:
         # The shell leaves at once, so that a caller that lives on is left with no child to reap.
         shell = os.posix_spawn(
             "/bin/sh",
-            ["sh", "-c", '"$@" &', "sh", sys.executable, "-P", "-m", module, *arguments],
+            ["sh", "-c", '"$@" &', "sh", sys.executable, "-P", "-c", _START, module, *arguments],
             os.environ,
             file_actions=[(os.POSIX_SPAWN_DUP2, lock, LOCK), *streams],
-            setsid=True,
+            setpgroup=0,  # some builds of Python lack `setsid` here
         )
     finally:
         os.close(lock)
@@ -49,9 +46,9 @@ def ensure(name: str, module: str, *arguments: str) -> bool:
     return True
 
 
-def main(work: Callable[..., object]) -> None:
-    """Runs in the worker: calls `work` with the arguments, and records a crash."""
-    import signal
+def main() -> None:
+    """Runs in the worker: calls the module's `run` with the arguments, and records a crash."""
+    import _signal as signal  # type: ignore[import-not-found]  # `signal` is slow to import
 
     global is_worker
     is_worker = True
@@ -60,11 +57,13 @@ def main(work: Callable[..., object]) -> None:
             os.closerange(descriptor, descriptor + 1)  # some bars leak other modules' pipes to us
     os.set_inheritable(LOCK, False)  # or a program that outlives the worker would keep the next from starting
     os.chdir("/")
+    os.setsid()
     signal.signal(signal.SIGCHLD, signal.SIG_DFL)
     signal.signal(signal.SIGINT, signal.SIG_DFL)  # the shell had it ignored, and programs would inherit that
     signal.signal(signal.SIGTERM, lambda *_: sys.exit())
     try:
-        work(*sys.argv[1:])
+        module, *arguments = sys.argv[1:]
+        __import__(module, fromlist=["run"]).run(*arguments)
     except Exception as error:
         from ccstatus.system import last_error
 

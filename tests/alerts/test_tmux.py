@@ -2,6 +2,7 @@
 
 import json
 import os
+import sys
 import time
 from unittest import mock
 
@@ -189,7 +190,7 @@ def test_the_pane_s_mark_follows_the_session_and_goes_with_it(sandbox, alerts, s
     sandbox.line("--viewing", pane.id, env=server.env)
     assert marked() == "idle"
     shop.transcript.prompt()
-    shop.transcript.usage_limit(resets_in=3600)
+    shop.transcript.usage_limit(3600)
     assert marked() == "error limit"
     shop.transcript.prompt()
     shop.transcript.reply("Shall I go on?")
@@ -257,6 +258,18 @@ def test_the_marks_of_a_server_that_has_ended_are_forgotten(sandbox, alerts):
     shop.kill()
     alerts.settle()
     assert (alerts.failures(), alerts.decide()) == ({}, (0, FOREVER))
+
+
+def test_a_worker_that_marks_and_notifies_imports_nothing_slow(sandbox, alerts):
+    alerts.configure(command=[])
+    server = Tmux(sandbox)
+    blocked_in(server.pane)
+    notifications = fake_program(sandbox, "notify-send")
+    sandbox.snapshot()
+    work = "import sys; from ccstatus.alerts import worker; worker.run(); print(*sys.modules)"
+    imported = sandbox.output(sys.executable, "-c", work, env={"DBUS_SESSION_BUS_ADDRESS": "unused"}).split()
+    assert (mark(server.pane), len(wait_for(notifications))) == ("blocked", 1)
+    assert not {"subprocess", "threading", "signal", "json", "re", "typing", "psutil"} & set(imported)
 
 
 def test_a_damaged_record_is_made_again(sandbox, alerts):

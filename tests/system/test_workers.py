@@ -11,7 +11,6 @@ from tests.support.sandbox import has_ended, wait_for
 
 WORKER = """
 import os, subprocess, time
-from ccstatus.system import workers
 
 def run(log, *how):
     if how:
@@ -21,8 +20,6 @@ def run(log, *how):
         print(os.getpid(), status, file=file)
     while os.path.exists(log):
         time.sleep(0.02)
-
-workers.main(run)
 """
 
 

@@ -136,7 +136,3 @@ def run(host: str) -> None:
     for remote in reader.load()["remote"]:
         if remote["host"] == host:
             Fetcher(remote).run()
-
-
-if __name__ == "__main__":
-    workers.main(run)
