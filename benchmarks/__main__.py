@@ -6,13 +6,14 @@ import shutil
 import sys
 from pathlib import Path
 
-from benchmarks import backlog, claude_agents, refreshes, watching
+from benchmarks import backlog, claude_agents, refreshes, shipped, week
 
 PARTS = {
+    "shipped": shipped.measure,
+    "week": week.measure,
     "refreshes": refreshes.by_bar,
     "history": refreshes.by_history,
     "backlog": backlog.measure,
-    "watch": watching.measure,
     "claude": claude_agents.measure,
 }
 
@@ -21,11 +22,11 @@ def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
     parser.add_argument("--command", default=Path(sys.executable).with_name("ccstatus"), help="its path")
     parser.add_argument("--only", choices=PARTS)
-    given = parser.parse_args()
-    command = Path(shutil.which(given.command) or parser.error(f"no {given.command}")).resolve()
+    args = parser.parse_args()
+    command = Path(shutil.which(args.command) or parser.error(f"no {args.command}")).resolve()
     os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})  # cores differ in speed; children inherit this
     print("Bare numbers are multiples of `python -c pass`.")
-    for part in [given.only] if given.only else PARTS:
+    for part in [args.only] if args.only else PARTS:
         for name, figure in PARTS[part](command):
             print(f"{name:<30}{figure}", flush=True)
 

@@ -15,7 +15,7 @@ from typing import Any
 from ccstatus.commands.demo.client import Client
 from ccstatus.commands.demo.transcript import Transcript
 
-PAIRS = 60
+PAIRS = 30
 _WARM_UP = 3
 _FILE_CLOCK_SECONDS = 2.5
 _SOURCE_CODE = inspect.getsource(textwrap)
@@ -32,19 +32,29 @@ def work(log: Transcript, round: int) -> None:
 class Bench(contextlib.ExitStack):
     def __init__(self, command: Path) -> None:
         super().__init__()
-        self.command, self.python = command, command.with_name("python")
-        self.home = Path(self.enter_context(tempfile.TemporaryDirectory(prefix="ccstatus-bench-")))
+        self.command = command
+        self.python = command.with_name("python")
+        self.home = Path(
+            self.enter_context(
+                tempfile.TemporaryDirectory(prefix="ccstatus-bench-", ignore_cleanup_errors=True)
+            )
+        )
         self.root = self.home / ".claude"
         self.env = {"HOME": str(self.home), "TMPDIR": str(self.home), "PATH": "/usr/bin:/bin"}
-        settings = self.home / ".config/ccstatus/config.toml"
-        settings.parent.mkdir(parents=True)
-        settings.write_text("show_idle = true\n")
+        self.settings = self.home / ".config/ccstatus/config.toml"
+        self.settings.parent.mkdir(parents=True)
+        self.settings.write_text("show_idle = true\n")
 
-    def sessions(self, count: int, megabytes: float) -> list[Client]:
-        """The first is blocked, the others work, and each has that much history and a running shell."""
+    def sessions(
+        self, count: int, megabytes: float, options: Callable[[], dict[str, Any]] = dict
+    ) -> list[Client]:
+        """The first is blocked, the others work, and each has that much history and a running shell.
+
+        `options` gives further arguments for each `Client`.
+        """
         clients = []
         for number in range(count):
-            client = self.enter_context(Client(self.root, "busy", f"/home/dev/project{number}"))
+            client = self.enter_context(Client(self.root, "busy", f"/home/dev/project{number}", **options()))
             for round in range(80):
                 work(client.transcript, round)
             block = client.transcript.path.read_bytes()
@@ -65,6 +75,13 @@ class Bench(contextlib.ExitStack):
 
     def snapshot(self) -> Any:
         return json.loads(self.timed(self.command, "--format", "json")[1])
+
+    def start(self, *argv: str | Path, **options: Any) -> subprocess.Popen[bytes]:
+        """Starts a program that ends with the bench."""
+        options = {"stdin": subprocess.DEVNULL, **options}
+        process = self.enter_context(subprocess.Popen(argv, env=self.env, cwd=self.home, **options))
+        self.callback(process.terminate)
+        return process
 
     def timed(self, *argv: str | Path) -> tuple[float, bytes]:
         began = time.perf_counter()

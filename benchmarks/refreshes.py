@@ -1,6 +1,7 @@
 """One refresh, against the bare interpreter."""
 
 from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
 
 from benchmarks.bench import Bench, work
@@ -8,21 +9,27 @@ from ccstatus.commands.demo.client import Client
 
 
 def _row(bench: Bench, name: str, clients: list[Client], *arguments: str) -> tuple[str, str]:
-    started = [clients[1].transcript.shell()]
+    log = clients[1].transcript
+    started = [log.shell()]
 
     def grow(pair: int) -> None:
         for client in clients[1:6]:
             work(client.transcript, pair)
 
-    def event(pair: int) -> None:
-        clients[1].transcript.finish(started.pop())
-        started.append(clients[1].transcript.shell())
+    def event(start_task: Callable[[], str], pair: int) -> None:
+        log.finish(started.pop())
+        started.append(start_task())
         clients[2].set_status("shell" if pair % 2 else "busy")
 
     bench.settle()
-    changes: list[Callable[[int], object]] = [int, grow, event]
+    changes: list[Callable[[int], object]] = [
+        int,
+        grow,
+        partial(event, log.shell),
+        partial(event, log.subagent),
+    ]
     ratios = [bench.against_python(bench.command, *arguments, before=change) for change in changes]
-    return name, "quiet {:.2f}, growing {:.2f}, event {:.2f}".format(*ratios)
+    return name, "quiet {:.2f}, growing {:.2f}, shell {:.2f}, subagent {:.2f}".format(*ratios)
 
 
 def by_bar(command: Path) -> Iterator[tuple[str, str]]:
