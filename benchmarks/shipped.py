@@ -9,7 +9,6 @@ import select
 import shutil
 import statistics
 import struct
-import subprocess
 import termios
 import time
 from collections.abc import Callable, Iterator

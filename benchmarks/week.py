@@ -35,7 +35,11 @@ def measure(command: Path) -> Iterator[tuple[str, str]]:
         clock = bench.enter_context((bench.home / "clock").open("wb"))
         real_time = time.time
         ahead = 0
-        bench.enter_context(mock.patch.object(time, "time", lambda: real_time() + ahead))
+
+        def simulated_time() -> float:
+            return real_time() + ahead
+
+        bench.enter_context(mock.patch.object(time, "time", simulated_time))
         watcher = bench.start(
             *(bench.python, "-c", _WATCHER, "--watch", "--notify", "--format", "waybar"),
             stdout=subprocess.PIPE,

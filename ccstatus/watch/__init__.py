@@ -7,22 +7,18 @@ import os
 import signal
 from typing import TYPE_CHECKING
 
-from ccstatus import cache, collect, probes, refresh
 from ccstatus.system import files, workers
 from ccstatus.watch.changes import Changes
 from ccstatus.watch.output import Output, reader_leaves
+from ccstatus.watch.refresher import Refresher
 from ccstatus.watch.upgrade import Installation
 
 if TYPE_CHECKING:
-    from ccstatus.cache import Line
     from ccstatus.model.schema import Options
-    from ccstatus.probes import Inputs
 
 __all__ = ["is_notifying", "reader_leaves", "run"]
 
 _NOTIFYING = "watch-notify"  # a lock that all who announce share
-_SAVE_MS = 60_000
-_RETRY_MS = 5000
 _LEAKED_DESCRIPTORS = (3, 1024)
 
 
@@ -35,12 +31,12 @@ def run(options: Options) -> None:
     os.closerange(*_LEAKED_DESCRIPTORS)  # another module of the bar would wait for us to close its pipe
     output = Output(options["format"])
     installation = Installation()
-    signal.signal(signal.SIGTERM, _terminate)
+    if options["notify"]:
+        with contextlib.suppress(OSError):
+            files.try_lock(workers.lock_path(_NOTIFYING), shared=True)
     try:
-        if options["notify"]:
-            with contextlib.suppress(OSError):
-                files.try_lock(workers.lock_path(_NOTIFYING), shared=True)
-        _follow(LiveLine(options), output, installation)
+        signal.signal(signal.SIGTERM, _terminate)
+        _follow(options, output, installation)
         installation.restart_when_ready(output)
     except _Terminated:
         signal.raise_signal(signal.SIGTERM)
@@ -63,57 +59,15 @@ def _terminate(*_: object) -> None:
     raise _Terminated
 
 
-def _follow(line: LiveLine, output: Output, installation: Installation) -> None:
+def _follow(options: Options, output: Output, installation: Installation) -> None:
     """Prints the line as it changes, until nobody reads it or the installation has changed."""
-    with contextlib.closing(Changes(output.parent)) as changes:
+    with (
+        contextlib.closing(Refresher(options)) as refresher,
+        contextlib.closing(Changes(output.parent)) as changes,
+    ):
         while output.is_read() and not installation.has_changed():
-            text, until = line.update()
+            text, until = refresher.line()
             until = min(until, output.show(text))
-            changes.wait(line.inputs() | installation.inputs, until)
-
-
-class LiveLine:
-    """The line, drawn from a cache that stays in memory."""
-
-    def __init__(self, options: Options) -> None:
-        self._options = options
-        self._cached = cache.load()
-        self._drawn: Line | None = None
-        self._saved_at = probes.now_ms()
-        self._saved_outline: object = None
-
-    def update(self) -> tuple[str, int]:
-        """The current text, and when it changes even if no input does. Never raises."""
-        cached = self._cached
-        try:
-            self._update_cache()
-            if self._drawn is None or not refresh.holds(self._drawn, cached):
-                self._drawn = refresh.draw(self._options, cached)
-        except Exception as error:
-            cached.update(cache.empty())  # it may be the cause
-            return refresh.marker(error, self._options), probes.now_ms() + _RETRY_MS
-        return self._drawn["text"], min(self._drawn["until"], cached["until"])
-
-    def inputs(self) -> Inputs:
-        """All that the line was made from."""
-        cursors = self._cached["cursors"].values()
-        return self._cached["inputs"] | {("stamp", cursor["path"]): cursor["stamp"] for cursor in cursors}
-
-    def _update_cache(self) -> None:
-        """Scans if need be. Saves only what other runs could not quickly work out for themselves.
-
-        That is the progress through a backlog, a change in the list of sessions, or a minute of reading.
-        """
-        found = cache.check(self._cached)
-        if found == "current":
-            return
-        now = probes.now_ms()
-        outline = self._saved_outline
-        if found == "stale":
-            snapshot = collect.rebuild(self._cached, now)
-            sessions = {(session["key"], session["id"]) for session in snapshot["sessions"]}
-            outline = sessions, now if snapshot["catching_up"] else None
-        if outline != self._saved_outline or abs(now - self._saved_at) >= _SAVE_MS:
-            cache.save(self._cached)
-            self._saved_at = now
-            self._saved_outline = outline
+            if output.is_read():  # the trial of a new version must announce nothing
+                until = min(until, refresher.notify())
+                changes.wait(refresher.inputs() | installation.inputs, until)

@@ -10,8 +10,11 @@ import psutil
 import pytest
 
 from ccstatus import cache, collect, probes
+from ccstatus.alerts import plan
 from ccstatus.commands import _options
-from ccstatus.watch import LiveLine, is_notifying
+from ccstatus.reading import jsonl
+from ccstatus.watch import is_notifying
+from ccstatus.watch.refresher import Refresher
 from tests.support.sandbox import CCSTATUS, DEADLINE, REPOSITORY, end_process_tree, has_ended, wait_for
 from tests.support.watching import PROMPTLY, Watch
 
@@ -97,15 +100,50 @@ def test_it_saves_a_new_session_for_other_runs(sandbox):
     assert len(collect.unpack(cache.load())["snapshot"]["sessions"]) == 1
 
 
+def new_refresher(monkeypatch, **options):
+    monkeypatch.setattr(jsonl, "ORJSON_PAYS_FROM_BYTES", jsonl.ORJSON_PAYS_FROM_BYTES)  # to be put back
+    return Refresher(_options.read(_options.refresh_parser().parse_args([])) | options)
+
+
+def test_a_fault_in_the_alerts_keeps_the_line_and_adds_the_marker(sandbox, monkeypatch):
+    sandbox.client("busy")
+    refresher = new_refresher(monkeypatch, notify=True)
+    monkeypatch.setattr(plan, "make", None)
+    assert refresher.line()[0] == "1 working"
+    assert refresher.notify() <= probes.now_ms()
+    assert refresher.line()[0] == "! ccstatus doctor · 1 working"
+
+
+def test_it_announces_by_itself_when_the_delay_is_over(sandbox):
+    sandbox.configure('[notify]\ndelay = 1\ncommand = ["sh", "-c", "echo $PPID >>$HOME/callers"]')
+    watch = Watch(sandbox, "--notify")
+    sandbox.client("waiting")
+    callers = sandbox.home / "callers"
+    assert (
+        wait_for(lambda: callers.exists() and callers.read_text(), timeout=PROMPTLY) == f"{watch.popen.pid}\n"
+    )
+
+
+def test_it_gives_back_the_memory_that_a_long_line_took(sandbox):
+    client = sandbox.client("busy")
+    watch = Watch(sandbox)
+    sizes = []
+    for count, command in enumerate(["make", *3 * ["x" * 8_000_000]], 1):
+        client.transcript.shell(command=command)
+        watch.wait_for(f"1 working · {count} shell{'s' if count > 1 else ''}")
+        sizes.append(watch.process.memory_info().rss)
+    assert sizes[-1] - sizes[0] < 3_000_000
+
+
 def test_a_failure_shows_the_marker_and_is_tried_again(sandbox, monkeypatch):
     sandbox.client("busy")
-    line = LiveLine(_options.read(_options.refresh_parser().parse_args([])))
+    refresher = new_refresher(monkeypatch)
     with monkeypatch.context() as patch:
         patch.setattr(collect, "rebuild", None)
-        text, until = line.update()
+        text, until = refresher.line()
     assert text == "! ccstatus doctor"
     assert until <= probes.now_ms() + 5000
-    assert line.update()[0] == "1 working"
+    assert refresher.line()[0] == "1 working"
 
 
 @pytest.mark.parametrize("hours", [9, -9])
