@@ -6,7 +6,7 @@ A notification belongs to no worker. Its record says what it is about, and any l
 from __future__ import annotations
 
 from ccstatus import probes, store
-from ccstatus.alerts import events, records
+from ccstatus.alerts import events, plan, records
 from ccstatus.model import fields
 from ccstatus.system import notifications
 
@@ -17,7 +17,6 @@ if TYPE_CHECKING:
     from ccstatus.model.schema import Json
 
 _ROUTE = "desktop"
-_MOST_SHOWN_SINGLY = 3
 
 
 def notify(new: list[Event], result: Result) -> None:
@@ -29,7 +28,7 @@ def notify(new: list[Event], result: Result) -> None:
     }
     news = events.news(result, probes.now_ms())
     earlier = [event for event in news if any(event["key"] in keys for keys in shown.values())]
-    if len(new) + len(earlier) <= _MOST_SHOWN_SINGLY:
+    if len(new) + len(earlier) <= plan.MOST_SHOWN_SINGLY:
         for event in new:
             _show([event], [event])
     else:

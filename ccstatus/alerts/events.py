@@ -130,7 +130,8 @@ def _of_session(session: Session, now: int) -> Iterator[Event]:
             yield event("error", session["since"], session["error"] or "", seen=seen)
         elif sessions.limit_has_reset(session, now):
             since = resets_at + sessions.RESET_GRACE_MS
-            yield event("limit_reset", since, reason, seen=seen, key=f"{limit}-limit_reset-{resets_at}")
+            # Never `seen`: a pane that has been in view all night is no sign of the person.
+            yield event("limit_reset", since, reason, key=f"{limit}-limit_reset-{resets_at}")
         else:
             yield event("error", session["since"], reason, seen=seen, key=f"{limit}-error-{resets_at}")
     if session["unseen"]:

@@ -77,8 +77,10 @@ def _update_panes(shown: Marks, wanted: Marks) -> list[str]:
             shown |= {place: mark and {**mark, "server": server} for place, mark in changes.items()}
         except programs.Failed as error:
             for place, mark in changes.items():
-                if mark or records.is_running(fields.number(shown[place], "server")):
+                server = fields.number(shown.get(place, {}), "server")
+                if mark or records.is_running(server):
                     errors.append(str(error))
+                    shown[place] = {"server": server}  # a server that stalls may still carry out the call
                 else:
                     shown[place] = {}  # it has gone with its server
     return errors

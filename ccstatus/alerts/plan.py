@@ -22,6 +22,8 @@ if TYPE_CHECKING:
 _RENEW_PROGRESS_MS = 8000  # Ghostty drops a tab's progress after 15 s, and kitty after 60 s
 _SLOW_FAILURE_MS = 150_000  # so long can notify-send wait for a server, and still fail
 _NEW_NOTIFICATION_MS = 1000  # a newer one may be about an event that our snapshot does not have yet
+_BURST_MS = 1000
+MOST_SHOWN_SINGLY = 3  # on the desktop
 _PROGRESS = {"working": "3", "blocked": "4;100", "error": "2;100", "done": "1;100", "idle": ""}
 _COLORS = {"working": "#0087d7", "blocked": "#ffaf00", "error": "#d70000", "done": "#00af5f", "idle": ""}
 
@@ -90,30 +92,42 @@ def _announcements(result: Result, now: int, times: list[int]) -> list[Job]:
     settings = result["settings"]["notify"]
     news = events.news(result, now)
     due_at = {event["key"]: events.due(event, settings["delay"], now) for event in news}
-    due = [event for event in news if due_at[event["key"]] <= now]
     times += due_at.values()
-    times += [
-        session["resets_at"] + sessions.RESET_GRACE_MS for session in all_sessions if session["resets_at"]
-    ]
+    resets = filter(None, (session["resets_at"] for session in all_sessions))
+    times += [resets_at + sessions.RESET_GRACE_MS for resets_at in resets]
+
+    def unsent(route: str, by: int) -> list[Event]:
+        due = (event for event in news if due_at[event["key"]] <= by)
+        return [event for event in due if not records.was_sent(event["key"], route)]
 
     jobs = {}
-    if due:
+    if news:
         records.migrate_sent(all_sessions, now)
         jobs = {job.route: job for job in routes(all_sessions, settings)}
     for job in jobs.values():
-        job.events = [event for event in due if not records.was_sent(event["key"], job.route)]
+        job.events = unsent(job.route, now)
+    desktop = jobs.setdefault("desktop", Job("desktop"))
+    if desktop.events and len(burst := unsent("desktop", now + _BURST_MS)) > MOST_SHOWN_SINGLY:
+        desktop.events = burst  # a little early, so that one summary has them all
+    desktop.outdated = _outdated_notifications(set(due_at), result, now, times)
+    return [job for job in jobs.values() if job.events or job.outdated]
+
+
+def _outdated_notifications(news_keys: set[str], result: Result, now: int, times: list[int]) -> list[str]:
+    """The notifications that are over, or have failed. Adds to `times` when to look at the others."""
+    outdated = []
     for name, notification in records.notifications().items():
         age = abs(now - fields.number(notification, "at"))
-        is_over = age > _NEW_NOTIFICATION_MS and _is_over(notification, set(due_at), result)
+        is_over = age > _NEW_NOTIFICATION_MS and _is_over(notification, news_keys, result)
         has_failed = os.path.exists(records.notification_error_file(name))
         retry_at = fields.number(notification, "retry_at")
         if is_over or (has_failed and retry_at <= now):
-            jobs.setdefault("desktop", Job("desktop")).outdated.append(name)
+            outdated.append(name)
         elif has_failed:
             times.append(retry_at)
         elif age < _SLOW_FAILURE_MS:
             times.append(now + max(age, _NEW_NOTIFICATION_MS))
-    return [job for job in jobs.values() if job.events or job.outdated]
+    return outdated
 
 
 def _is_over(notification: Json, news_keys: set[str], result: Result) -> bool:

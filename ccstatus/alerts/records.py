@@ -1,6 +1,6 @@
 """What alerts have done so far, in the store.
 
-    announced/EVENT-ROUTE          an event has gone out on a route
+    sent/EVENT-ROUTE               an event has gone out on a route
     notifications/VIEW-ID          a desktop notification that is yet to be withdrawn
     mirrored/CHANNEL-VIEW          what panes, tabs or Tabby show
     failures/ROUTE-ENVIRONMENT     why a route failed, and when to try it again
@@ -46,7 +46,7 @@ def environment() -> str:
 
 def check_writable() -> None:
     """Raises OSError if nothing can be recorded now. What was done then would be done again."""
-    path = store.path(f"announced/{os.urandom(4).hex()}")
+    path = store.path(f"sent/{os.urandom(4).hex()}")
     files.replace(path, bytes(4096))
     files.remove(path)
 
@@ -64,7 +64,7 @@ def _names(folder: str, prefix: str = "") -> list[str]:
 
 
 def was_sent(event_key: str, route: str) -> bool:
-    return os.path.exists(store.path(f"announced/{event_key}-{route}"))
+    return os.path.exists(store.path(f"sent/{event_key}-{route}"))
 
 
 def add_sent(event: Event, route: str) -> None:
@@ -72,28 +72,30 @@ def add_sent(event: Event, route: str) -> None:
     session = event["sessions"][0]
     is_shared = not event["key"].startswith(session["key"])
     whose = {} if is_shared else {"owner": store.owner(session), "host": session["host"]}
-    store.put(f"announced/{event['key']}-{route}", {**whose, "until": event["since"] + events.OLDEST_MS})
+    store.put(f"sent/{event['key']}-{route}", {**whose, "until": event["since"] + events.OLDEST_MS})
 
 
 def remove_sent(event_key: str, route: str) -> None:
-    store.remove(f"announced/{event_key}-{route}")
+    store.remove(f"sent/{event_key}-{route}")
 
 
 def migrate_sent(sessions: list[Session], now: int) -> None:
-    """Renames the entries of version 1, which knew a session by its id, and no limit, after their events."""
-    old_names = [name for name in _names("announced") if name.find("-") == _VERSION_1_DIGITS]
+    """Copies what version 1 has announced. It knew a session by its id, and each one's usage limit apart.
+
+    Its folder is left to it for a week, since a `--watch` of that version may still run.
+    """
+    old_names = _names("announced")
     if not old_names:
         return
-    new_keys = {_version_1_key(event): event["key"] for event in events.standing(sessions, now)}
+    by_old_key = {_version_1_key(event): event for event in events.standing(sessions, now)}
     for name in old_names:
         old_key, _, route = name.rpartition("-")
-        if old_key in new_keys:
+        event = by_old_key.get(old_key)
+        if event and not was_sent(event["key"], route):
             try:
-                os.replace(
-                    store.path(f"announced/{name}"), store.path(f"announced/{new_keys[old_key]}-{route}")
-                )
+                add_sent(event, route)
             except OSError:
-                pass  # another bar was first
+                pass  # then nothing can be sent either
 
 
 def _version_1_key(event: Event) -> str:
@@ -105,7 +107,7 @@ def _version_1_key(event: Event) -> str:
 def sweep(sessions: list[Session], now: int) -> None:
     """Removes the entries of events that cannot come back."""
     by_subject: dict[str, dict[str, int]] = {}
-    for name in _names("announced"):
+    for name in _names("sent"):
         match name.split("-"):
             case [subject, _, digits, _] if digits.isdecimal():
                 by_subject.setdefault(subject, {})[name] = int(digits)
@@ -121,14 +123,14 @@ def sweep(sessions: list[Session], now: int) -> None:
                 subject in in_sight and since < times[latest] and name.rpartition("-")[0] not in standing
             )
             if has_ended or is_past:
-                store.remove(f"announced/{name}")
-    for folder in ("announced", "notifications", "failures"):
+                store.remove(f"sent/{name}")
+    for folder in ("sent", "announced", "notifications", "failures"):
         files.prune(f"{paths.state_directory()}/{folder}", "", now, events.OLDEST_MS)
 
 
 def _has_ended(name: str, age: int, sessions: list[Session]) -> bool:
     """Whether a session that is out of sight is gone. Its host may be away, or another bar may read it."""
-    entry = store.get(f"announced/{name}")
+    entry = store.get(f"sent/{name}")
     if host := fields.text(entry, "host"):
         return age > _REMOTE_KEPT_MS and any(session["host"] == host for session in sessions)
     owner = fields.child(entry, "owner")

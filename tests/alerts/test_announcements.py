@@ -233,9 +233,12 @@ def test_a_usage_limit_is_announced_once_for_all_and_once_more_when_it_has_reset
     alerts.settle()
     stop_at_limit(sandbox, "docs", resets_at)
     assert alerts.decide() == (0, later)
+    result = collect.result()
+    for session in result["snapshot"]["sessions"]:
+        session["error_seen"] = True
     worker = Worker()
     for now in (later, later + 5000):
-        worker.step(collect.result(), now)
+        worker.step(result, now)
         worker.finish(60)
     assert [(event["event"], event["message"]) for event in alerts.events()] == [
         ("error", f"Codex failed in shop, blog: limit until {words.clock(resets_at, resets_at)}"),

@@ -5,6 +5,8 @@ import shlex
 
 import pytest
 
+from ccstatus import collect, probes
+from ccstatus.alerts import plan
 from ccstatus.reading.scan import FOREVER
 from tests.support.alerts import blocked
 from tests.support.desktop import Xvfb
@@ -142,6 +144,17 @@ def test_notify_send_is_given_one_notification(sandbox, alerts, script, options)
     assert calls().count(expected) == 1
     assert alerts.decide(later=3600, env=BUS) == (0, FOREVER)
     assert alerts.failures() == {}
+
+
+@pytest.mark.parametrize(("count", "at_once"), [(3, 1), (4, 4)])
+def test_a_burst_is_not_split_by_the_delay(sandbox, alerts, monkeypatch, count, at_once):
+    alerts.configure(delay=600, command=[])
+    monkeypatch.setenv("DBUS_SESSION_BUS_ADDRESS", "unused")
+    first = probes.now_ms()
+    for number in range(count):
+        sandbox.client("waiting").update(statusUpdatedAt=first + 200 * number)
+    (job,), _ = plan.make(collect.result(), first + 600_000)
+    assert len(job.events) == at_once
 
 
 @pytest.mark.parametrize("seconds_to_fail", [0, 1])

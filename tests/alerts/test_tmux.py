@@ -248,6 +248,18 @@ def test_marks_are_set_and_removed_once_a_stalled_server_answers_again(sandbox, 
         assert mark(server.pane) == expected
 
 
+def test_a_mark_is_set_again_if_a_call_that_failed_may_have_changed_it(sandbox, alerts):
+    server = Tmux(sandbox)
+    shop = sandbox.client("idle", env=server.pane.env)
+    alerts.settle()
+    shop.set_status("busy")
+    alerts.settle(alerts.program("tmux", f'{server.binary} "$@"; exit 1'))
+    assert mark(server.pane) == "working"
+    shop.set_status("idle")
+    alerts.settle()
+    assert mark(server.pane) == "idle"
+
+
 def test_the_marks_of_a_server_that_has_ended_are_forgotten(sandbox, alerts):
     server = Tmux(sandbox)
     shop = sandbox.client("idle", env=server.pane.env)

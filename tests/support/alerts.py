@@ -49,7 +49,7 @@ class Alerts:
         return list(filter(_is_locked, self.sandbox.state_dir.glob("workers/alerts-*.lock")))
 
     def sent(self):
-        return sorted(self.sandbox.state_dir.glob("announced/*"))
+        return sorted(self.sandbox.state_dir.glob("sent/*"))
 
     def events(self):
         return [json.loads(line) for line in self.log.read_text("utf-8").split("\n")[:-1]]

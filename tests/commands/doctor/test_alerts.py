@@ -25,7 +25,7 @@ def test_it_goes_through_every_channel(sandbox):
     assert [": ".join(call[-2:]) for call in notifications()] == [MESSAGE]
     event = json.loads(log.read_bytes())
     assert (event["event"], event["message"], event["test"]) == ("blocked", MESSAGE, True)
-    assert not list(sandbox.state_dir.glob("announced/*"))
+    assert not list(sandbox.state_dir.glob("sent/*"))
 
 
 def test_it_names_what_is_off_out_of_reach_or_broken(sandbox):
