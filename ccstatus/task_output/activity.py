@@ -39,10 +39,10 @@ def read(snapshot: Snapshot, hide_labels: bool) -> Activities:
     for session in snapshot["sessions"]:
         if session["host"]:
             continue
-        with contextlib.suppress(OSError):
+        with contextlib.suppress(OSError, UnicodeError):
             found[session["key"], ""] = _of_session(session)
         for task in (*session["tasks"], *sessions.failed_tasks(session)):
-            with contextlib.suppress(OSError):
+            with contextlib.suppress(OSError, UnicodeError):
                 found[session["key"], task["id"]] = _of_task(task)
     return {key: Activity(at=activity.at) for key, activity in found.items()} if hide_labels else found
 
@@ -68,7 +68,7 @@ def _of_task(task: Task) -> Activity:
     output = OutputFile()
     lines = [*output.read(task, _LAST_LINES), output.unfinished]
     last = next((line for line in reversed(lines) if line.strip()), "")
-    return Activity(text.label(last), max(_modified_at(task["output"]), task["started_at"]))
+    return Activity(text.label(last), _modified_at(task["output"]))
 
 
 def _last_record_at(transcript: str) -> int:
