@@ -106,7 +106,7 @@ class Table:
             (name, "name" if row.is_heading else "faint"),
             (" " * max(1, name_cells - text.width(name) + 1), ""),
             (f" {row.state} ", role),
-            (f"{' ' * (self._state_cells - len(row.state))}{row.age:>{self._age_cells}}  ", ""),
+            (f"{' ' * (self._state_cells - len(row.state))} {row.age:>{self._age_cells}}  ", ""),
         ]
         if cells is None:
             return spans + self._last_column(row, row.about, row.aside)

@@ -23,7 +23,7 @@ _THEMES = {
 }
 _BADGE = "#ffaf00"
 _COLUMNS = 112
-_DAY_ROWS = 34
+_DAY_ROWS = 33
 _SCALE = 2  # sharp on a dense screen too
 _WIDTH = 880 * _SCALE
 
