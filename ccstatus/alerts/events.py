@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from ccstatus import probes
-from ccstatus.model import sessions
+from ccstatus.model import sessions, text
 from ccstatus.render import words
 
 TYPE_CHECKING = False
@@ -36,6 +36,7 @@ _VERBS = {
 }
 _NAMES_IN_HEADLINE = 3
 _SUMMARY_LINES = 8
+_SUMMARY_LINE_CELLS = 60
 
 
 def standing(all_sessions: list[Session], now: int) -> list[Event]:
@@ -65,8 +66,7 @@ def headline(event: Event) -> str:
     """Such as `Claude blocked in shop`."""
     session = event["sessions"][0]
     agent = _AGENT_NAMES.get(session["agent"], session["agent"])
-    verb = "asks" if event["kind"] == "finished" and session["asks"] else _VERBS[event["kind"]]
-    return f"{agent} {verb} in {_names(event['sessions'])}"
+    return f"{agent} {_verb(event)} in {_names(event['sessions'])}"
 
 
 def message(found: list[Event]) -> str:
@@ -81,10 +81,25 @@ def summary(found: list[Event]) -> tuple[str, str]:
     if len(found) == 1:
         return headline(found[0]), found[0]["detail"]
     count = len(_sessions_of(found))
-    lines = [message([event]) for event in found[:_SUMMARY_LINES]]
+    lines = list(map(_summary_line, found[:_SUMMARY_LINES]))
     if len(found) > _SUMMARY_LINES:
         lines.append(f"and {len(found) - _SUMMARY_LINES} more")
     return f"{count} sessions need you" if count > 1 else f"{len(found)} alerts", "\n".join(lines)
+
+
+def _summary_line(event: Event) -> str:
+    """Such as `shop: deploy staging` or `blog failed: overloaded`."""
+    names = _names(event["sessions"])
+    if event["kind"] == "blocked":
+        line = f"{names}: {words.to_the_point(event['detail'])}"
+    else:
+        line = words.joined(f"{names} {_verb(event)}", event["detail"], by=": ")
+    return text.shorten(line, _SUMMARY_LINE_CELLS)
+
+
+def _verb(event: Event) -> str:
+    is_question = event["kind"] == "finished" and event["sessions"][0]["asks"]
+    return "asks" if is_question else _VERBS[event["kind"]]
 
 
 def _sessions_of(found: list[Event]) -> list[Session]:

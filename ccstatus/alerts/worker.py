@@ -82,7 +82,7 @@ class Worker:
 
                 records.add_failure(job.route, job.channel, last_error.record(error), job.work())
             finally:
-                del self._threads[name]
+                self._threads.pop(name, None)
                 lock.release()
 
         lock.acquire()

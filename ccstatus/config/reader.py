@@ -61,6 +61,8 @@ def _syntax_mistake(document: str, message: str) -> str:
 def _cause(rest_of_line: str, message: str) -> str:
     if rest_of_line.startswith("```"):
         return "remove the ``` lines"
+    if rest_of_line.startswith("\r") and rest_of_line[1:]:
+        return "its lines end in CR alone; save it with LF or CRLF"
     if not rest_of_line[:1].isascii() and not rest_of_line[0].isalnum():
         return f"found a {unicodedata.name(rest_of_line[0], 'stray character').lower()}; type it in ASCII"
     if message.startswith("Invalid value"):

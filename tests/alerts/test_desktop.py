@@ -119,7 +119,7 @@ def test_a_pile_becomes_one_summary_that_goes_with_its_last_wait(sandbox, alerts
     alerts.settle_until(lambda: dunst.count() == 0, dunst.env)
     (title, body), *singles = dunst.history()
     assert (title, len(singles)) == ("10 sessions need you", 2)
-    assert body.split("\n")[7:] == ["Claude blocked in shop9: approve Bash: deploy staging", "and 2 more"]
+    assert body.split("\n")[7:] == ["shop9: deploy staging", "and 2 more"]
 
 
 BUS = {"DBUS_SESSION_BUS_ADDRESS": "unused"}

@@ -75,6 +75,7 @@ def test_an_empty_file():
         ("show_idle: true", "show_idle: ", "Expected '='"),
         ("```toml\nshow_idle = true\n```", "not valid TOML", "remove the ``` lines"),
         ("show_idle = true\nshow_idle = false\n", "show_idle: ", "Cannot overwrite a value (at line 2"),
+        ("show_idle = true\rmenu_alerts = true\r", "show_idle: ", "its lines end in CR alone"),
         ('roots = ["~/a"', "not valid TOML", "Unclosed array"),
         ("roots = " + "[" * 5000, "not valid TOML", "recursion"),
         ("show_idel = true", "show_idel: ", "unknown setting; did you mean show_idle?"),
