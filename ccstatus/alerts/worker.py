@@ -32,7 +32,7 @@ _COMMANDS_AT_ONCE = 64
 
 
 class Worker:
-    """Call its methods from the main thread."""
+    """Runs jobs in threads. Call its methods from the main thread."""
 
     def __init__(self) -> None:
         _signal.signal(_signal.SIGCHLD, _signal.SIG_DFL)  # some bars ignore it, which hides exit statuses
@@ -203,12 +203,15 @@ def run() -> None:
     """Works until nothing is left to do. A retry that is not due yet is left to a later refresh."""
     worker = Worker()
     cached = cache.load()
-    while True:
-        if cache.check(cached) == "stale":
-            cached = cache.load()  # a bar may have scanned already
+    try:
+        while True:
             if cache.check(cached) == "stale":
-                collect.scan_and_save(cached)
-        worker.step(collect.unpack(cached), probes.now_ms())
-        if not worker.is_busy:
-            return
-        worker.pause()
+                cached = cache.load()  # a bar may have scanned already
+                if cache.check(cached) == "stale":
+                    collect.scan_and_save(cached)
+            worker.step(collect.unpack(cached), probes.now_ms())
+            if not worker.is_busy:
+                return
+            worker.pause()
+    finally:
+        worker.finish()  # on SIGTERM, what is being sent still gets recorded
