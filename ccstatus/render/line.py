@@ -39,7 +39,7 @@ class _Layout:
 
 _FULL = _Layout("detail", label=_LONGEST_LABEL)
 _COMPACT = _Layout("icons", label=16, has_separators=False)
-_TIGHT = _Layout("icons", label=16, name=14, has_separators=False)
+_TIGHT = _Layout("icons", label=12, name=14, has_separators=False)
 _LAYOUTS = (_Layout("detail", 32), _Layout("words", 32), _Layout("icons", 24), _COMPACT, _TIGHT)
 
 

@@ -109,7 +109,8 @@ def tmux(sandbox, theme):
     server("rename-window", "-t", pane.id, "shop")
     server("set", "-p", "-t", pane.id, "@ccstatus-state", "blocked")
     badge = desktop.wait_for_colour(_BADGE)
-    return desktop, f"{desktop.find_colour(theme.behind).width}x{badge.height}+0+{badge.top}"
+    bar = desktop.find_colour(theme.bar)
+    return desktop, f"{bar.left + bar.width}x{badge.height}+0+{badge.top}"
 
 
 def _terminal(sandbox, theme, rows):
