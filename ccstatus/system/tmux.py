@@ -24,13 +24,17 @@ def _find_in(folders: list[str]) -> str:
 
 def run(socket: str | None, *commands: list[str], stdin: bytes = b"", timeout: float = 3) -> str:
     """Runs commands in one call. Without a socket, on the server of $TMUX or else the default one."""
+    return programs.run(command_line(socket, *commands), stdin=stdin, timeout=timeout)
+
+
+def command_line(socket: str | None, *commands: list[str]) -> list[str]:
     argv = [program(socket), "-u"]
     if socket:
         argv += ["-S", socket]
     for command in commands:
         # tmux takes a final semicolon for the end of the command, even without a shell.
         argv += [f"{word[:-1]}\\;" if word.endswith(";") else word for word in command] + [";"]
-    return programs.run(argv[:-1], stdin=stdin, timeout=timeout)
+    return argv[:-1]
 
 
 def rows(socket: str | None, command: list[str], *fields: str, timeout: float = 3) -> list[dict[str, str]]:

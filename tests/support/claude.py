@@ -24,10 +24,10 @@ class Claude:
     Made-up clients stay outside, so start real ones for company. Change `settings` before `start`.
     """
 
-    def __init__(self, sandbox, *, tmux_config="", size=(120, 40)):
+    def __init__(self, sandbox, *, tmux_binary="tmux", tmux_config="", size=(120, 40)):
         self.sandbox = sandbox
         self.binary = require("CCSTATUS_TEST_CLAUDE")
-        tmux = require("tmux")
+        tmux = require(tmux_binary)
         listener = seal(sandbox, Path(self.binary).resolve().parent, Path(tmux).resolve().parents[1])
         self.api = sandbox.enter_context(MockApi(listener))
         sandbox.env |= {

@@ -21,6 +21,7 @@ class MockApi(ThreadingHTTPServer):
         self.socket = listener
         self.url = "http://{}:{}".format(*listener.getsockname())
         self.requests = []
+        self.title = "Sample session"
         self._scripts = {}
 
     def __enter__(self):
@@ -33,14 +34,15 @@ class MockApi(ThreadingHTTPServer):
     def script(self, prompt, *replies):
         """After a prompt with this text, a person's or a subagent's, gives these replies in turn.
 
-        A reply is a text, a `tool_call` or an HTTP error status. Past the last one comes "Done."
+        A reply is a text, a `tool_call`, a list of those, or an HTTP error status.
+        Past the last one comes "Done."
         """
         self._scripts[prompt] = replies
 
     def reply_to(self, request):
         self.requests.append(request)
         if not request.get("tools"):  # the client's side errands, such as naming the session
-            return '{"title": "Sample session"}'
+            return json.dumps({"title": self.title})
         replies_given = 0
         for message in reversed(request["messages"]):
             if message["role"] == "assistant":
@@ -58,21 +60,29 @@ def _texts(message):
 
 
 def _events(reply, model):
-    if isinstance(reply, str):
-        block, stop_reason = {"type": "text", "text": ""}, "end_turn"
-        delta = {"type": "text_delta", "text": reply}
-    else:
-        block, stop_reason = reply | {"input": {}}, "tool_use"
-        delta = {"type": "input_json_delta", "partial_json": json.dumps(reply["input"])}
+    blocks = reply if isinstance(reply, list) else [reply]
+    stop_reason = "end_turn" if isinstance(blocks[-1], str) else "tool_use"
     usage = {"input_tokens": 10, "output_tokens": 10}
     message = {"id": f"msg_{uuid4().hex}", "type": "message", "role": "assistant", "model": model}
     return [
         {"type": "message_start", "message": message | {"content": [], "usage": usage}},
-        {"type": "content_block_start", "index": 0, "content_block": block},
-        {"type": "content_block_delta", "index": 0, "delta": delta},
-        {"type": "content_block_stop", "index": 0},
+        *(event | {"index": index} for index, block in enumerate(blocks) for event in _block_events(block)),
         {"type": "message_delta", "delta": {"stop_reason": stop_reason}, "usage": usage},
         {"type": "message_stop"},
+    ]
+
+
+def _block_events(content):
+    if isinstance(content, str):
+        block = {"type": "text", "text": ""}
+        delta = {"type": "text_delta", "text": content}
+    else:
+        block = content | {"input": {}}
+        delta = {"type": "input_json_delta", "partial_json": json.dumps(content["input"])}
+    return [
+        {"type": "content_block_start", "content_block": block},
+        {"type": "content_block_delta", "delta": delta},
+        {"type": "content_block_stop"},
     ]
 
 

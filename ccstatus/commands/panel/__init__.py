@@ -1,16 +1,22 @@
-"""Shows the list live, opens a task's output, and jumps to a session.
+"""Shows the sessions live with the selected one's screen, and lets you answer it.
 
 keys:
   Up, Down     select (also k, j)
+  a            hand the keyboard to the selected session; ctrl-q takes it back
   Enter, 1-9   jump to the selected session, or to the one with that number
   Space        open or close the selected task (also Right, Left, l, h)
   PgUp, PgDn   scroll the open task's output, or else the list (also Home, End)
+  K, J         scroll the screen (also Shift-Up, Shift-Down)
+  s            snooze the selected session for 15 minutes, or end its snooze
+  m            mark it as seen
+  /            filter the sessions
   i            show or hide the idle sessions
   Esc, q       close
 """
 
 import argparse
 import importlib.util
+import os
 import shlex
 import sys
 
@@ -31,6 +37,8 @@ def run(given: argparse.Namespace) -> int:
         )
     if not (sys.stdin.isatty() and sys.stdout.isatty()):
         raise CommandError("this needs a terminal; `ccstatus list` prints the same once")
+    if "TMUX" in os.environ:  # tmux takes every colour, whatever its TERM says
+        os.environ.setdefault("TEXTUAL_COLOR_SYSTEM", "truecolor")
     from ccstatus.commands.panel.app import Panel
 
     panel = Panel()

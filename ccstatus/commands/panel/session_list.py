@@ -7,10 +7,8 @@ from textual.widgets import OptionList
 
 from ccstatus import config
 from ccstatus.commands._table import Row, Table
-from ccstatus.model.schema import Pane, Session, Settings
+from ccstatus.model.schema import Pane, Session, Settings, Task
 from ccstatus.render import theme
-
-NUMBERED = 9
 
 
 class SessionList(OptionList, can_focus=False):
@@ -21,26 +19,43 @@ class SessionList(OptionList, can_focus=False):
         self.current_pane: Pane | None = None
         self._table: Table | None = None
         self._settings = config.defaults()
+        self._numbers: dict[str, int | None] = {}
         self._groups: list[list[Row]] = []
 
     @property
     def selected(self) -> Row | None:
         return None if self.highlighted is None else self._groups[self.highlighted][0]
 
-    def numbered(self) -> list[Session]:
-        return self._table.sessions[:NUMBERED] if self._table else []
+    @property
+    def sessions(self) -> list[Session]:
+        return self._table.sessions if self._table else []
 
-    def show(self, table: Table, settings: Settings) -> None:
+    def numbered(self, number: int) -> Session | None:
+        return next((session for session in self.sessions if self._numbers[session["key"]] == number), None)
+
+    def show(self, table: Table, numbers: dict[str, int | None], settings: Settings) -> None:
         self._table = table
+        self._numbers = numbers
         self._settings = settings
-        selected = self.selected and _identity(self.selected)
+        selected = self.selected
         self._groups = []
         for row in table.rows:
-            if row.is_heading or row.task:
-                self._groups.append([])
-            self._groups[-1].append(row)
-        places = {_identity(rows[0]): place for place, rows in enumerate(self._groups)}
-        self._draw(places.get(selected or (), self.highlighted or 0))
+            if row.is_heading and row.session["snoozed_until"]:
+                self._groups.append([row._replace(note="snoozed")])
+            elif row.is_heading or row.task:
+                self._groups.append([row])
+            elif not row.aside:  # a session's place is in the preview's heading
+                self._groups[-1].append(row)
+        self._draw(self._place_of(selected.session, selected.task) if selected else 0)
+
+    def select(self, session: Session) -> None:
+        self.move(self._place_of(session, None) - (self.highlighted or 0))
+
+    def move_to_first_task(self) -> None:
+        """Does nothing unless a session with tasks is selected."""
+        below = (self.highlighted or 0) + 1
+        if self.selected and self.selected.is_heading and below < len(self._groups):
+            self.move(1 if self._groups[below][0].task else 0)
 
     def move(self, steps: int) -> None:
         self._draw((self.highlighted or 0) + steps)
@@ -52,6 +67,12 @@ class SessionList(OptionList, can_focus=False):
     def on_click(self, event: events.Click) -> None:
         if event.chain > 1:  # it would land on whatever the first click has moved there
             event.prevent_default()
+
+    def _place_of(self, session: Session, task: Task | None) -> int:
+        """The option of a task, or else of its session, or else the one that is highlighted."""
+        places = {_identity(rows[0].session, rows[0].task): place for place, rows in enumerate(self._groups)}
+        of_session = places.get(_identity(session, None), self.highlighted or 0)
+        return places.get(_identity(session, task), of_session)
 
     def _draw(self, place: int) -> None:
         place = max(0, min(place, len(self._groups) - 1))
@@ -76,7 +97,7 @@ class SessionList(OptionList, can_focus=False):
     def _gutter(self, row: Row) -> str:
         if not row.is_heading:
             return "   "
-        number = next((str(n) for n, s in enumerate(self.numbered(), 1) if s is row.session), " ")
+        number = self._numbers[row.session["key"]] or " "
         return f"{number}{'*' if self._is_here(row.session) else ' '} "
 
     def _is_here(self, session: Session) -> bool:
@@ -95,5 +116,5 @@ class SessionList(OptionList, can_focus=False):
         )
 
 
-def _identity(row: Row) -> tuple[str, ...]:
-    return row.session["key"], row.task["id"] if row.task else ""
+def _identity(session: Session, task: Task | None) -> tuple[str, str]:
+    return session["key"], task["id"] if task else ""

@@ -16,11 +16,6 @@ pytestmark = pytest.mark.slow
 TASK = "b12345678"
 
 
-@pytest.fixture
-def server(sandbox):
-    return Tmux(sandbox, size=(80, 24))
-
-
 def session_in_pane(sandbox, server, name, status="busy", age=0):
     pane = server.new_pane()
     client = sandbox.client(cwd=f"/home/dev/{name}", pid=pane.pid)
@@ -35,7 +30,7 @@ def print_lines(client, numbers):
 
 
 def lines_shown(popup):
-    return [int(number) for number in re.findall(r"line (\d+)\.", popup.screen())]
+    return [int(number) for number in re.findall(r"^ +line (\d+)\.", popup.screen(), re.MULTILINE)]
 
 
 def wait_for_lines(popup, first, last):
@@ -93,6 +88,62 @@ def test_space_on_a_session_opens_its_first_task(sandbox, server):
     popup.wait_until_gone("$ make serve")
 
 
+def test_a_selected_task_shows_its_output(sandbox, server):
+    client = sandbox.client("busy")
+    client.transcript.shell("Serve the shop", "make serve", task=TASK)
+    print_lines(client, [1, 2])
+    popup = Popup(server)
+    popup.wait_for_text("> line 2.")
+    popup.keys("Down")
+    wait_for_lines(popup, 1, 2)
+    popup.keys("Up")
+    popup.wait_for_text("It is in no tmux pane.")
+
+
+def test_s_snoozes_and_m_marks_as_seen(sandbox, server):
+    sandbox.snapshot()
+    sandbox.client().ask("Bash", {"command": "deploy"})
+    api = sandbox.client("busy", "/home/dev/api")
+    api.transcript.prompt()
+    api.transcript.reply()
+    api.set_status("idle")
+    popup = Popup(server)
+    popup.wait_for_text("2 of 2 sessions need you")
+    popup.keys("s", "Down", "m")
+    popup.wait_for_text("Nobody needs you · 1 snoozed")
+    assert re.search(r"1  ⚠ shop .* snoozed *\n2  ○ api", popup.screen())
+    assert [(bool(s["snoozed_until"]), s["unseen"]) for s in sandbox.snapshot()["sessions"]] == [
+        (True, False),
+        (False, False),
+    ]
+    popup.keys("Up", "s")
+    popup.wait_for_text("1 of 2 sessions needs you")
+
+
+def test_it_opens_on_who_needs_you_most(sandbox, server):
+    sandbox.client().ask("Bash", {"command": "deploy"}, age=60)
+    sandbox.client(cwd="/home/dev/api").ask("Bash", {"command": "publish"})
+    sandbox.run("snooze", "shop")
+    popup = Popup(server)
+    wait_for(lambda: "api" in popup.selected_row(), popup.screen)
+
+
+def test_a_filter_takes_every_letter_and_finds_the_idle_too(sandbox, server):
+    sandbox.client("busy")
+    sandbox.client("idle", "/home/dev/quasi-mail")
+    popup = Popup(server)
+    popup.wait_for_text("1  ▶ shop")
+    popup.type("/QUASI mail")
+    popup.wait_for_text("2  ○ quasi-mail")
+    popup.keys("Enter")
+    popup.wait_for_keyboard()
+    assert "shop" not in popup.screen()
+    popup.keys("Escape")
+    popup.wait_for_text("1  ▶ shop")
+    popup.keys("Escape")
+    popup.wait_until_closed()
+
+
 def test_a_jump_that_fails_says_why_and_stays(sandbox, server):
     sandbox.client("busy")
     popup = Popup(server)
@@ -104,8 +155,8 @@ def test_a_jump_that_fails_says_why_and_stays(sandbox, server):
     assert "▶ shop" in popup.screen()
 
 
-def test_the_selection_stays_on_its_session_when_the_order_changes(sandbox, server):
-    session_in_pane(sandbox, server, "shop", age=180)
+def test_rows_keep_their_place_and_number_and_the_selection_its_session(sandbox, server):
+    shop, _ = session_in_pane(sandbox, server, "shop", age=180)
     _, chosen = session_in_pane(sandbox, server, "api", age=120)
     blog, _ = session_in_pane(sandbox, server, "blog")
     popup = Popup(server)
@@ -113,7 +164,11 @@ def test_the_selection_stays_on_its_session_when_the_order_changes(sandbox, serv
     popup.keys("j")
     wait_for(lambda: "api" in popup.selected_row(), popup.screen)
     blog.ask("Bash", {"command": "publish"})
-    popup.wait_for_text("3  ▶ api")
+    shop.entry_path.unlink()
+    session_in_pane(sandbox, server, "docs", age=600)
+    rows = ["2  ▶ api", "3  ⚠ blog", "4  ▶ docs"]
+    wait_for(lambda: re.findall(r"^\d  . \w+", popup.screen(), re.MULTILINE) == rows, popup.screen)
+    popup.keys("1")
     popup.keys("Enter")
     popup.wait_until_closed()
     assert server.format("#{pane_id}") == chosen.id
@@ -127,11 +182,11 @@ def test_a_long_list_scrolls_and_stays_where_it_is(sandbox, server):
     popup.wait_for_text("job 0.")
     popup.keys("End")
     popup.wait_for_text("job 39.")
-    popup.wheel_up_on("job 39.")
-    popup.wait_until_gone("job 39.")
+    popup.wheel_up_on("b00000038")
+    popup.wait_until_gone("job 39. ·")
     before = re.findall(r"job \d+\.", popup.screen())
     log.shell("One more")
-    popup.wait_for_text("41 running")
+    popup.wait_for_text("41 tasks running")
     assert re.findall(r"job \d+\.", popup.screen()) == before
 
 
@@ -144,23 +199,23 @@ def test_a_task_opens_to_a_live_tail_that_scrolls(sandbox, server):
     popup = Popup(server)
     popup.wait_for_text(TASK)
     popup.keys("Down", "Space")
-    wait_for_lines(popup, 41, 50)
+    wait_for_lines(popup, 36, 50)
     for text in ("[red]Build[/ ─", f"running for 3m · shell {TASK} · shop", "$ make [site]"):
         popup.wait_for_text(text)
     print_lines(client, [51])
-    wait_for_lines(popup, 42, 51)
+    wait_for_lines(popup, 37, 51)
 
     popup.keys("PageUp")
-    wait_for_lines(popup, 32, 41)
-    popup.wheel_up_on("line 35.")
-    wait_for_lines(popup, 30, 39)
+    wait_for_lines(popup, 22, 36)
+    popup.wheel_up_on("line 30.")
+    wait_for_lines(popup, 20, 34)
     print_lines(client, range(52, 2001))
     client.transcript.finish(TASK, "failed")
     popup.wait_for_text("failed after 3m")
-    assert lines_shown(popup) == list(range(30, 40))
+    assert lines_shown(popup)[0] == 20
     assert "paused" in popup.screen()
     popup.keys("End")
-    wait_for_lines(popup, 1991, 2000)
+    wait_for(lambda: lines_shown(popup)[-1:] == [2000], popup.screen)
     popup.keys("Left")
     popup.wait_until_gone("failed after")
 

@@ -1,0 +1,186 @@
+"""A pane's live screen, in its colours, with its end in view."""
+
+import re
+import threading
+import time
+
+from rich.ansi import AnsiDecoder
+from rich.style import Style
+from rich.text import Text
+from textual.geometry import Size
+from textual.message import Message
+from textual.scroll_view import ScrollView
+from textual.strip import Strip
+
+from ccstatus.commands.panel import mirror
+from ccstatus.model import text
+from ccstatus.model.schema import Pane, Session
+from ccstatus.system import programs
+
+_FRAME_SECONDS = 0.15
+_HURRIED_FRAME_SECONDS = 0.04  # while the person types
+_HURRY_SECONDS = 3
+_RETRY_SECONDS = 2
+_ROWS_OF_QUESTION = 3  # kept in view above the cursor
+_SEQUENCE = re.compile(r"(\x1b\[[0-?]*[ -/]*[@-~]|\x1b\][^\x07\x1b]*(?:\x07|\x1b\\))")
+_COLOUR = re.compile(r"\x1b\[(?!5[89])[\d;:]*m")  # Rich misreads 58 and 59, an underline's colour
+_VARIANT = re.compile(r":\d*")  # as in 4:3, a curly underline
+_STEADY = Style(blink=False, blink2=False)
+
+
+def decode(rows: tuple[bytes, ...]) -> list[Text]:
+    """A frame's rows as styled text. Of the escape sequences, only colours and such as bold are kept."""
+    decoder = AnsiDecoder()  # a colour lasts from row to row
+    lines = []
+    for row in rows:
+        line = Text(no_wrap=True, end="")
+        for piece in _SEQUENCE.split(row.decode(errors="replace")):
+            if _COLOUR.fullmatch(piece):
+                decoder.decode_line(_VARIANT.sub("", piece))
+            elif not _SEQUENCE.fullmatch(piece):
+                line.append("\t".join(map(text.clean, piece.split("\t"))), decoder.style + _STEADY)
+        line.expand_tabs(8)
+        lines.append(line)
+    return lines
+
+
+def rows_to_show(is_blank: list[bool], height: int) -> list[int]:
+    """The numbers of the rows: none that is blank at the end, and fewer in gaps while they do not fit."""
+    end = max((number + 1 for number, blank in enumerate(is_blank) if not blank), default=0)
+    in_gaps = [number for number in range(end) if is_blank[number] and (number == 0 or is_blank[number - 1])]
+    left_out = set(in_gaps[: max(0, end - height)])
+    return [number for number in range(end) if number not in left_out]
+
+
+class ScreenView(ScrollView, can_focus=False):
+    """`frame` is the latest. While there is none, `problem` says why, or is empty until the first comes."""
+
+    class Changed(Message):
+        """There is another frame or problem, or other rows are hidden."""
+
+    class _Captured(Message, bubble=False):
+        def __init__(self, stop: threading.Event, frame: mirror.Frame | None, problem: str = "") -> None:
+            super().__init__()
+            self.stop_signal = stop
+            self.frame = frame
+            self.problem = problem
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.frame: mirror.Frame | None = None
+        self.problem = ""
+        self._followed: tuple[str, Pane] | None = None
+        self._stop = threading.Event()
+        self._hurry_until = 0.0
+        self._strips: list[Strip] = []
+        self._home_row = 0  # the top row, unless the person has scrolled
+
+    @property
+    def columns(self) -> int:
+        """Its width, which is the whole terminal's even before it is laid out."""
+        return self.app.size.width
+
+    @property
+    def hidden_rows(self) -> tuple[int, int]:
+        """How many are above the view, and how many below."""
+        if not self.size.height:
+            return 0, 0
+        above = self.scroll_offset.y
+        return above, max(0, len(self._strips) - above - self.size.height)
+
+    def follow(self, session: Session | None) -> None:
+        """Shows this session's pane from now on, or nothing."""
+        pane = mirror.pane_of(session) if session else None
+        followed = (session["key"], pane) if session and pane else None
+        if followed == self._followed:
+            return
+        self._followed = followed
+        self._stop.set()
+        self._stop = threading.Event()
+        self.frame = None
+        self.problem = ""
+        self._lay_out(go_home=True)
+        if followed:
+            threading.Thread(target=self._capture, args=(session, pane, self._stop), daemon=True).start()
+
+    def hurry(self) -> None:
+        """Takes frames faster for a while, and returns to the dialog."""
+        self._hurry_until = time.monotonic() + _HURRY_SECONDS
+        self.scroll_to(y=self._home_row, animate=False, immediate=True)
+
+    def render_line(self, y: int) -> Strip:
+        number = y + self.scroll_offset.y
+        strip = self._strips[number] if number < len(self._strips) else Strip([])
+        return strip.crop_extend(0, self.size.width, None).apply_style(self.rich_style)
+
+    def on_mount(self) -> None:
+        self.watch(self, "scroll_y", self._announce_change, init=False)
+
+    def on_resize(self) -> None:
+        self._lay_out(go_home=True)
+
+    def on_unmount(self) -> None:
+        self._stop.set()
+
+    def on_screen_view__captured(self, captured: _Captured) -> None:
+        if captured.stop_signal is self._stop:
+            self.frame = captured.frame
+            self.problem = captured.problem
+            self._lay_out(go_home=self.scroll_offset.y == self._home_row)
+
+    def _capture(self, session: Session, pane: Pane, stop: threading.Event) -> None:
+        """Runs in a thread, and wakes the panel only for a frame that differs."""
+        last = None
+        while not stop.is_set():
+            interval = self._interval()
+            try:
+                for frame in mirror.frames(pane, interval):
+                    if frame != last:
+                        if not mirror.holds(frame, session):
+                            raise programs.Failed(f"it does not run in the pane {pane['id']}")
+                        self.post_message(self._Captured(stop, frame))
+                    last = frame
+                    if stop.is_set() or self._interval() < interval:
+                        break
+            except programs.Failed as error:
+                last = None
+                self.post_message(self._Captured(stop, None, text.label(str(error))))
+                stop.wait(_RETRY_SECONDS)
+
+    def _interval(self) -> float:
+        return _HURRIED_FRAME_SECONDS if time.monotonic() < self._hurry_until else _FRAME_SECONDS
+
+    def _lay_out(self, *, go_home: bool) -> None:
+        frame = self.frame
+        lines = decode(frame.rows) if frame else []
+        is_blank = [not line.plain.strip() for line in lines]
+        if frame and frame.shows_cursor and frame.cursor_row < len(lines):
+            _draw_cursor(lines[frame.cursor_row], frame.cursor_column)
+            is_blank[frame.cursor_row] = False
+        shown = rows_to_show(is_blank, self.size.height)
+        before = self._strips
+        self._strips = [Strip(lines[number].render(self.app.console)) for number in shown]
+
+        self._home_row = max(0, len(shown) - self.size.height)
+        if frame and frame.cursor_row and frame.cursor_row in shown and not is_blank[frame.cursor_row]:
+            # A client keeps its cursor on the chosen option, also where it hides the cursor.
+            self._home_row = min(self._home_row, max(0, shown.index(frame.cursor_row) - _ROWS_OF_QUESTION))
+        if len(before) == len(shown):
+            for number, (old, new) in enumerate(zip(before, self._strips, strict=True)):
+                if old != new:
+                    self.refresh_line(number)
+        else:
+            self.virtual_size = Size(0, len(shown))
+            self.refresh()
+        if go_home:
+            self.scroll_to(y=self._home_row, animate=False, immediate=True, force=True)
+        self._announce_change()
+
+    def _announce_change(self) -> None:
+        self.post_message(self.Changed())
+
+
+def _draw_cursor(line: Text, column: int) -> None:
+    line.pad_right(max(0, column + 1 - line.cell_len))
+    index = next(index for index in range(len(line)) if text.width(line.plain[: index + 1]) > column)
+    line.stylize(Style(reverse=True), index, index + 1)
