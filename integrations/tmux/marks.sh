@@ -39,7 +39,8 @@ added_mark() {
 place_mark() {
     edit "$1" 's/#\{ccstatus_window\}/#{E:@ccstatus-window}/g'
     is_unwanted="#{||:$(is_off_format @ccstatus-marks),#{m:*@ccstatus-window*,#{$1}}}"
-    tmux set-option -g "@ccstatus_after-$1" "#{?$is_unwanted,,#{E:@ccstatus-window}}"
+    # Most formats end in a space. A second one would put the mark nearer to the next window.
+    tmux set-option -g "@ccstatus_after-$1" "#{?$is_unwanted,,#{s/^ //:#{E:@ccstatus-window}}}"
     option 'status-format[0]' | grep -qF "@ccstatus_after-$1" ||
         edit 'status-format[0]' "s/#\{T:$1\}(#\[pop-default\])?/&$(added_mark "$1")/g"
 }

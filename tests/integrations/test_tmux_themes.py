@@ -118,6 +118,15 @@ def test_a_window_has_one_mark_in_colours_of_its_own(start, config):
     assert re.search(f"{DARK_ON_AMBER}⚠", terminal.status_line(colours=True))
 
 
+def test_a_mark_stands_no_further_from_its_window_than_from_the_next(start):
+    server = start(MARKS + LOAD)
+    for name in ("shop", "blog"):
+        pane = server.new_pane()
+        server("rename-window", "-t", pane.id, name)
+        server("set", "-p", "-t", pane.id, "@ccstatus-state", "done")
+    server.attach().wait_for_text("0:editor* 1:shop ✓ 2:blog ✓")
+
+
 def test_marks_go_with_their_option_and_keep_a_colour_of_the_persons(start):
     server = start(f"{MARKS}set -g @ccstatus-mark-blocked '#[fg=colour9]!!'\n{LOAD}")
     server("set", "-p", "-t", server.pane.id, "@ccstatus-state", "blocked")
