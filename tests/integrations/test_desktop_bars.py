@@ -232,6 +232,16 @@ def test_a_bar_has_one_watcher_and_a_live_line_whatever_happens(sandbox, two_bar
     wait_for(lambda: not installation.watchers(), installation.watchers)
 
 
+def test_waybar_has_a_watcher_for_each_monitor(sandbox):
+    installation = Installation(sandbox)
+    bars = two_waybars(sandbox, installation.command, "--watch")
+    for command, count in [("nop", 1), ("create_output", 2), ("output HEADLESS-2 disable", 1)]:
+        bars.desktop.output("swaymsg", command)
+        wait_for(lambda count=count: len(installation.watchers()) == count, installation.watchers)
+    bars.ours.terminate()
+    wait_for(lambda: not installation.watchers(), installation.watchers)
+
+
 def test_i3blocks_text_urgency_and_right_click(sandbox, command):
     config_file, stream_file = sandbox.root / "i3blocks.conf", sandbox.root / "stream"
     config_file.write_text(sandbox.output(command, "setup", "i3blocks"), "utf-8")
