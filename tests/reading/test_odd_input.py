@@ -102,9 +102,7 @@ TAGS = [f"<{end}{tag}>" for tag in ("task-id", "status", "summary", "event", "re
 def test_what_follows_a_notifications_head_names_no_other_task(quoted):
     content = f"{task_events.NOTICE}\n<task-id>b1</task-id>\n<status>failed</status>\n<summary>{quoted}"
     record = {"type": "queue-operation", "operation": "enqueue", "content": content}
-    assert [(end["id"], end["status"]) for end in task_events.in_record(record, 1, in_workflow=False)] == [
-        ("b1", "failed")
-    ]
+    assert [(end["id"], end["status"]) for end in task_events.in_record(record, 1)] == [("b1", "failed")]
 
 
 @pytest.mark.parametrize("orjson_from", [0, float("inf")], ids=["orjson", "json"])

@@ -1,66 +1,70 @@
-"""Claude Code. The registry says who lives and who is blocked; transcripts add the rest."""
+"""Reads Claude Code's sessions. The registry says who lives and who is blocked; other files add the rest."""
 
 from __future__ import annotations
 
 from ccstatus.sources.claude import hooks, registry, session
+from ccstatus.sources.claude.transcript import task_table
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from ccstatus.model.schema import Session
     from ccstatus.reading.scan import Scan
-    from ccstatus.sources.claude.registry import Entry
+    from ccstatus.sources.claude.registry import Process
     from ccstatus.sources.claude.session import Client
+    from ccstatus.sources.claude.transcript.task_table import Table
 
 _HANDOVER_MS = 60_000  # how long an ended process is remembered, for one that takes its session over
 
 
 def collect(scan: Scan, memory: dict[tuple[str, ...], Client]) -> list[Session]:
-    live: list[tuple[str, int, Entry]] = []
     found: list[Session] = []
-    for root in registry.roots(scan):
-        try:
-            entries = list(registry.entries(scan, root))
-        except OSError as error:
-            scan.unreadable(f"{root}/sessions", error)
+    live: list[Process] = []
+    live_ids: set[str] = set()
+    for root, pid, entry in registry.latest_entries(scan):
+        if registry.why_left_out(scan, pid, entry):
             continue
-        for pid, entry in entries:
-            if not entry or registry.why_left_out(scan, pid, entry):
-                continue
-            if registry.is_foreign(entry):
-                found.append(session.bare_session(entry, pid, "unknown"))
-            else:
-                live.append((root, pid, entry))
-    # A copy of a profile has stale entries for the same processes, so the latest entry counts.
-    live.sort(key=lambda item: item[2]["updated_at"], reverse=True)
-    live = list({pid: (root, pid, entry) for root, pid, entry in reversed(live)}.values())
+        live_ids.add(entry["session_id"])
+        if registry.is_foreign(entry):
+            found.append(session.bare_session(entry, pid, "unknown"))
+        else:
+            live.append({"root": root, "pid": pid, "entry": entry, "live_ids": live_ids})
 
-    hooked = hooks.of_waits(scan, [entry for _, _, entry in live])
-    keys = set()
+    hooked = hooks.of_waits(scan, [process["entry"] for process in live])
+    shown: dict[tuple[str, ...], Session] = {}
     # The tasks in a shared transcript go to the first: a process that is not idle, and the newest.
-    live.sort(key=lambda item: (item[2]["status"] == "idle", -item[2]["started_at"]))
-    for root, pid, entry in live:
-        key: tuple[str, ...] = ("claude", root, str(pid), entry["process_start"])
-        keys.add(key)
+    live.sort(key=lambda process: (process["entry"]["status"] == "idle", -process["entry"]["started_at"]))
+    for process in live:
+        entry = process["entry"]
+        key: tuple[str, ...] = ("claude", process["root"], str(process["pid"]), entry["process_start"])
         if key not in memory:
-            memory[key] = session.new(scan, key, root, entry, memory.values())
-        found.append(session.read(scan, memory[key], root, pid, entry, hooked.get(entry["session_id"], [])))
+            memory[key] = session.new(scan, key, process, memory.values())
+        shown[key] = session.read(scan, memory[key], process, hooked.get(entry["session_id"], []))
 
-    for key in memory.keys() - keys:
+    for key in memory.keys() - shown.keys():
         gone = memory[key]
         gone["left_at"] = gone["left_at"] or scan.now
         if abs(scan.now - gone["left_at"]) > _HANDOVER_MS:
             del memory[key]
-    _count_tasks_once(found)
-    return found
+    _count_tasks_once(shown, memory)
+    return found + list(shown.values())
 
 
-def _count_tasks_once(found: list[Session]) -> None:
-    """Leaves each task with one session. Older clients number their shells, so ids can repeat."""
+def _count_tasks_once(shown: dict[tuple[str, ...], Session], memory: dict[tuple[str, ...], Client]) -> None:
+    """Leaves each task with one session. Processes that have had one session share its files."""
+    by_folder: dict[str, list[Table]] = {}
+    for key in shown:
+        reading = memory[key]["reading"]
+        by_folder.setdefault(reading["outputs"], []).append(reading["table"])
     holders: dict[tuple[str, int | str], Session] = {}
-    for shown in found:
-        shown["tasks"] = [
+    for key, holder in shown.items():
+        reading = memory[key]["reading"]
+        others = [table for table in by_folder[reading["outputs"]] if table is not reading["table"]]
+        foreign = {id for other in others for id in task_table.disown(reading["table"], other)}
+        # Older clients number their shells, so an id alone does not tell that two tasks are one.
+        holder["tasks"] = [
             task
-            for task in shown["tasks"]
-            if holders.setdefault((task["id"], task["started_at"]), shown) is shown
-            and holders.setdefault((task["id"], shown["id"]), shown) is shown
+            for task in holder["tasks"]
+            if task["id"] not in foreign
+            and holders.setdefault((task["id"], task["started_at"]), holder) is holder
+            and holders.setdefault((task["id"], holder["id"]), holder) is holder
         ]

@@ -1,4 +1,4 @@
-"""Labels from the optional hooks, for prompts whose call is not in the transcript yet."""
+"""Keeps the labels from the optional hooks, for prompts whose call is not in the transcript yet."""
 
 from __future__ import annotations
 
@@ -28,12 +28,14 @@ def save(scan: Scan, payload: Json) -> None:
         kind, label = "elicitation", labels.form(server, message)
     else:
         return
-    session_id, agent = fields.text(payload, "session_id"), text.label(fields.text(payload, "agent_id"))
+    session_id = fields.text(payload, "session_id")
+    agent = text.label(fields.text(payload, "agent_id"))
     for root in registry.roots(scan):
         for pid, entry in registry.entries(scan, root):
             if entry and entry["session_id"] == session_id and not registry.why_left_out(scan, pid, entry):
                 wait = entry["status_since"] if entry["status"] == "waiting" else None
                 note = {"session": session_id, "agent": agent, "kind": kind, "label": label, "wait": wait}
+                note["description"] = labels.description(fields.child(payload, "tool_input"))
                 times = {"at": scan.now, "until": scan.now + _KEPT_MS}
                 store.put(f"{_FOLDER}/{probes.digest(pid, agent, label)}", {**note, **times})
 

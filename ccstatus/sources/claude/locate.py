@@ -3,23 +3,31 @@
 from __future__ import annotations
 
 import os
+import sys
 
 from ccstatus import probes
-from ccstatus.model import fields, text
-from ccstatus.reading import jsonl
-from ccstatus.sources.claude.transcript import reader
+from ccstatus.sources.claude.transcript import agents, reader
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from typing import TypedDict
+
     from ccstatus.reading.scan import Scan
-    from ccstatus.sources.claude.registry import Entry
+    from ccstatus.sources.claude.registry import Entry, Process
     from ccstatus.sources.claude.transcript.reader import Reading
+
+    class Place(TypedDict):
+        """Where a process began."""
+
+        first_id: str  # empty while it is not known
+        first_cwd: str
+        is_confirmed: bool  # by a reply
+        searched: tuple[int, str]  # the change of session and the first id that were last looked into
+
 
 _STUB_BYTES = 1024
 _SEARCH_COST = 2 << 20  # of looking in a thousand projects
 _SEARCH_AGAIN_MS = 30_000
-_HANDOVER_MS = 60_000
-_HANDOVER_LINES = 50
 
 
 def folder_name(cwd: str) -> str:
@@ -28,11 +36,18 @@ def folder_name(cwd: str) -> str:
     return "".join(units)[:200]
 
 
-def first_reading(
-    scan: Scan, key: tuple[str, ...], root: str, entry: Entry, others: list[Reading]
-) -> Reading:
-    """A session that was sent to the background brings its tasks, which are older than its process."""
-    earlier_id = _predecessor(root, entry) if entry["in_background"] else None
+def new_place(entry: Entry) -> Place:
+    first_id = "" if entry["session_since"] else entry["session_id"]
+    return {"first_id": first_id, "first_cwd": entry["cwd"], "is_confirmed": False, "searched": (0, "")}
+
+
+def first_reading(key: tuple[str, ...], root: str, entry: Entry, others: list[Reading]) -> Reading:
+    """A new process's reading. One that took over a session brings its tasks, which are older than it is."""
+    earlier_id = None
+    if entry["in_background"]:
+        from ccstatus.sources.claude import earlier_sessions
+
+        earlier_id = earlier_sessions.sent_to_background(_project(root, entry["cwd"]), entry)
     if not earlier_id:
         return reader.new(key, entry["started_at"])
     left = next((other for other in others if list(other["transcripts"])[-1:] == [earlier_id]), None)
@@ -40,42 +55,100 @@ def first_reading(
     for id, transcript in left["transcripts"].items() if left else ():  # as from before a `/clear`
         reader.enter(reading, id, transcript["since"])["path"] = transcript["path"]
     reader.enter(reading, earlier_id)
-    reader.enter(reading, entry["session_id"])
     return reading
 
 
-def follow_session(scan: Scan, reading: Reading, root: str, entry: Entry) -> None:
-    """Points the reading at the session's transcript, and at those it left that are not read yet."""
-    transcripts = reading["transcripts"]
-    # What a resumed session started before we switched to it belongs to some other process.
-    current = reader.enter(reading, entry["session_id"], entry["session_since"] if transcripts else 0)
-    for id, transcript in transcripts.items():
+def follow_session(scan: Scan, reading: Reading, place: Place, process: Process) -> None:
+    """Points the reading at the session's transcript, at those left unread, and at the tasks' folder."""
+    root = process["root"]
+    entry = process["entry"]
+    reader.enter(reading, entry["session_id"], entry["session_since"])
+    for id, transcript in reading["transcripts"].items():
         if not transcript["done"]:
             transcript["path"] = _transcript(scan, root, entry, id, transcript["path"])
-    if entry["session_since"] and len(transcripts) == 1 and current["path"]:
-        first_id = _first_session_id(current["path"])  # the id changed before we first looked
-        if not first_id:
-            scan.stamp(current["path"])
-        elif first_id != entry["session_id"] and "/" not in first_id:
-            reader.enter(reading, first_id)
-            reader.restart(scan, reading)
-            follow_session(scan, reading, root, entry)
+    if entry["session_since"]:
+        _add_earlier_sessions(scan, reading, place, process)
+    _guess_outputs(scan, reading, place, process)
 
 
-def _first_session_id(path: str) -> str:
-    """Replies name the session that their process began with."""
-    stamp = probes.peek(path)
-    for line in jsonl.lines_backward(path, stamp[probes.SIZE] if stamp else 0):
-        for record in jsonl.parse(line) if b'"session_id"' in line else ():
-            if id := fields.text(record, "session_id"):
-                return text.label(id)
-    return ""
+def _guess_outputs(scan: Scan, reading: Reading, place: Place, process: Process) -> None:
+    """The `tasks` folder is named after the session in which the process first needed it."""
+    if not reading["outputs_are_named"]:
+        ids = filter(None, dict.fromkeys([place["first_id"], *reading["transcripts"]]))
+        folders = [_outputs(scan, process, place["first_cwd"], id) for id in ids]
+        reading["outputs"] = next(filter(os.path.isdir, folders), folders[0])
+
+
+def _add_earlier_sessions(scan: Scan, reading: Reading, place: Place, process: Process) -> None:
+    """After each change of id, looks for sessions that the process has had while nobody watched."""
+    entry = process["entry"]
+    if place["is_confirmed"] and place["searched"] == (entry["session_since"], place["first_id"]):
+        return
+    from ccstatus.sources.claude import earlier_sessions
+
+    current = reader.current_path(reading)
+    if not place["is_confirmed"] and current and (stamp := scan.stamp(current)):
+        writer = earlier_sessions.last_writer(current, stamp, entry["session_since"])
+        place["is_confirmed"] = writer is not None
+        place["first_id"] = writer or place["first_id"]
+    searched_at, searched_id = place["searched"]
+    if place["searched"] == (entry["session_since"], place["first_id"]):
+        return
+
+    known = (transcript["path"] for transcript in reading["transcripts"].values())
+    projects = {_project(process["root"], entry["cwd"]), *map(os.path.dirname, filter(None, known))}
+    since = (searched_at if searched_id == place["first_id"] else 0) or entry["started_at"]
+    changed = {
+        path: stamp
+        for project in projects
+        for path, stamp in agents.changed_transcripts(project, since).items()
+    }
+    scan.spend(_SEARCH_COST)
+
+    def outputs_of(id: str) -> str:
+        return _outputs(scan, process, place["first_cwd"], id)
+
+    first_id = place["first_id"] or earlier_sessions.guess_first_id(
+        changed, entry, process["live_ids"], lambda id: os.path.isdir(outputs_of(id))
+    )
+    place["first_id"] = first_id
+    place["searched"] = entry["session_since"], first_id
+    if not first_id:
+        return
+    if searched_at and searched_id != first_id:  # what was read rested on a wrong guess, or on none
+        reading["transcripts"] = {entry["session_id"]: reading["transcripts"][entry["session_id"]]}
+        reader.restart(scan, reading)
+    _guess_outputs(scan, reading, place, process)
+    if reading["since"] >= entry["started_at"]:  # else it also has the tasks of the process that it took over
+        reading["writer"] = first_id
+    if first_id not in reading["transcripts"]:
+        reader.enter(reading, first_id)["path"] = _transcript(scan, process["root"], entry, first_id, None)
+    for path, stamp in changed.items():
+        id = earlier_sessions.session_id(path)
+        if id != entry["session_id"] and earlier_sessions.is_written_by(
+            path, stamp, first_id, reading["outputs"], since
+        ):
+            reader.enter(reading, id)["path"] = path
+    reader.enter(reading, entry["session_id"])
+
+
+def _outputs(scan: Scan, process: Process, first_cwd: str, session_id: str) -> str:
+    """Where the client puts the output of tasks. On macOS it pays no heed to TMPDIR."""
+    variables = scan.variables(process["pid"], process["entry"]["process_start"])
+    usual = variables.get("TMPDIR") if sys.platform != "darwin" else None
+    temporary = variables.get("CLAUDE_CODE_TMPDIR") or usual or "/tmp"
+    return os.path.join(temporary, f"claude-{os.getuid()}", folder_name(first_cwd), session_id, "tasks")
+
+
+def _project(root: str, cwd: str) -> str:
+    return f"{root}/projects/{folder_name(cwd)}"
 
 
 def _transcript(scan: Scan, root: str, entry: Entry, session_id: str, known: str | None) -> str | None:
     """The largest file of that session. Searches every project at first, and if the likely places fail."""
-    projects, file_name = f"{root}/projects", f"{session_id}.jsonl"
-    likely = [*filter(None, [known]), f"{projects}/{folder_name(entry['cwd'])}/{file_name}"]
+    projects = f"{root}/projects"
+    file_name = f"{session_id}.jsonl"
+    likely = [*filter(None, [known]), f"{_project(root, entry['cwd'])}/{file_name}"]
     candidates = dict.fromkeys(likely)
     largest = max(map(_size, candidates))
     if largest <= _STUB_BYTES or not known:
@@ -95,24 +168,6 @@ def _transcript(scan: Scan, root: str, entry: Entry, session_id: str, known: str
             if (stamp[probes.SIZE] if stamp else -1) != size:
                 scan.expire_at(scan.now)  # it changed while we chose
     return best if sizes[best] >= 0 else None
-
-
-def _predecessor(root: str, entry: Entry) -> str | None:
-    """The id of the session that was sent to the background to become this one."""
-    folder = f"{root}/projects/{folder_name(entry['cwd'])}"
-    for name in _names(folder):
-        try:
-            status = os.stat(f"{folder}/{name}")
-            if not name.endswith(".jsonl") or status.st_mtime * 1000 < entry["started_at"] - _HANDOVER_MS:
-                continue
-            last_lines = jsonl.lines_backward(f"{folder}/{name}", status.st_size)
-            for line, _ in zip(last_lines, range(_HANDOVER_LINES), strict=False):
-                for record in jsonl.parse(line) if b'"continued-in"' in line else ():
-                    if record.get("continuedInSessionId") == entry["session_id"]:
-                        return name.removesuffix(".jsonl")
-        except OSError:
-            continue  # not a file of this session's
-    return None
 
 
 def _search(projects: str, file_name: str) -> list[str]:

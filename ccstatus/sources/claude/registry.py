@@ -37,6 +37,12 @@ if TYPE_CHECKING:
         desktop_id: str
         not_a_session: str  # why not, or empty
 
+    class Process(TypedDict):
+        root: str
+        pid: int
+        entry: Entry
+        live_ids: set[str]  # the sessions of all processes
+
 
 NEWEST_TRIED = "2.1.358"
 _PID_DIGITS = 10
@@ -71,6 +77,29 @@ def entries(scan: Scan, root: str) -> Iterator[tuple[int, Entry | None]]:
                 yield int(digits), None
             except OSError as error:
                 scan.unreadable(f"{root}/sessions/{name}", error)
+
+
+def latest_entries(scan: Scan) -> list[tuple[str, int, Entry]]:
+    """Each process's root, pid and entry. A copy of a profile has stale entries for the same processes."""
+    latest: dict[object, tuple[str, int, Entry]] = {}
+    for root in roots(scan):
+        try:
+            found = [(root, pid, entry) for pid, entry in entries(scan, root) if entry]
+        except OSError as error:
+            scan.unreadable(f"{root}/sessions", error)
+            continue
+        for item in found:
+            _, pid, entry = item
+            process = pid, entry["process_start"], entry["pid_domain"]
+            latest[process] = max(latest[process], item, key=_freshness) if process in latest else item
+    return list(latest.values())
+
+
+def _freshness(item: tuple[str, int, Entry]) -> tuple[int, int]:
+    """Ranks the later entry higher and, of two equal ones, the original above the copy."""
+    root, pid, entry = item
+    _, _, changed_ns, _ = probes.peek(f"{root}/sessions/{pid}.json") or (0, 0, 0, 0)
+    return entry["updated_at"], -changed_ns
 
 
 def key(pid: int, entry: Entry) -> str:
@@ -110,6 +139,9 @@ def _parse(content: bytes) -> Entry:
     elif kind in ("daemon", "daemon-worker"):
         not_a_session = "it is part of the daemon"
     started_at = fields.number(given, "startedAt")
+    session_since = fields.number(given, "sessionSince")
+    # The entry keeps the last session's title until the new one gets its own.
+    has_title = word("nameSource") == "auto" and not 0 < fields.number(given, "nameSince") < session_since
     return {
         "session_id": session_id,
         "cwd": fields.text(given, "cwd"),
@@ -121,9 +153,9 @@ def _parse(content: bytes) -> Entry:
         "updated_at": max(fields.number(given, "updatedAt"), fields.number(given, "statusUpdatedAt")),
         "waiting_for": word("waitingFor"),
         "prompted_at": fields.number(given, "promptedAt"),
-        "session_since": fields.number(given, "sessionSince"),
+        "session_since": session_since,
         "name": name if word("nameSource") in ("user", "") and name != word("jobId") else "",
-        "title": name if word("nameSource") == "auto" else "",
+        "title": name if has_title else "",
         "pane_id": word("tmux").rpartition(".")[2],
         "version": word("version"),
         "in_terminal": word("entrypoint") in ("cli", ""),

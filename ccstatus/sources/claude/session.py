@@ -1,14 +1,12 @@
-"""One live Claude Code process as a session: its registry entry, checked against its transcripts."""
+"""Makes a session of one live Claude Code process, from its registry entry and its files."""
 
 from __future__ import annotations
-
-import os
 
 from ccstatus import probes
 from ccstatus.model import sessions
 from ccstatus.sources.claude import locate, registry, waits
-from ccstatus.sources.claude.transcript import last_turn, reader, task_events, task_table, tasks
-from ccstatus.system import process
+from ccstatus.sources.claude.transcript import agents, last_turn, reader, tasks
+from ccstatus.system import process as system_process
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -17,55 +15,43 @@ if TYPE_CHECKING:
 
     from ccstatus.model.schema import Json, Session, SessionState, TaskKind
     from ccstatus.reading.scan import Scan
-    from ccstatus.sources.claude.registry import Entry
-    from ccstatus.sources.claude.transcript.last_turn import Turn
+    from ccstatus.sources.claude.locate import Place
+    from ccstatus.sources.claude.registry import Entry, Process
+    from ccstatus.sources.claude.transcript.agents import Agent
+    from ccstatus.sources.claude.transcript.last_turn import LastTurn, Turn
     from ccstatus.sources.claude.transcript.reader import Reading
-    from ccstatus.sources.claude.waits import Evidence
 
     class Client(TypedDict):
+        """What is remembered of a process between scans."""
+
         reading: Reading
-        first_cwd: str
-        status: tuple[str, int]  # with the time when it was first seen, for entries that give none
-        unblocked_at: int
-        answered_at: int
+        place: Place
+        status: str
+        status_since: int  # when the status was first seen, if the entry does not say
+        rested_at: int  # the last time that it is known to have had no turn
+        unblocked_at: int  # the last time that it is known not to have waited
+        answered_at: int  # when a wait was last seen to end
         left_at: int
 
 
+_MENU = "dialog open"
+_AT_REST = ("idle", "shell")
 # From these versions on, the status is known to tell whether such tasks run.
-_SHELL_STATUS_SINCE, _AGENT_STATUS_SINCE = (2, 1, 197), (2, 1, 358)
+_SHELL_STATUS_SINCE = (2, 1, 197)
+_AGENT_STATUS_SINCE = (2, 1, 358)
 _RETRY_MS = 5000
-_TAKEOVER_MS = 5000  # a new process says `idle` just before it takes over the tasks of another
+_LATE_WAKE_UP_MS = 2 * 60_000
 
 
-def new(scan: Scan, key: tuple[str, ...], root: str, entry: Entry, others: Iterable[Client]) -> Client:
-    return {
-        "reading": locate.first_reading(scan, key, root, entry, [other["reading"] for other in others]),
-        "first_cwd": entry["cwd"],
-        "status": ("", scan.now),
-        "unblocked_at": 0,
-        "answered_at": 0,
-        "left_at": 0,
-    }
+def state_of(status: str, turn: Turn, has_agents: bool) -> SessionState:
+    """A session's state, from its registry status and the last turn in its transcript.
 
-
-def bare_session(entry: Entry, pid: int, state: SessionState) -> Session:
-    """What the registry alone says."""
-    since = entry["status_since"] or entry["started_at"]
-    session = sessions.new_session(
-        registry.key(pid, entry), "claude", entry["session_id"], pid, entry["cwd"], state, since
-    )
-    session["name"], session["title"] = entry["name"], entry["title"] or None
-    session["version"], session["desktop_id"] = entry["version"] or None, entry["desktop_id"] or None
-    session["job_id"] = entry["job_id"] or None
-    return session
-
-
-def state_of(status: str, turn: Turn, agents_run: bool) -> SessionState:
-    """A session's state, from its registry status and the last turn in its transcript."""
+    `has_agents` says that agents keep the status at `busy`, whether or not a turn is open.
+    """
     match status, turn:
         case "waiting", _:
             return "blocked"
-        case "busy", _ if not agents_run:
+        case "busy", _ if not has_agents:
             return "working"
         case "busy" | "", "open":
             return "working"
@@ -78,139 +64,163 @@ def state_of(status: str, turn: Turn, agents_run: bool) -> SessionState:
     return "unknown"
 
 
-def read(scan: Scan, client: Client, root: str, pid: int, entry: Entry, hooked: list[Json]) -> Session:
-    """The session of one live process. If its files cannot be read, the registry alone decides."""
-    if scan.is_ahead(entry["started_at"]):
-        entry = {**entry, "started_at": 0}
-    _note_status(client, entry, scan.now)
-    status = entry["status"]
-    if status == "waiting" and entry["waiting_for"] == waits.MENU and not scan.settings["menu_alerts"]:
-        status = "idle"
-    shown = bare_session(entry, pid, state_of(status, "none", agents_run=False))
-    shown["since"] = entry["status_since"] or client["status"][1]
-    variables = scan.variables(pid, entry["process_start"])
-    if not entry["in_background"]:  # those inherit the pane of whoever started the daemon
-        shown["pane"] = process.pane(variables, entry["pane_id"])
-
-    evidence: Evidence = {
-        "since": shown["since"],
-        "unblocked_at": client["unblocked_at"],
-        "answered_at": client["answered_at"],
-        "last_turns": {},
-        "hooked": hooked,
-        "command_began": False,
+def new(scan: Scan, key: tuple[str, ...], process: Process, others: Iterable[Client]) -> Client:
+    entry = process["entry"]
+    return {
+        "reading": locate.first_reading(key, process["root"], entry, [other["reading"] for other in others]),
+        "place": locate.new_place(entry),
+        "status": "",
+        "status_since": scan.now,
+        "rested_at": 0,
+        "unblocked_at": 0,
+        "answered_at": 0,
+        "left_at": 0,
     }
+
+
+def bare_session(entry: Entry, pid: int, state: SessionState) -> Session:
+    """The session as far as its registry entry tells."""
+    since = entry["status_since"] or entry["started_at"]
+    session = sessions.new_session(
+        registry.key(pid, entry), "claude", entry["session_id"], pid, entry["cwd"], state, since
+    )
+    session["name"] = entry["name"]
+    session["title"] = entry["title"] or None
+    session["version"] = entry["version"] or None
+    session["desktop_id"] = entry["desktop_id"] or None
+    session["job_id"] = entry["job_id"] or None
+    return session
+
+
+def read(scan: Scan, client: Client, process: Process, hooked: list[Json]) -> Session:
+    """The session of a live process. If its files cannot be read, the registry alone decides."""
+    if scan.is_ahead(process["entry"]["started_at"]):
+        process["entry"] = {**process["entry"], "started_at": 0, "session_since": 0}
+    entry = process["entry"]
+    reading = client["reading"]
+    _note_status(client, entry, scan.now)
+    is_menu = entry["status"] == "waiting" and entry["waiting_for"] == _MENU
+    status = "idle" if is_menu and not scan.settings["menu_alerts"] else entry["status"]
+    session = bare_session(entry, process["pid"], state_of(status, "none", has_agents=False))
+    session["since"] = client["status_since"]
+    if not entry["in_background"]:  # those inherit the pane of whoever started the daemon
+        variables = scan.variables(process["pid"], entry["process_start"])
+        session["pane"] = system_process.pane(variables, entry["pane_id"])
     try:
-        locate.follow_session(scan, client["reading"], root, entry)
-        shown["transcript"] = reader.current_path(client["reading"])
-        caught_up = reader.advance(
-            scan, client["reading"], agents_may_run=entry["status"] not in ("idle", "shell")
-        )
-        output_folder = _output_folder(client, variables)
-        hidden = _end_by_status(client["reading"], entry, caught_up)
-        tasks.add_to(scan, client["reading"], shown, output_folder)
-        shown["tasks"] = [task for task in shown["tasks"] if task["id"] not in hidden]
+        locate.follow_session(scan, reading, client["place"], process)
+        session["transcript"] = reader.current_path(reading)
+        reader.advance(scan, reading, entry["status_since"])
+        found = _add_tasks(scan, reading, entry, session)
         if status == "waiting":
-            _gather(scan, client["reading"], output_folder, evidence)
+            session["waits"] = waits.find(scan, client, entry["waiting_for"], found, hooked)
         else:
-            _add_turn(scan, client["reading"], entry, status, shown)
+            _add_turn(scan, client, process, status, found, session)
+        _add_wake_up(scan, reading, session)
     except OSError as error:
-        scan.unreadable(shown["transcript"] or root, error)
+        scan.unreadable(session["transcript"] or process["root"], error)
         scan.expire_at(scan.now + _RETRY_MS)  # the file that failed may not be among the inputs
-    if status == "waiting":
-        shown["waits"] = waits.find(entry["waiting_for"], evidence)
-    return shown
-
-
-def _add_turn(scan: Scan, reading: Reading, entry: Entry, status: str, shown: Session) -> None:
-    """Sets the state and its time from the last turn, where the status leaves them open."""
-    agents_run = any(task["kind"] in tasks.AGENT_KINDS for task in shown["tasks"])
-    cursor = reader.current_cursor(scan, reading)
-    if status == "busy":
-        shown["since"] = max(shown["since"], entry["prompted_at"])
-    if not cursor or (status == "busy" and not agents_run):
-        return
-    stamp = probes.peek(cursor["path"])
-    last = last_turn.read(scan, cursor["path"], stamp)
-    turn = last["turn"]
-    if turn != "none" and last["at"] < entry["started_at"]:
-        turn = "interrupted"  # by the end of an earlier process
-    if turn == "open" and status in ("busy", ""):
-        cursor["markers"] += last_turn.TURN_END_MARKERS
-    else:
-        scan.depend_on(cursor["path"], stamp)
-    if status == "busy" and entry["prompted_at"] > max(last["at"], last["command_at"]):
-        turn = "open"  # the prompt is not in the file yet
-    shown["state"] = state_of(status, turn, agents_run)
-    if shown["state"] != "unknown" and turn not in ("open", "none") and last["at"] >= entry["started_at"]:
-        shown["since"] = last["at"]
-        shown["unseen"] = turn == "finished"
-        shown["error"] = last.get("error")
-        shown["resets_at"] = last.get("resets_at") or None
-        shown["reply"] = last.get("reply") or None
-        shown["asks"] = last.get("asks")
+        if status == "waiting":
+            session["waits"] = waits.without_files(client, entry["waiting_for"], hooked)
+    return session
 
 
 def _note_status(client: Client, entry: Entry, now: int) -> None:
-    before, status = client["status"][0], entry["status"]
-    if status != before:
-        client["status"] = status, now
+    status = entry["status"]
+    if entry["status_since"] or status != client["status"]:
+        client["status_since"] = entry["status_since"] or now
+    if status in _AT_REST:
+        client["rested_at"] = entry["status_since"]
     if status != "waiting":
         client["unblocked_at"] = entry["status_since"]
-        if before == "waiting":
+        if client["status"] == "waiting":
             client["answered_at"] = entry["status_since"]
+    client["status"] = status
     client["left_at"] = 0
 
 
-def _end_by_status(reading: Reading, entry: Entry, caught_up: bool) -> set[str]:
-    """An end is sometimes never written, but the status gives it away. Returns the ids not to show."""
-    over, hidden = _kinds_not_running(entry), set()
-    taking_over = entry["status_since"] < entry["started_at"] + _TAKEOVER_MS
-    for id, task in list(reading["table"]["running"].items()):
-        kind, at = task["start"]["kind"], task["start"]["at"]
-        inherited = at < entry["started_at"]
-        # A status says nothing about what started after it.
-        if (kind in over and at < entry["status_since"]) or (inherited and kind == "task"):
-            hidden.add(id)
-            if caught_up and not (inherited and taking_over):
-                task_table.close(reading["table"], id, task_events.UNEXPLAINED, entry["status_since"])
-    return hidden
-
-
-def _kinds_not_running(entry: Entry) -> list[TaskKind]:
+def _add_tasks(scan: Scan, reading: Reading, entry: Entry, session: Session) -> dict[str, Agent]:
     version = registry.version_numbers(entry["version"]) if entry["in_terminal"] else ()
-    kinds: list[TaskKind] = []
+    not_running: list[TaskKind] = []
     if entry["status"] == "idle" and version >= _SHELL_STATUS_SINCE:
-        kinds += ["shell", "monitor"]
-    if entry["status"] in ("idle", "shell") and version >= _AGENT_STATUS_SINCE:
-        kinds += tasks.AGENT_KINDS
-    return kinds
+        not_running += tasks.COMMAND_KINDS
+    if entry["status"] in _AT_REST and version >= _AGENT_STATUS_SINCE:
+        not_running += tasks.AGENT_KINDS
+    status: tasks.Status = {
+        "word": entry["status"],
+        "since": entry["status_since"],
+        "not_running": not_running,
+        "started_at": entry["started_at"],
+    }
+    found = tasks.add_to(scan, reading, session, status)
+    typed_at = max(entry["prompted_at"], entry["session_since"])  # a change of id drops `promptedAt`
+    for task in session["ended_tasks"]:
+        task["unseen"] = task["unseen"] and task["ended_at"] >= typed_at
+    return found
 
 
-def _output_folder(client: Client, variables: dict[str, str]) -> str:
-    """Beside any output file that the transcript named, or else where the client puts them."""
-    table = client["reading"]["table"]
-    for task in (*table["running"].values(), *(finished["task"] for finished in table["recent"])):
-        if task["start"]["output"]:
-            return os.path.dirname(task["start"]["output"])
-    temporary = variables.get("CLAUDE_CODE_TMPDIR") or variables.get("TMPDIR") or "/tmp"
-    project, first_id = locate.folder_name(client["first_cwd"]), next(iter(client["reading"]["transcripts"]))
-    return os.path.join(temporary, f"claude-{os.getuid()}", project, first_id, "tasks")
+def _add_turn(
+    scan: Scan, client: Client, process: Process, status: str, found: dict[str, Agent], session: Session
+) -> None:
+    """Sets the state, its time and the turn's outcome, where the status leaves them open."""
+    entry = process["entry"]
+    reading = client["reading"]
+    agents_run = any(task["kind"] in tasks.AGENT_KINDS for task in session["tasks"])
+    has_panes = any(agents.is_in_pane(teammate["id"]) for teammate in reading["teammates"].values())
+    if status == "busy":
+        session["since"] = max(session["since"], entry["prompted_at"])
+        if not agents_run and not has_panes:
+            return  # nothing but a turn can keep it busy
+    last = _last_turn(scan, client, entry, status)
+    turn = last["turn"]
+    # Teammates in panes keep it busy even at rest, but do not make it busy after the turn has ended.
+    has_agents = agents_run or entry["status_since"] <= max(last["at"], entry["session_since"])
+    if status == "busy" and turn != "open":
+        from ccstatus.sources.claude import local_commands
+
+        written_at = max(last["at"], last["command_at"], entry["session_since"])
+        typed_at = local_commands.running_since(
+            scan, process["root"], entry["session_id"], reading, found, written_at
+        )
+        if typed_at or entry["prompted_at"] > written_at:  # the prompt may not be in the file yet
+            turn = "open"
+            session["since"] = max(session["since"], typed_at)
+    session["state"] = state_of(status, turn, has_agents)
+    if session["state"] in ("idle", "error") and turn != "open" and last["at"] >= max(entry["started_at"], 1):
+        session["since"] = last["at"]
+        session["unseen"] = turn == "finished" and last["at"] >= entry["session_since"]
+        session["error"] = last.get("error")
+        session["resets_at"] = last.get("resets_at") or None
+        session["reply"] = last.get("reply") or None
+        session["asks"] = last.get("asks")
 
 
-def _thread(scan: Scan, path: str, stamp: probes.Stamp | None, of_agent: bool) -> waits.Thread:
-    last = last_turn.read(scan, path, stamp, of_agent=of_agent)
-    return {"at": last["at"], "calls": last_turn.calls(scan, path, stamp, of_agent=of_agent)}
+def _last_turn(scan: Scan, client: Client, entry: Entry, status: str) -> LastTurn:
+    """The session's last turn. Also tells the scan which writes could change it."""
+    cursor = reader.current_cursor(scan, client["reading"])
+    if not cursor:
+        return last_turn.read(scan, "", None)
+    stamp = probes.peek(cursor["path"])
+    last = last_turn.read(scan, cursor["path"], stamp)
+    is_ours = last["turn"] == "none" or last["at"] >= entry["started_at"]
+    was_left_open = last["turn"] == "open" and last["at"] < max(entry["session_since"], client["rested_at"])
+    if not is_ours or (was_left_open and status == "busy"):
+        last = {"turn": "interrupted", "at": last["at"], "command_at": last["command_at"]}
+    if last["turn"] == "open" and status in ("busy", ""):
+        cursor["markers"] += last_turn.TURN_END_MARKERS
+    else:
+        scan.depend_on(cursor["path"], stamp)
+    return last
 
 
-def _gather(scan: Scan, reading: Reading, output_folder: str, evidence: Evidence) -> None:
-    """Adds the main thread's last, and those of the agents that could be asking."""
-    last_turns, since = evidence["last_turns"], evidence["since"]
-    if path := reader.current_path(reading):
-        last_turns[""] = _thread(scan, path, scan.stamp(path), False)
-    for path, agent_file in reading["agent_files"].items():
-        stamp = scan.stamp(path) if agent_file["agent"] else None
-        if stamp and probes.modified_ms(stamp) >= since - waits.CALL_TO_PROMPT_MS:
-            last_turns[agent_file["agent"]] = _thread(scan, path, stamp, True)
-    if len(last_turns) > 1 and (stamp := scan.stamp(output_folder)):  # every command gets a file there
-        evidence["command_began"] = probes.modified_ms(stamp) > since
+def _add_wake_up(scan: Scan, reading: Reading, session: Session) -> None:
+    """Sets the time of the next scheduled turn. One that is due counts until it has run, or is overdue."""
+    if not reading["jobs"]:
+        return
+    from ccstatus.sources.claude.transcript import schedule
+
+    is_resting = session["state"] in ("idle", "error")
+    after = max(session["since"], scan.now - _LATE_WAKE_UP_MS) if is_resting else scan.now
+    runs = (schedule.next_run(job, after) for job in reading["jobs"].values())
+    if wakes_at := min(filter(None, runs), default=0):
+        session["wakes_at"] = wakes_at
+        scan.expire_at(wakes_at + _LATE_WAKE_UP_MS if is_resting else wakes_at)

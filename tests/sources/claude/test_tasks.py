@@ -69,7 +69,7 @@ def test_a_lone_monitor_has_its_output_where_the_client_puts_it(log):
     "result",
     [
         {"success": True, "taskId": "3"},
-        {"status": "teammate_spawned", "agentId": "a1"},
+        {"status": "forked", "agentId": "a1", "background": False},
         {"status": "completed", "agentId": "a1"},
         {"scheduledFor": 1790000000000},
         {"stdout": '{"backgroundTaskId":"b1"} moved to the background as task k1 '},
@@ -169,8 +169,10 @@ def test_a_monitor_expires_though_no_file_changed(log, monkeypatch):
 def test_an_end_may_come_before_its_start(log):
     enqueue(log, notice("a1"))
     assert running() == []
+    log.age = 1
     log.subagent(task="a1")
     assert running() == []
+    assert [task["status"] for task in only_session()["ended_tasks"]] == ["completed"]
 
 
 def test_a_resumed_agent_outlives_the_late_copy_of_its_first_end(log):
@@ -284,6 +286,7 @@ def test_tasks_survive_clear_even_if_the_start_was_not_read_yet(client):
 def test_from_cold_the_first_reply_leads_back_past_clear(client):
     first_id = client.session_id
     client.transcript.shell(task="b1")
+    os.utime(client.transcript.path, (0, 0))  # so that its time does not give it away
     client.clear()
     client.transcript.prompt()
     assert running() == []

@@ -12,7 +12,7 @@ from ccstatus.sources.claude.transcript import labels, task_events
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator
-    from typing import Literal, TypedDict
+    from typing import Literal, NotRequired, TypedDict
 
     from ccstatus.model.schema import Json, WaitKind
     from ccstatus.probes import Stamp
@@ -20,16 +20,17 @@ if TYPE_CHECKING:
 
     Turn = Literal["none", "open", "finished", "interrupted", "error"]
 
-    class LastTurn(TypedDict, total=False):
+    class LastTurn(TypedDict):
         turn: Turn
         at: int  # the time of the last message
         command_at: int  # of a later slash or `!` command, which started no turn; else 0
-        reply: str  # the rest are for the main thread only
-        asks: bool
-        error: str
-        resets_at: int
+        reply: NotRequired[str]  # these four are for the main thread only
+        asks: NotRequired[bool]
+        error: NotRequired[str]
+        resets_at: NotRequired[int]
 
     class Call(TypedDict):
+        id: str
         tool: str
         kind: WaitKind
         label: str  # what the person is asked, if it needs them
@@ -88,6 +89,27 @@ def open_calls(path: str) -> list[Call]:
     """The calls in progress in a session's transcript, for use outside a scan. Raises OSError."""
     last_first = _records(path, probes.stamp(path)[probes.SIZE], of_agent=False)
     return [call for call in _calls(last_first, of_agent=False) if not call["answered_at"]]
+
+
+def arguments(call_id: str, path: str, before: int, reach: int = limits.LOOK_BACK_BYTES) -> Json:
+    """The input of the call that a result at this offset answers. Empty if it cannot be found."""
+    try:
+        for record in jsonl.backward(path, before, call_id.encode(), reach):
+            for block in fields.children(fields.child(record, "message"), "content"):
+                if block.get("id") == call_id:
+                    return fields.child(block, "input")
+    except OSError:
+        pass
+    return {}
+
+
+def typed_command(path: str, before: int) -> str:
+    """The `!` command whose output is at this offset."""
+    try:
+        record = next(jsonl.backward(path, before, b"<bash-input>", limits.SMALL_FILE_BYTES), {})
+    except OSError:
+        return ""
+    return _said(record).removeprefix("<bash-input>").removesuffix("</bash-input>")
 
 
 def _records(path: str, end: int, of_agent: bool) -> Iterator[Json]:
@@ -197,21 +219,22 @@ def _calls(last_first: Iterator[Json], of_agent: bool) -> list[Call]:
                 reply_start = at
                 break
             asked |= {fields.text(b, "id"): b for b in reversed(blocks) if b.get("type") == "tool_use"}
-    for record in itertools.islice(last_first, _RECORDS_BEFORE_REPLY):
+    for record in itertools.islice(last_first, 0 if of_agent else _RECORDS_BEFORE_REPLY):
         id = fields.text(record, "toolUseId")
         if record.get("type") == "call-started" and (id in asked or fields.timestamp(record) > reply_start):
             started[id] = record
     return [
-        _call(use, id in asked, started.get(id), answered.get(id, 0))
+        _call(id, use, id in asked, started.get(id), answered.get(id, 0))
         for id, use in reversed((asked | started).items())
     ]
 
 
-def _call(use: Json, is_recorded: bool, started: Json | None, answered_at: int) -> Call:
+def _call(id: str, use: Json, is_recorded: bool, started: Json | None, answered_at: int) -> Call:
     tool = text.label(fields.text(use, "name"))
     arguments = fields.child(use, "input")
     kind, label = labels.describe(tool, arguments)
     return {
+        "id": text.label(id),
         "tool": tool,
         "kind": kind,
         "label": label,

@@ -1,10 +1,12 @@
-"""Follows one process through all its files: the transcripts of its sessions, subagents and workflows."""
+"""Reads what is new in the files of one process: the transcripts of its sessions, agents and workflows."""
 
 from __future__ import annotations
 
+import os
+
 from ccstatus.model import fields
 from ccstatus.reading import cursors
-from ccstatus.sources.claude.transcript import agent_files, task_events, task_table
+from ccstatus.sources.claude.transcript import agents, last_turn, task_events, task_table
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -14,35 +16,53 @@ if TYPE_CHECKING:
     from ccstatus.model.schema import Json
     from ccstatus.reading.cursors import Cursor
     from ccstatus.reading.scan import Scan
-    from ccstatus.sources.claude.transcript.agent_files import AgentFile
+    from ccstatus.sources.claude.transcript.agents import AgentFile
+    from ccstatus.sources.claude.transcript.task_events import End, Job, Start
     from ccstatus.sources.claude.transcript.task_table import Table
 
     class Transcript(TypedDict):
         path: str | None
-        since: int  # earlier starts in it are not this process's
+        since: int  # when the process came to it, if it began elsewhere
         done: bool  # the process has left it, and it was read to its end
 
     class Reading(TypedDict):
         key: tuple[str, ...]  # begins the keys of its cursors
         since: int
+        writer: str  # the `session_id` in its records, once it has changed session and that is known
+        outputs: str  # its `tasks` folder, or empty
+        outputs_are_named: bool  # by a record; until then the folder is a guess
         transcripts: dict[str, Transcript]  # by session id; the last is the current one
         agent_files: dict[str, AgentFile]  # by path
-        listings: dict[str, tuple[object, int]]  # folder -> its stamp and the time when it was listed
+        listings: dict[str, tuple[object, int]]  # folder -> its version, and when it was listed
         table: Table
+        teammates: dict[str, Start]  # by name, at work or not
+        jobs: dict[str, Job]
+        caught_up: bool
 
 
 _JOURNAL_MARKERS = cursors.any_of(b'"agentId"')
+# These calls start or stop a command at once, though their results may be written only after the next reply.
+_LIVE_MARKERS = task_events.MARKERS + cursors.followed_by(
+    b'"call-started"', anywhere=(b'"run_in_background"', b'"Monitor"', b'"TaskStop"')
+)
 _REMEMBERED_SESSIONS = 20
+_JOBS = 100
 
 
 def new(key: tuple[str, ...], since: int) -> Reading:
     return {
         "key": key,
         "since": since,
+        "writer": "",
+        "outputs": "",
+        "outputs_are_named": False,
         "transcripts": {},
         "agent_files": {},
         "listings": {},
         "table": task_table.new(since),
+        "teammates": {},
+        "jobs": {},
+        "caught_up": False,
     }
 
 
@@ -52,8 +72,9 @@ def enter(reading: Reading, session_id: str, since: int = 0) -> Transcript:
     transcript = transcripts.pop(session_id, None) or {"path": None, "since": since, "done": False}
     transcript["done"] = False
     transcripts[session_id] = transcript
-    if len(transcripts) > _REMEMBERED_SESSIONS:
-        del transcripts[list(transcripts)[1]]  # the first one names the folder of the tasks' output
+    left = [id for id, other in transcripts.items() if other["done"]]
+    if left and len(transcripts) > _REMEMBERED_SESSIONS:
+        del transcripts[left[0]]
     return transcript
 
 
@@ -68,77 +89,135 @@ def current_cursor(scan: Scan, reading: Reading) -> Cursor | None:
 def restart(scan: Scan, reading: Reading) -> None:
     """Forgets all that was read, but not where to read."""
     scan.forget_cursors(*reading["key"])
-    reading["table"], reading["agent_files"], reading["listings"] = task_table.new(reading["since"]), {}, {}
+    reading["table"] = task_table.new(reading["since"])
+    reading.update(
+        {"agent_files": {}, "listings": {}, "teammates": {}, "jobs": {}, "outputs_are_named": False}
+    )
     for transcript in reading["transcripts"].values():
         transcript["done"] = False
 
 
-def advance(scan: Scan, reading: Reading, *, agents_may_run: bool = True) -> bool:
-    """Reads what is new into the table. False if time ran out first."""
-    if scan.is_ahead(reading["table"]["horizon"]):
-        reading["table"]["horizon"] = reading["table"]["forgotten_until"] = reading["since"] = 0
+def advance(scan: Scan, reading: Reading, status_since: int = 0) -> None:
+    """Reads what is new, as far as the budget allows. A new status makes it list the agents again."""
+    table = reading["table"]
+    if scan.is_ahead(table["horizon"]):
+        table["horizon"] = table["forgotten_until"] = reading["since"] = 0
     try:
-        caught_up = _read_all(scan, reading)
+        reading["caught_up"] = _read_all(scan, reading, status_since)
     except cursors.Rewritten:
         restart(scan, reading)
-        caught_up = _read_all(scan, reading)
-    if caught_up:
-        task_table.settle(reading["table"])
+        reading["caught_up"] = _read_all(scan, reading, status_since)
+    if reading["caught_up"]:
+        task_table.catch_up(reading["table"])
         for transcript in list(reading["transcripts"].values())[:-1]:
             transcript["done"] = True
-        agent_files.retire(scan, reading, agents_may_run)
-    return caught_up
 
 
-def _read_all(scan: Scan, reading: Reading) -> bool:
-    """Agents' files come first: starts are there whose ends are in the session's file."""
-    agent_files.find(scan, reading)
+def _read_all(scan: Scan, reading: Reading, status_since: int) -> bool:
+    """Reads every file, and then those that the new records lead to. False if the budget ran out."""
+    _find_files(scan, reading, status_since)
     while True:
-        known = len(reading["agent_files"])
-        files = list(_files(scan, reading))  # asks for every cursor, so that none is lost if time runs out
+        files = list(_files(scan, reading))  # asks for every cursor, so that none is lost if the budget ends
         began_a_file = False
+        has_news = False
         for cursor, agent_file, since in files:
             if began_a_file and not scan.has_budget():
                 scan.catching_up = True
                 return False
             began_a_file = began_a_file or cursor["behind"]
             for offset, record in scan.read(cursor):
-                _enter_record(scan, reading["table"], record, agent_file, since, (cursor["path"], offset))
+                _enter_record(scan, reading, record, agent_file, since, (cursor["path"], offset))
+                has_news = True
             if cursor["behind"]:
                 return False
-        agent_files.find(scan, reading)
+        known = len(reading["agent_files"])
+        if has_news:
+            _find_files(scan, reading, status_since)
         if len(reading["agent_files"]) == known:
-            return True
+            break
+    if cursor_now := current_cursor(scan, reading):
+        cursor_now["markers"] = _LIVE_MARKERS
+    return True
+
+
+def _find_files(scan: Scan, reading: Reading, status_since: int) -> None:
+    agents.find_files(scan, reading, status_since)
+    if reading["teammates"]:
+        from ccstatus.sources.claude.transcript import teams
+
+        teams.find_files(scan, reading)
 
 
 def _files(scan: Scan, reading: Reading) -> Iterator[tuple[Cursor, AgentFile | None, int]]:
-    for path, agent_file in sorted(reading["agent_files"].items(), key=lambda item: not item[1]["agent"]):
-        markers = task_events.WORKFLOW_AGENT_MARKERS if agent_file["workflow"] else task_events.MARKERS
-        yield (
-            scan.cursor((*reading["key"], path), path, markers if agent_file["agent"] else _JOURNAL_MARKERS),
-            agent_file,
-            0,
-        )
+    """Agents' files come first, since they hold starts whose ends are in the session's file."""
+    key = reading["key"]
+    for path, file in sorted(reading["agent_files"].items(), key=lambda item: not item[1]["agent"]):
+        markers = task_events.WORDED_MARKERS if file["agent"] else _JOURNAL_MARKERS
+        yield scan.cursor((*key, path), path, markers), file, 0
+    markers = _LIVE_MARKERS if reading["caught_up"] else task_events.MARKERS
     for id, transcript in reading["transcripts"].items():
         if transcript["path"] and not transcript["done"]:
-            yield (
-                scan.cursor((*reading["key"], id), transcript["path"], task_events.MARKERS),
-                None,
-                transcript["since"],
-            )
+            yield scan.cursor((*key, id), transcript["path"], markers), None, transcript["since"]
 
 
 def _enter_record(
-    scan: Scan, table: Table, record: Json, agent_file: AgentFile | None, since: int, place: tuple[str, int]
+    scan: Scan, reading: Reading, record: Json, file: AgentFile | None, since: int, place: tuple[str, int]
 ) -> None:
     at = fields.timestamp(record) or scan.now
-    owner, workflow = (agent_file["agent"], agent_file["workflow"]) if agent_file else ("", "")
-    if agent_file and not owner:
+    owner, workflow = (file["agent"], file["workflow"]) if file else ("", "")
+    if file and not owner:  # a workflow's journal
         if record.get("type") != "started":
-            task_table.close(table, fields.text(record, "agentId"), "completed", at)
+            task_table.end(reading["table"], task_events.end(fields.text(record, "agentId"), "completed", at))
         return
-    for event in task_events.in_record(record, at, in_workflow=bool(workflow)):
+    if scan.now - agents.GRACE_MS < at <= scan.now:
+        scan.expire_at(at + agents.GRACE_MS)  # the files that show its effects may come a moment later
+    for event in task_events.in_record(record, at):
         if event["event"] == "end":
-            task_table.end(table, event)
-        elif event["at"] >= since:
-            task_table.start(table, event, owner, workflow, place)
+            _enter_end(reading, event)
+        elif not owner and not _is_ours(reading, record, at, since):
+            continue
+        elif event["event"] == "start":
+            _enter_start(reading, event, owner, workflow, place)
+        elif not owner:
+            _enter_job(reading, event, place)
+
+
+def _is_ours(reading: Reading, record: Json, at: int, since: int) -> bool:
+    """Whether this process wrote a record. Others may have had the session before it, or since."""
+    writer = fields.text(record, "session_id")
+    if writer and reading["writer"]:
+        return writer == reading["writer"] and at >= reading["since"]
+    return at >= max(since, reading["since"])
+
+
+def _enter_start(reading: Reading, start: Start, owner: str, workflow: str, place: tuple[str, int]) -> None:
+    task_table.start(reading["table"], start, owner, workflow, place)
+    if "name" in start:
+        reading["teammates"][start["name"]] = start
+    folder = os.path.dirname(start.get("output", ""))
+    if folder and not owner:
+        if folder != reading["outputs"]:
+            reading["listings"] = {}  # the folder tells which agents are this process's
+        reading["outputs"] = folder
+        reading["outputs_are_named"] = True
+
+
+def _enter_end(reading: Reading, end: End) -> None:
+    if teammate := reading["teammates"].get(end["id"]):
+        end["id"] = teammate["id"]
+    # A process that resumes a session declares its tasks stopped, though they run on in the one that left it.
+    is_hearsay = end["status"] == "stopped" and end["carrier"] != "result" and bool(reading["writer"])
+    if not (is_hearsay and end["id"] in reading["table"]["running"]):
+        task_table.end(reading["table"], end)
+
+
+def _enter_job(reading: Reading, job: Job, place: tuple[str, int]) -> None:
+    jobs = reading["jobs"]
+    jobs.pop(job["id"], None)
+    if not job["due"]:
+        return
+    if job["recurs"]:
+        job["cron"] = fields.text(last_turn.arguments(job["call_id"], *place), "cron")[:200]
+    jobs[job["id"]] = job
+    if len(jobs) > _JOBS:
+        del jobs[next(iter(jobs))]

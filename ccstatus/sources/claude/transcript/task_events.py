@@ -1,4 +1,4 @@
-"""What one transcript record says about background tasks. Pure."""
+"""Finds the starts and ends of background tasks, and the scheduled jobs, in one transcript record. Pure."""
 
 from __future__ import annotations
 
@@ -10,7 +10,7 @@ from ccstatus.reading import cursors
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator
-    from typing import Literal, TypedDict
+    from typing import Literal, NotRequired, TypedDict
 
     from ccstatus.model.schema import Json, TaskKind
 
@@ -19,49 +19,79 @@ if TYPE_CHECKING:
         id: str
         kind: TaskKind
         at: int
-        resumed: bool
-        call_id: str
         description: str
-        output: str
-        timeout: int
-        run_id: str
-        run_folder: str
+        output: NotRequired[str]
+        call_id: NotRequired[str]
+        resumed: NotRequired[bool]  # an agent works again under the same id
+        inferred: NotRequired[bool]  # from other files; a record of the start may still come
+        timeout: NotRequired[int]  # of a monitor
+        run_id: NotRequired[str]  # of a workflow
+        run_folder: NotRequired[str]
+        name: NotRequired[str]  # of a teammate
+        team: NotRequired[str]
+        command: NotRequired[str]  # these three are added when it is first shown
+        agent_type: NotRequired[str]
+        transcript: NotRequired[str]
 
-    # `queued` and `delivered` are two copies of one notification. `typed` is the person's quote of one.
-    Carrier = Literal["result", "queued", "delivered", "typed"]
+    # `queued` and `delivered` are two copies of one notification, and `typed` is the person's quote of one.
+    # `inferred` ends come from other files, and a later record may know the status better.
+    Carrier = Literal["result", "queued", "delivered", "typed", "inferred"]
 
     class End(TypedDict):
         event: Literal["end"]
-        id: str
+        id: str  # or a teammate's name
         status: str
         at: int
         carrier: Carrier
         checksum: int  # of a notification's text
 
+    class Job(TypedDict):
+        event: Literal["job"]
+        id: str
+        at: int
+        due: int  # its first run; 0 cancels it
+        until: int  # when a recurring one expires, or 0
+        recurs: bool
+        call_id: str
+        cron: str  # filled in from its call
+
 
 UNEXPLAINED = "ended"  # the status of a task that is over, when nothing says how
 NOTICE = "<task-notification>"
+_SHELL_OUTPUT = "<bash-stdout>"
+_TEAMMATE_MESSAGE = "<teammate-message "
 _MOVED_MCP_CALL = "moved to the background as task "
+_WAKE_UP = "wake-up"  # the id of that job; a session has one at most
+
+# Each leading marker costs a pass over every byte, and a single character is found fastest.
+_TAGS = tuple(tag.encode() for tag in (NOTICE, _SHELL_OUTPUT, _TEAMMATE_MESSAGE))
 # Inside a JSON string a quote is escaped, so what a tool printed cannot pass for one of the quoted words.
-MARKERS = cursors.any_of(NOTICE.encode()) + cursors.followed_by(
+MARKERS = cursors.followed_by(b"<", anywhere=_TAGS) + cursors.followed_by(
     b'"toolUseResult"',
-    anywhere=(b'"backgroundTaskId"', b'"async_launched"', b'"resumedAgentId"', b'"task_id"', b'"shell_id"'),
-    near=(b'"timeoutMs"', b'"shellId"', _MOVED_MCP_CALL.encode(), b" found with ID: ", b" is not running"),
+    anywhere=(
+        *(b'"backgroundTaskId"', b'"async_launched"', b'"resumedAgentId"', b'"teammate_spawned"'),
+        *(b'"task_id"', b'"shell_id"'),
+    ),
+    near=(
+        *(b'"timeoutMs"', b'"shellId"', b'"forked"', b'"scheduledFor"', b'{"id"', b'"nextFireAt"'),
+        *(_MOVED_MCP_CALL.encode(), b" found with ID: ", b" is not running"),
+    ),
 )
 
-# The results of workflow agents have no `toolUseResult`: only these words tell of a start.
+# A `!` command and the calls of workflow agents have no `toolUseResult`: only these words tell of a start.
 _STARTS_IN_WORDS: dict[str, TaskKind] = {
     "Command running in background with ID: ": "shell",
+    "backgrounded by user with ID: ": "shell",
     "moved to the background (ID: ": "shell",
     "Monitor started (task ": "monitor",
 }
-WORKFLOW_AGENT_MARKERS = MARKERS + cursors.any_of(*map(str.encode, _STARTS_IN_WORDS))
+WORDED_MARKERS = MARKERS + cursors.any_of(*map(str.encode, _STARTS_IN_WORDS))
 
 _UNFINISHED = ("", "running", "pending", "async_launched", "teammate_spawned")
 _STILL_RUNNING = "__orphan_summary_live__:"
 
 
-def in_record(record: Json, at: int, *, in_workflow: bool) -> Iterator[Start | End]:
+def in_record(record: Json, at: int) -> Iterator[Start | End | Job]:
     kind = record.get("type")
     if kind == "queue-operation" and record.get("operation") == "enqueue":
         content = fields.text(record, "content")
@@ -76,12 +106,18 @@ def in_record(record: Json, at: int, *, in_workflow: bool) -> Iterator[Start | E
                 yield from _in_notice(content, at, "typed" if typed else "delivered")
     elif kind == "user":
         message = fields.child(record, "message")
+        sent_at = fields.number(record, "sentAtMs") or at
         for content in texts(message.get("content")):
-            sent = fields.number(record, "sentAtMs") or at
-            yield from _in_notice(content, sent, "typed" if _is_human(record) else "delivered")
-        if "toolUseResult" in record or in_workflow:
-            results = [b for b in fields.children(message, "content") if b.get("type") == "tool_result"]
-            yield from _in_result(record.get("toolUseResult"), results[0] if results else {}, at)
+            yield from _in_notice(content, sent_at, "typed" if _is_human(record) else "delivered")
+            if content.startswith(_SHELL_OUTPUT):
+                last_line = _between(content, _SHELL_OUTPUT, "</bash-stdout>").rstrip().rpartition("\n")[2]
+                yield from _in_words(last_line, {}, at)
+            elif not _is_human(record):
+                yield from _in_teammate_messages(content, sent_at)
+        results = [
+            block for block in fields.children(message, "content") if block.get("type") == "tool_result"
+        ]
+        yield from _in_result(record.get("toolUseResult"), results[0] if results else {}, at)
 
 
 def texts(content: object) -> list[str]:
@@ -90,6 +126,27 @@ def texts(content: object) -> list[str]:
         return [content]
     blocks = fields.children({"content": content}, "content")
     return [fields.text(block, "text") for block in blocks if block.get("type") == "text"]
+
+
+def start(id: str, kind: TaskKind, at: int, description: str = "") -> Start:
+    return {
+        "event": "start",
+        "id": text.label(id),
+        "kind": kind,
+        "at": at,
+        "description": text.label(description),
+    }
+
+
+def end(id: str, status: str, at: int, carrier: Carrier = "result", checksum: int = 0) -> End:
+    return {
+        "event": "end",
+        "id": text.label(id),
+        "status": text.label(status),
+        "at": at,
+        "carrier": carrier,
+        "checksum": checksum,
+    }
 
 
 def _is_human(record: Json) -> bool:
@@ -111,92 +168,114 @@ def _in_notice(content: str, at: int, carrier: Carrier) -> Iterator[End]:
     ids = dict.fromkeys(part.partition("</task-id>")[0].strip() for part in head.split("<task-id>")[1:])
     for id in ids:
         if not id.startswith("__") and _STILL_RUNNING + id not in ids:
-            yield _end(id, status, at, carrier, checksum)
+            yield end(id, status, at, carrier, checksum)
 
 
-def _in_result(result: object, block: Json, at: int) -> Iterator[Start | End]:
+def _in_teammate_messages(content: str, at: int) -> Iterator[End]:
+    """A teammate gets no task notification. It tells its lead when it comes to rest."""
+    for message in content.split(_TEAMMATE_MESSAGE)[1:]:
+        head, _, body = message.partition(">")
+        if body.lstrip().startswith('{"type":"idle_notification"'):
+            sent_at = fields.timestamp({"timestamp": _between(body, '"timestamp":"', '"')})
+            yield end(_between(head, 'teammate_id="', '"'), "completed", sent_at or at)
+
+
+def _in_result(result: object, block: Json, at: int) -> Iterator[Start | End | Job]:
     said = "".join(texts(block.get("content")))[:2000]
-    output_stem = _between(said, "Output is being written to: ", ".output")
-    start: Start = {
-        "event": "start",
-        "id": "",
-        "kind": "shell",
-        "at": at,
-        "resumed": False,
-        "call_id": text.label(fields.text(block, "tool_use_id")),
-        "description": "",
-        "output": f"{output_stem}.output" if output_stem else "",
-        "timeout": 0,
-        "run_id": "",
-        "run_folder": "",
-    }
     if isinstance(result, dict):
-        _fill_start(start, result)
-        if not start["id"]:
+        if started := _start_in_object(result, at):
+            yield _with_call(started, block, said)
+        else:
             yield from _ends_in_object(result, at)
+            yield from _jobs_in_object(result, block, at)
     elif isinstance(result, str):
         yield from _ends_in_refusal(result, at)
     elif isinstance(result, list):
         words = "".join(texts(result))[:500]
-        if words.startswith("MCP tool "):
-            start["id"], start["kind"] = _id_after(words, _MOVED_MCP_CALL), "task"
-            start["description"] = _between(words, '"', '"')
-    elif said.startswith(("Command ", "Monitor ")):
-        for words, kind in _STARTS_IN_WORDS.items():
-            if id := _id_after(said.partition("\n")[0], words):
-                start["id"], start["kind"] = id, kind
-    if start["id"]:
-        start["id"], start["description"] = text.label(start["id"]), text.label(start["description"])
-        start["output"] = text.label(start["output"], limits.PATH_CHARACTERS)
-        yield start
+        if words.startswith("MCP tool ") and (id := _id_after(words, _MOVED_MCP_CALL)):
+            yield _with_call(start(id, "task", at, _between(words, '"', '"')), block, "")
+    else:
+        yield from _in_words(said.partition("\n")[0], block, at)
 
 
-def _fill_start(start: Start, result: Json) -> None:
-    launched = result.get("status") == "async_launched"
+def _in_words(line: str, block: Json, at: int) -> Iterator[Start]:
+    for words, kind in _STARTS_IN_WORDS.items():
+        if line.startswith(("Command ", "Monitor ")) and (id := _id_after(line, words)):
+            yield _with_call(start(id, kind, at), block, line)
+
+
+def _with_call(started: Start, block: Json, said: str) -> Start:
+    """Adds the call that started a task, and its output file if only the result's text names that."""
+    stem = _between(said, "Output is being written to: ", ".output")
+    output = started.get("output") or (f"{stem}.output" if stem else "")
+    started["output"] = text.label(output, limits.PATH_CHARACTERS)
+    started["call_id"] = text.label(fields.text(block, "tool_use_id"))
+    return started
+
+
+def _start_in_object(result: Json, at: int) -> Start | None:
+    status = result.get("status")
+    agent_id = fields.text(result, "agentId")
+    task_id = fields.text(result, "taskId")
     if id := fields.text(result, "backgroundTaskId"):
-        start["output"] = fields.text(result, "backgroundOutputPath") or start["output"]
-    elif id := fields.text(result, "resumedAgentId"):
-        start["kind"], start["resumed"] = "subagent", True
-    elif launched and (id := fields.text(result, "agentId")):
-        start["kind"], start["output"] = "subagent", fields.text(result, "outputFile")
-        start["description"] = fields.text(result, "description")
-    elif launched and (id := fields.text(result, "taskId")):
-        start["run_id"] = text.label(fields.text(result, "runId"))
-        start["run_folder"] = text.label(fields.text(result, "transcriptDir"), limits.PATH_CHARACTERS)
-        start["kind"] = "workflow" if result.get("taskType") in ("local_workflow", None) else "task"
-        start["description"] = fields.text(result, "summary") or fields.text(result, "workflowName")
-    elif "timeoutMs" in result and (id := fields.text(result, "taskId")):  # to-do items have a taskId too
-        start["kind"] = "monitor"
-        start["timeout"] = 0 if result.get("persistent") else fields.number(result, "timeoutMs")
-    start["id"] = id
+        return start(id, "shell", at) | {"output": fields.text(result, "backgroundOutputPath")}
+    if id := fields.text(result, "resumedAgentId"):
+        return start(id, "subagent", at) | {"resumed": True}
+    if agent_id and (status in ("async_launched", "teammate_spawned") or result.get("background") is True):
+        started = start(agent_id, "subagent", at, fields.text(result, "description"))
+        started["output"] = fields.text(result, "outputFile")
+        if status == "teammate_spawned":
+            started["resumed"] = True  # a name, and so an id, can be used again
+            started["name"] = text.label(fields.text(result, "name")) or started["id"]
+            started["team"] = text.label(fields.text(result, "team_name"))
+        return started
+    if task_id and status == "async_launched":
+        kind: TaskKind = "workflow" if result.get("taskType") in ("local_workflow", None) else "task"
+        started = start(
+            task_id, kind, at, fields.text(result, "summary") or fields.text(result, "workflowName")
+        )
+        started["run_id"] = text.label(fields.text(result, "runId"))
+        started["run_folder"] = text.label(fields.text(result, "transcriptDir"), limits.PATH_CHARACTERS)
+        return started
+    if task_id and "timeoutMs" in result:  # to-do items have a taskId too
+        timeout = 0 if result.get("persistent") else fields.number(result, "timeoutMs")
+        return start(task_id, "monitor", at) | {"timeout": timeout}
+    return None
 
 
 def _ends_in_object(result: Json, at: int) -> Iterator[End]:
     polled = fields.child(result, "task")  # TaskOutput
-    finished = (
-        (fields.text(polled, "task_id"), polled),
-        (fields.text(result, "shellId"), result),  # BashOutput
-    )
-    for id, about in finished:
-        if id and (status := fields.text(about, "status")) not in _UNFINISHED:
-            yield _end(id, status, at)
+    for about, key in ((polled, "task_id"), (result, "shellId")):  # the second is BashOutput
+        if (id := fields.text(about, key)) and (status := fields.text(about, "status")) not in _UNFINISHED:
+            yield end(id, status, at)
     stopped = fields.text(result, "task_id") or fields.text(result, "shell_id")  # TaskStop, KillShell
     if stopped and "message" in result and result.get("success") is not False:
-        yield _end(stopped, "stopped", at)
+        yield end(stopped, "stopped", at)
 
 
 def _ends_in_refusal(error: str, at: int) -> Iterator[End]:
     """A failed attempt to stop a task says that it was over already."""
     error = error[:300].removeprefix("Error: ")
     if error.startswith(("No task found with ID: ", "No shell found with ID: ")):
-        yield _end(_id_after(error, "ID: "), UNEXPLAINED, at)
+        yield end(_id_after(error, "ID: "), UNEXPLAINED, at)
     elif error.startswith(("Task ", "Shell ")) and error.split(" ", 2)[-1].startswith("is not running"):
-        yield _end(_id_after(error, " "), _between(error, "status: ", ")") or UNEXPLAINED, at)
+        yield end(_id_after(error, " "), _between(error, "status: ", ")") or UNEXPLAINED, at)
 
 
-def _end(id: str, status: str, at: int, carrier: Carrier = "result", checksum: int = 0) -> End:
-    id, status = text.label(id), text.label(status)
-    return {"event": "end", "id": id, "status": status, "at": at, "carrier": carrier, "checksum": checksum}
+def _jobs_in_object(result: Json, block: Json, at: int) -> Iterator[Job]:
+    """ScheduleWakeup's result has `scheduledFor`, CronCreate's `nextFireAt`, and CronDelete's only an id."""
+    if "scheduledFor" in result or "nextFireAt" in result or result.keys() == {"id"}:
+        lifetime = fields.number(result, "maxAgeMs")
+        yield {
+            "event": "job",
+            "id": _WAKE_UP if "scheduledFor" in result else text.label(fields.text(result, "id")),
+            "at": at,
+            "due": fields.number(result, "scheduledFor") or fields.number(result, "nextFireAt"),
+            "until": at + lifetime if lifetime else 0,
+            "recurs": result.get("recurring") is True,
+            "call_id": text.label(fields.text(block, "tool_use_id")),
+            "cron": "",
+        }
 
 
 def _between(whole: str, opening: str, closing: str) -> str:

@@ -1,4 +1,4 @@
-"""The tasks of one process, from starts and ends that come late, twice and out of order. Pure."""
+"""Keeps the tasks of one process, from starts and ends that come late, twice and out of order. Pure."""
 
 from __future__ import annotations
 
@@ -16,8 +16,6 @@ if TYPE_CHECKING:
         owner: str  # the agent that started it; empty for the main thread
         workflow: str  # the workflow that the owner works for
         call_before: tuple[str, int] | None  # where to look for its call, until that has been done
-        command: str
-        agent_type: str
 
     class Finished(TypedDict):
         task: Running
@@ -29,12 +27,16 @@ if TYPE_CHECKING:
         running: dict[str, Running]
         ended_at: dict[str, int]
         undelivered: dict[str, str]  # id -> status, of notifications whose second copy is still to come
+        early_ends: dict[str, End]  # whose starts are still to come
         recent: list[Finished]
+        disowned: set[str]  # tasks of another process that shares the files
         overflowed: bool
 
 
 _REMEMBERED_ENDS = 500
+_EARLY_ENDS = 50
 _RECENT = 5
+_RECENT_FAILURES = 100  # kept apart, so that other ends do not push them out
 
 
 def new(horizon: int) -> Table:
@@ -44,73 +46,109 @@ def new(horizon: int) -> Table:
         "running": {},
         "ended_at": {},
         "undelivered": {},
+        "early_ends": {},
         "recent": [],
+        "disowned": set(),
         "overflowed": False,
     }
 
 
-def start(table: Table, event: Start, owner: str, workflow: str, place: tuple[str, int]) -> None:
-    id, running = event["id"], table["running"]
-    if event["resumed"]:
-        latest = max(table["ended_at"].get(id, 0), running[id]["start"]["at"] if id in running else 0)
-        is_new = event["at"] >= latest
+def start(
+    table: Table, event: Start, owner: str = "", workflow: str = "", place: tuple[str, int] | None = None
+) -> None:
+    """Enters a start, unless it is known. `place` is the file and offset of its record, if it has one."""
+    id = event["id"]
+    running = table["running"]
+    task: Running = {"start": event, "owner": owner, "workflow": workflow, "call_before": place}
+    if event["at"] < table["horizon"] or (event.get("inferred") and id in table["disowned"]):
+        return
+    if id in running:
+        if not _has_record(table, id) or (event.get("resumed") and event["at"] >= running[id]["start"]["at"]):
+            running[id] = task
+    elif id in table["ended_at"] and not (event.get("resumed") and event["at"] >= table["ended_at"][id]):
+        if early_end := table["early_ends"].pop(id, None):
+            _add_recent(table, task, early_end)
+    elif len(running) < limits.TASKS_PER_SESSION:
+        running[id] = task
     else:
-        is_new = id not in running and id not in table["ended_at"]
-    if not is_new or event["at"] < table["horizon"]:
-        return
-    if len(running) >= limits.TASKS_PER_SESSION:
         table["overflowed"] = True
-        return
-    running[id] = {
-        "start": event,
-        "owner": owner,
-        "workflow": workflow,
-        "call_before": place,
-        "command": "",
-        "agent_type": "",
-    }
 
 
 def end(table: Table, event: End) -> None:
     id = event["id"]
+    task = table["running"].get(id)
     if event["carrier"] == "typed":
         _take_back(table, event)
-    elif event["carrier"] == "delivered" and table["undelivered"].get(id) == event["status"]:
+        return
+    if event["carrier"] == "delivered" and table["undelivered"].get(id) == event["status"]:
         del table["undelivered"][id]  # the agent may have been resumed since the first copy
-        for finished in table["recent"]:
-            if finished["end"]["id"] == id:
-                finished["end"]["carrier"] = "delivered"  # so it was no quote
-    elif event["at"] >= table["horizon"] or id in table["running"]:
-        task = table["running"].get(id)
-        if task and task["start"]["resumed"] and event["at"] < task["start"]["at"]:
-            return
-        _remember(table, id, event["at"])
-        if event["carrier"] == "queued":
-            table["undelivered"][id] = event["status"]
-        if task:
-            del table["running"][id]
-            table["recent"].append({"task": task, "end": event})
-            del table["recent"][:-_RECENT]
-            table["overflowed"] &= bool(table["running"])
-        for finished in table["recent"]:
-            if (finished["end"]["id"], finished["end"]["status"]) == (id, task_events.UNEXPLAINED):
-                finished["end"]["status"] = event["status"]  # the registry was quicker than the transcript
+        if last := _last_finished(table, id):
+            last["end"]["carrier"] = "delivered"  # so it was no quote
+        return
+    if not task and event["at"] < table["horizon"]:
+        return
+    if event["carrier"] == "queued":
+        table["undelivered"][id] = event["status"]
+    if task and task["start"].get("resumed") and event["at"] < task["start"]["at"]:
+        return  # the end of an earlier run
+    if task:
+        del table["running"][id]
+        _add_recent(table, task, event)
+        table["overflowed"] = table["overflowed"] and bool(table["running"])
+    elif id not in table["ended_at"]:
+        table["early_ends"][id] = event
+        if len(table["early_ends"]) > _EARLY_ENDS:
+            del table["early_ends"][next(iter(table["early_ends"]))]
+    elif last := _last_finished(table, id):
+        _end_again(table, last, event)
+    _remember(table, id, event["at"])
 
 
-def close(table: Table, id: str, status: str, at: int) -> None:
-    """Ends a task on evidence from outside the transcripts."""
-    end(table, {"event": "end", "id": id, "status": status, "at": at, "carrier": "result", "checksum": 0})
+def disown(table: Table, other: Table) -> set[str]:
+    """Drops the tasks that were only inferred, if another process has a record of them. Returns their ids."""
+    ids = {id for id in table["running"] if not _has_record(table, id) and _has_record(other, id)}
+    for id in ids:
+        del table["running"][id]
+    table["disowned"] |= ids
+    return ids
 
 
-def settle(table: Table) -> None:
-    """Draws the conclusions that have to wait until every file is read to its end."""
+def _has_record(table: Table, id: str) -> bool:
+    return id in table["ended_at"] or (
+        id in table["running"] and not table["running"][id]["start"].get("inferred")
+    )
+
+
+def catch_up(table: Table) -> None:
+    """Says that every file is read to its end, so that no start can come for an end that was forgotten."""
     table["horizon"] = max(table["horizon"], table["forgotten_until"])
-    # A workflow agent's tasks are killed when it answers, and no notification says so.
-    for id, task in list(table["running"].items()):
-        if task["workflow"]:
-            ended_at = table["ended_at"].get(task["owner"]) or table["ended_at"].get(task["workflow"])
-            if ended_at:
-                close(table, id, "killed", ended_at)
+
+
+def _end_again(table: Table, last: Finished, event: End) -> None:
+    """Enters the end of a task that has ended before."""
+    earlier = last["end"]
+    if event["status"] == task_events.UNEXPLAINED:
+        return
+    if earlier["carrier"] == "inferred" or earlier["status"] == task_events.UNEXPLAINED:
+        earlier["status"] = event["status"]
+        earlier["carrier"] = "result" if event["carrier"] == "result" else "delivered"
+    elif last["task"]["start"]["kind"] == "subagent" and event["carrier"] == "queued":
+        was_notified = earlier["carrier"] != "result"  # TaskStop's result comes with a notification
+        if was_notified and event["at"] > earlier["at"]:
+            _add_recent(table, last["task"], event)  # it woke and ran again, which no record told
+
+
+def _last_finished(table: Table, id: str) -> Finished | None:
+    return next((done for done in reversed(table["recent"]) if done["end"]["id"] == id), None)
+
+
+def _add_recent(table: Table, task: Running, event: End) -> None:
+    recent = table["recent"]
+    recent.append({"task": task, "end": event})
+    failed = event["status"] == "failed"
+    alike = [done for done in recent if (done["end"]["status"] == "failed") == failed]
+    if len(alike) > (_RECENT_FAILURES if failed else _RECENT):
+        recent.remove(alike[0])
 
 
 def _remember(table: Table, id: str, at: int) -> None:
@@ -123,7 +161,7 @@ def _remember(table: Table, id: str, at: int) -> None:
 
 
 def _take_back(table: Table, typed: End) -> None:
-    """What was queued as a notification turns out to be the person's own message."""
+    """Undoes an end that was queued as a notification, and turns out to be the person's own message."""
     id = typed["id"]
     for finished in table["recent"]:
         ended_by = finished["end"]

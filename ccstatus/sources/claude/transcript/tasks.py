@@ -1,4 +1,7 @@
-"""Turns a reading's table into the snapshot's tasks, with what only other files can tell about them."""
+"""Gives a session its tasks: those that records tell of, and those that only the client's other files show.
+
+A task ends by a record, which the reader enters, or else here, in `_end_of`.
+"""
 
 from __future__ import annotations
 
@@ -6,103 +9,198 @@ import os
 
 from ccstatus import probes
 from ccstatus.model import fields, limits, sessions, text
-from ccstatus.reading import jsonl
-from ccstatus.sources.claude.transcript import agent_files, reader, task_events, task_table
+from ccstatus.sources.claude.transcript import agents, last_turn, outputs, reader, task_events, task_table
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterator
+    from typing import TypedDict
 
-    from ccstatus.model.schema import Json, Session, Task, TaskKind
+    from ccstatus.model.schema import Session, Task, TaskKind
     from ccstatus.reading.scan import Scan
+    from ccstatus.sources.claude.transcript.agents import Agent
     from ccstatus.sources.claude.transcript.reader import Reading
     from ccstatus.sources.claude.transcript.task_table import Running
 
+    class Status(TypedDict):
+        """What the registry says about the process."""
+
+        word: str
+        since: int
+        not_running: list[TaskKind]  # the kinds of task that it rules out
+        started_at: int
+
+
 AGENT_KINDS: tuple[TaskKind, ...] = ("subagent", "workflow")
-_LAST_WORDS, _LAST_WORDS_BYTES = (b"[exited with code ", b"[killed]", b"[process exited while detached"), 100
+COMMAND_KINDS: tuple[TaskKind, ...] = ("shell", "monitor")
 _HURRIED_LOOK_BACK_BYTES = 256 << 10
-_EXITS = {
-    b"[exited with code 0]": "completed",
-    b"[killed]": "killed",
-    b"[process exited while detached; exit code unknown]": task_events.UNEXPLAINED,
-}
+_TAKEOVER_MS = 5000  # a new process says `idle` just before it takes over the tasks of another
 
 
-def add_to(scan: Scan, reading: Reading, session: Session, output_folder: str | None = None) -> None:
-    """`output_folder` is where output goes if the transcript names no file."""
+def add_to(scan: Scan, reading: Reading, session: Session, status: Status | None = None) -> dict[str, Agent]:
+    """Adds the running and the recently ended tasks. Returns what was found out about the agents."""
+    status = status or {"word": "", "since": 0, "not_running": [], "started_at": 0}
     table = reading["table"]
-    for id, task in list(table["running"].items()):
-        # An agent's shell may end unrecorded, and one that is new to us in a file that we never saw.
-        if (task["owner"] or task["call_before"]) and (ended := _exit(scan, task)):
-            task_table.close(table, id, *ended)
-        elif not (timeout := task["start"]["timeout"]):
-            session["tasks"].append(_shown(scan, reading, task, output_folder))
-        elif (deadline := task["start"]["at"] + timeout) > scan.now:
-            session["tasks"].append(_shown(scan, reading, task, output_folder))
-            scan.expire_at(deadline)
-        elif not scan.catching_up:  # an earlier end may be further on
-            task_table.close(table, id, "expired", deadline)
+    found = agents.survey(scan, reading)
+    if reading["teammates"]:
+        from ccstatus.sources.claude.transcript import teams
+
+        teams.add_members(scan, reading, found)
+    if reading["caught_up"]:
+        _start_agents(reading, found)
+        _start_commands(scan, reading, status["word"])
+    for id, task in reversed(list(table["running"].items())):  # a child before its parent
+        end = _end_of(scan, reading, task, found.get(id), status)
+        may_be_taken_over = task["start"]["at"] < status["started_at"] and _is_starting(status)
+        if not end:
+            session["tasks"].append(_shown(scan, reading, task, found.get(id)))
+        elif reading["caught_up"] and not may_be_taken_over:  # else a record further on may know better
+            task_table.end(table, task_events.end(id, *end, carrier="inferred"))
     for finished in table["recent"]:
-        shown, end = _shown(scan, reading, finished["task"], output_folder), finished["end"]
-        session["ended_tasks"].append(sessions.ended(shown, end["status"], end["at"]))
+        shown = _shown(scan, reading, finished["task"], None)
+        session["ended_tasks"].append(sessions.ended(shown, finished["end"]["status"], finished["end"]["at"]))
+    if reading["caught_up"]:
+        agents.retire(scan, reading, found, agents_may_run=status["word"] not in ("idle", "shell"))
     if table["overflowed"]:
         scan.problem(
             f"session {session['id']}", f"skipped tasks past the limit of {limits.TASKS_PER_SESSION}"
         )
+    return found
 
 
-def _shown(scan: Scan, reading: Reading, task: Running, output_folder: str | None) -> Task:
-    start, current = task["start"], reader.current_path(reading)
-    own_files = agent_files.path_of(current, task) if current else None
+def _is_starting(status: Status) -> bool:
+    return status["since"] < status["started_at"] + _TAKEOVER_MS
+
+
+def _start_agents(reading: Reading, found: dict[str, Agent]) -> None:
+    """Starts every background agent that has been at work since its last known end."""
+    table = reading["table"]
+    for id, agent in found.items():
+        meta = agent["meta"]
+        ended_at = table["ended_at"].get(id, 0)
+        if id in table["running"] or agent["workflow"] or agent["turn"] != "open" or agent["at"] <= ended_at:
+            continue
+        if (ended_at or (meta and meta["in_background"])) and not agents.outcome(agent):
+            began_at = min(meta["at"], agent["at"]) if meta and meta["at"] > ended_at else agent["at"]
+            start = task_events.start(id, "subagent", began_at) | {"resumed": True, "inferred": True}
+            task_table.start(table, start, meta["parent"] if meta else "")
+
+
+def _start_commands(scan: Scan, reading: Reading, status: str) -> None:
+    """Starts the background commands that have a file, and no record of their start."""
+    unlisted = outputs.unlisted(scan, reading) if status != "idle" else None
+    if not unlisted:
+        return
+    table = reading["table"]
+    cursor = reader.current_cursor(scan, reading)
+    calls = last_turn.calls(scan, cursor["path"], cursor["stamp"]) if cursor else []
+    known = [*table["running"].values(), *(finished["task"] for finished in table["recent"])]
+    matched = {task["start"].get("call_id") for task in known}
+    # The client may write a call's result, which has the id, only after the next reply.
+    for call in calls:
+        if (
+            not call["in_background"]
+            or not call["allowed_at"]
+            or call["answered_at"]
+            or call["id"] in matched
+        ):
+            continue
+        later = [id for id, at in unlisted.items() if at + agents.CLOCK_TICK_MS >= call["allowed_at"]]
+        if later:
+            id = min(later, key=unlisted.__getitem__)
+            kind: TaskKind = "monitor" if call["tool"] == "Monitor" else "shell"
+            start = task_events.start(id, kind, call["allowed_at"], call["description"])
+            task_table.start(
+                table, start | {"command": call["command"], "call_id": call["id"], "inferred": True}
+            )
+            del unlisted[id]
+    if status == "shell":  # nothing runs in the foreground
+        for id, at in unlisted.items():
+            task_table.start(table, task_events.start(id, "shell", at) | {"inferred": True})
+
+
+def _end_of(
+    scan: Scan, reading: Reading, task: Running, agent: Agent | None, status: Status
+) -> tuple[str, int] | None:
+    """How and when a task ended, if something other than a record shows that it has."""
+    start = task["start"]
+    ended_at = reading["table"]["ended_at"]
+    deadline = start["at"] + start["timeout"] if start.get("timeout") else 0
+    if 0 < deadline <= scan.now:
+        return "expired", deadline
+    if start["kind"] in COMMAND_KINDS and (end := _exit(scan, reading, task)):
+        return end
+    if agent and (outcome := agents.outcome(agent)) and _is_over(reading, task, agent):
+        return outcome, max(agent["at"], start["at"])
+    # A workflow agent's tasks are killed when it answers.
+    if task["workflow"] and (at := ended_at.get(task["owner"]) or ended_at.get(task["workflow"])):
+        return "killed", at
+    # A status says nothing about what started after it, and an MCP call does not outlive its process.
+    is_ruled_out = start["kind"] in status["not_running"] and start["at"] < status["since"]
+    if is_ruled_out or (start["kind"] == "task" and start["at"] < status["started_at"]):
+        return task_events.UNEXPLAINED, status["since"]
+    if deadline:
+        scan.expire_at(deadline)
+    return None
+
+
+def _is_over(reading: Reading, task: Running, agent: Agent) -> bool:
+    """Whether the end that an agent's files show is that of this run, and it waits for no subagent."""
+    start = task["start"]
+    meta = agent["meta"]
+    if start.get("resumed") and max(agent["at"], meta["at"] if meta and meta["end"] else 0) < start["at"]:
+        return False
+    if agent["turn"] != "finished" or (meta and meta["end"]):
+        return True
+    running = reading["table"]["running"].values()
+    return not any(
+        other["owner"] == start["id"] and other["start"]["kind"] == "subagent" for other in running
+    )
+
+
+def _exit(scan: Scan, reading: Reading, task: Running) -> tuple[str, int] | None:
+    """How and when a command ended, from its output file."""
+    start = task["start"]
+    path = start.get("output") or outputs.path_of(reading, start["id"]) or ""
+    if not os.path.isabs(path):
+        return None
+    stamp = probes.peek(path)
+    if task["owner"]:
+        scan.depend_on(path, stamp)  # the end of an agent's command may be in no transcript
+    if not stamp:
+        return (task_events.UNEXPLAINED, scan.now) if start.get("inferred") else None
+    status = outputs.exit_status(scan, path, stamp)
+    return (status, probes.modified_ms(stamp)) if status else None
+
+
+def _shown(scan: Scan, reading: Reading, task: Running, agent: Agent | None) -> Task:
+    start = task["start"]
     if task["call_before"]:
-        reach = limits.LOOK_BACK_BYTES if scan.has_budget() else _HURRIED_LOOK_BACK_BYTES
-        _describe(task, jsonl.lines_backward(*task["call_before"], reach), own_files)
-        task["call_before"] = None
+        _describe_by_call(scan, task, task["call_before"])
+    if agent and agent["path"]:
+        start["transcript"] = agent["path"]
+    elif "transcript" not in start and (current := reader.current_path(reading)):
+        start["transcript"] = agents.path_of(current, start) or ""
+    if agent and agent["meta"]:
+        start["description"] = start["description"] or agent["meta"]["description"]
+        start["agent_type"] = start.get("agent_type") or agent["meta"]["agent_type"]
     shown = sessions.new_task(start["id"], start["kind"], start["at"], start["description"])
-    shown["command"], shown["agent_type"] = task["command"] or None, task["agent_type"] or None
-    shown["transcript"] = own_files
-    if start["output"]:
-        shown["output"] = start["output"]
-    elif output_folder and start["kind"] != "task" and "/" not in start["id"]:
-        shown["output"] = f"{output_folder}/{start['id']}.output"
+    shown["command"] = start.get("command") or None
+    shown["agent_type"] = start.get("agent_type") or None
+    shown["transcript"] = start.get("transcript") or None
+    if start["kind"] != "task" and not agents.is_in_pane(start["id"]):
+        shown["output"] = start.get("output") or outputs.path_of(reading, start["id"])
     return shown
 
 
-def _describe(task: Running, lines_before: Iterator[bytes], own_files: str | None) -> None:
-    """Goes back for the call only now, since most tasks in a backlog end before anyone asks."""
+def _describe_by_call(scan: Scan, task: Running, place: tuple[str, int]) -> None:
+    """Looks back for a task's call. That waits until now, since most tasks in a backlog are never shown."""
     start = task["start"]
-    try:
-        if start["resumed"] and own_files:  # its call is only a message to it
-            about = jsonl.read_file(f"{own_files.removesuffix('.jsonl')}.meta.json")
-        else:
-            about = _arguments(start["call_id"], lines_before)
-    except (OSError, ValueError):
-        return
-    start["description"] = start["description"] or text.label(fields.text(about, "description"))
-    task["command"] = text.label(fields.text(about, "command"))
-    task["agent_type"] = text.label(fields.text(about, "subagent_type") or fields.text(about, "agentType"))
-
-
-def _arguments(call_id: str, lines_before: Iterator[bytes]) -> Json:
-    marker = call_id.encode()
-    for line in lines_before if call_id else ():
-        for record in jsonl.parse(line) if marker in line else ():
-            for block in fields.children(fields.child(record, "message"), "content"):
-                if block.get("id") == call_id:
-                    return fields.child(block, "input")
-    return {}
-
-
-def _exit(scan: Scan, task: Running) -> tuple[str, int] | None:
-    """How and when a command ended, from what the client appends to its output."""
-    path = task["start"]["output"]
-    if task["start"]["kind"] != "shell" or not os.path.isabs(path):
-        return None
-    try:
-        stamp = scan.stamp(path) if task["owner"] else probes.stamp(path)
-        last = next(jsonl.lines_backward(path, stamp[probes.SIZE], _LAST_WORDS_BYTES), b"") if stamp else b""
-    except OSError:
-        return None
-    if not stamp or not last.startswith(_LAST_WORDS):
-        return None
-    return _EXITS.get(last, "failed"), probes.modified_ms(stamp)
+    reach = limits.LOOK_BACK_BYTES if scan.has_budget() else _HURRIED_LOOK_BACK_BYTES
+    if start.get("call_id"):
+        arguments = last_turn.arguments(start["call_id"], *place, reach)
+    else:
+        arguments = {"command": last_turn.typed_command(*place)} if start["kind"] == "shell" else {}
+    start["description"] = start["description"] or text.label(fields.text(arguments, "description"))
+    start["command"] = text.label(fields.text(arguments, "command"))
+    start["agent_type"] = text.label(fields.text(arguments, "subagent_type"))
+    task["call_before"] = None

@@ -1,0 +1,218 @@
+"""Finds the files of a process's agents, and tells from them which agents are at work.
+
+However an agent began, it has a transcript and a `.meta.json` under `subagents/`. A file is followed
+only while more may come in it, so that finished agents cost nothing.
+"""
+
+from __future__ import annotations
+
+import os
+
+from ccstatus import probes
+from ccstatus.model import fields, text
+from ccstatus.reading import jsonl
+from ccstatus.reading.scan import FOREVER
+from ccstatus.sources.claude.transcript import last_turn, task_events
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import TypedDict
+
+    from ccstatus.probes import Stamp
+    from ccstatus.reading.scan import Scan
+    from ccstatus.sources.claude.transcript.last_turn import Turn
+    from ccstatus.sources.claude.transcript.reader import Reading
+    from ccstatus.sources.claude.transcript.task_events import Start
+
+    class AgentFile(TypedDict):
+        agent: str  # empty for a workflow's journal
+        workflow: str
+        kept_until: int | None  # None while it is needed
+
+    class Meta(TypedDict):
+        at: int  # when it was written
+        in_background: bool
+        is_teammate: bool
+        end: str  # how the agent's run ended, or empty
+        parent: str
+        description: str
+        agent_type: str
+
+    class Agent(TypedDict):
+        path: str | None  # its newest transcript: each session of the process can hold a part
+        stamp: Stamp | None
+        turn: Turn
+        at: int  # its last sign of life
+        meta: Meta | None
+        workflow: str
+
+
+GRACE_MS = 1500  # an agent's last records, and its waking, come a moment after the notification
+_PREFIX = "agent-"
+CLOCK_TICK_MS = 20  # a file's time can be this far behind a record's
+_WORKING_MARKERS = task_events.WORDED_MARKERS + last_turn.TURN_END_MARKERS
+
+
+def folder_of(transcript: str) -> str:
+    return f"{transcript.removesuffix('.jsonl')}/subagents"
+
+
+def path_of(transcript: str, start: Start) -> str | None:
+    """Where a session keeps a subagent's transcript, or the files of a workflow's agents."""
+    if start["kind"] == "subagent" and "/" not in start["id"] and not is_in_pane(start["id"]):
+        return f"{folder_of(transcript)}/{_PREFIX}{start['id']}.jsonl"
+    run_id = start.get("run_id")
+    if run_id and os.path.isabs(start["run_folder"]) and os.path.isdir(start["run_folder"]):
+        return start["run_folder"]
+    if run_id and "/" not in run_id:
+        return f"{folder_of(transcript)}/workflows/{run_id}"
+    return None
+
+
+def is_in_pane(agent: str) -> bool:
+    """Whether an id is that of a teammate with a process of its own."""
+    return "@" in agent
+
+
+def find_files(scan: Scan, reading: Reading, status_since: int) -> None:
+    """Follows the files that have changed in the agents' folders, and those of running tasks."""
+    paths = [transcript["path"] for transcript in reading["transcripts"].values() if transcript["path"]]
+    folders = dict.fromkeys(map(folder_of, paths), "")  # -> the workflow whose agents are there
+    followed = {file["agent"] for file in reading["agent_files"].values()}
+    for id, task in reading["table"]["running"].items():
+        start = task["start"]
+        if start.get("run_id"):
+            for folder in filter(None, (path_of(path, start) for path in paths)):
+                folders[folder] = id
+                follow(reading, f"{folder}/journal.jsonl", "", id)
+        elif paths and id not in followed and (path := path_of(paths[-1], start)):
+            follow(reading, path, id)
+    earlier = reading["listings"]
+    reading["listings"] = {}
+    for folder, workflow in folders.items():
+        stamp = scan.folder_stamp(folder)
+        listed_version, listed_at = earlier.get(folder, (None, reading["since"]))
+        if stamp and (stamp, status_since) != listed_version:
+            _follow_changed(reading, folder, workflow, min(listed_at, scan.now) - probes.FILE_CLOCK_MS)
+            listed_at = scan.now
+        reading["listings"][folder] = (stamp, status_since), listed_at
+
+
+def follow(reading: Reading, path: str, agent: str, workflow: str = "", until: int | None = None) -> None:
+    reading["agent_files"].setdefault(path, {"agent": agent, "workflow": workflow, "kept_until": until})
+
+
+def changed_transcripts(folder: str, since: int) -> dict[str, Stamp]:
+    """The transcripts in a folder that were written since then, the oldest first."""
+    try:
+        paths = [f"{folder}/{name}" for name in os.listdir(folder) if name.endswith(".jsonl")]
+    except probes.MISSING:
+        return {}
+    stamps = ((path, probes.peek(path)) for path in paths)
+    changed = [(path, stamp) for path, stamp in stamps if stamp and probes.modified_ms(stamp) >= since]
+    changed.sort(key=lambda item: (item[1][probes.MODIFIED_NS], item[0]))
+    return {path: stamp for path, stamp in changed if os.path.isfile(path)}
+
+
+def id_of(transcript: str) -> str:
+    return transcript.rpartition("/")[2].removeprefix(_PREFIX).removesuffix(".jsonl")
+
+
+def _follow_changed(reading: Reading, folder: str, workflow: str, since: int) -> None:
+    for path, stamp in changed_transcripts(folder, since).items():
+        modified_at = probes.modified_ms(stamp)
+        is_new = path not in reading["agent_files"] and path.startswith(f"{folder}/{_PREFIX}")
+        if is_new and (workflow or _is_ours(reading, id_of(path), folder, modified_at)):
+            follow(reading, path, id_of(path), workflow, modified_at + GRACE_MS)
+
+
+def _is_ours(reading: Reading, agent: str, folder: str, modified_at: int) -> bool:
+    """Whether an agent is this process's. Others may have had the session before it, or since."""
+    if agent in reading["table"]["running"] or os.path.lexists(f"{reading['outputs']}/{agent}.output"):
+        return True
+    current = next(reversed(reading["transcripts"].values()))
+    if folder != folder_of(current["path"] or ""):
+        return not reading["writer"] or not os.path.isdir(reading["outputs"])
+    return modified_at >= current["since"]
+
+
+def survey(scan: Scan, reading: Reading) -> dict[str, Agent]:
+    """What the followed files say about each agent."""
+    files: dict[str, list[tuple[int, str, Stamp]]] = {}
+    for path, file in reading["agent_files"].items():
+        cursor = scan.cursors[(*reading["key"], path)]
+        stamp = probes.peek(path) if cursor["behind"] else cursor["stamp"]
+        if file["agent"] and stamp and file["agent"] not in reading["table"]["disowned"]:
+            files.setdefault(file["agent"], []).append((stamp[probes.MODIFIED_NS], path, stamp))
+    found: dict[str, Agent] = {}
+    for agent, parts in files.items():
+        parts.sort(reverse=True)
+        for _, path, stamp in parts:
+            last = last_turn.read(scan, path, stamp, of_agent=True)
+            if last["turn"] != "none":
+                break
+        found[agent] = {
+            "path": path,
+            "stamp": stamp,
+            "turn": last["turn"],
+            "at": last["at"],
+            "meta": next(filter(None, (read_meta(scan, part) for _, part, _ in parts)), None),
+            "workflow": reading["agent_files"][path]["workflow"],
+        }
+    return found
+
+
+def read_meta(scan: Scan, transcript: str) -> Meta | None:
+    """The file beside an agent's transcript. The client replaces it, which changes the folder's stamp."""
+    path = f"{transcript.removesuffix('.jsonl')}.meta.json"
+    stamp = probes.peek(path)
+    if not stamp:
+        return None
+
+    def from_file() -> Meta:
+        given = jsonl.read_file(path)
+        return {
+            "at": probes.modified_ms(stamp),
+            "in_background": given.get("requestShape") == "background",
+            "is_teammate": given.get("taskKind") == "in_process_teammate",
+            "end": "killed" if given.get("stoppedByUser") else "completed" if given.get("finished") else "",
+            "parent": text.label(fields.text(given, "parentAgentId")),
+            "description": text.label(fields.text(given, "description")),
+            "agent_type": text.label(fields.text(given, "agentType")),
+        }
+
+    return scan.memo(("meta", path), stamp, from_file)
+
+
+def outcome(agent: Agent) -> str:
+    """How an agent's last run ended, or "" if its files show no end."""
+    meta = agent["meta"]
+    status = {"finished": "completed", "error": "failed", "interrupted": "killed"}.get(agent["turn"], "")
+    is_current = meta is not None and meta["at"] + CLOCK_TICK_MS >= agent["at"]
+    return status or (meta["end"] if meta and is_current else "")
+
+
+def retire(scan: Scan, reading: Reading, found: dict[str, Agent], agents_may_run: bool) -> None:
+    """Stops following the files in which nothing more is expected, and says what to wait for in the rest."""
+    table = reading["table"]
+    needed = {*table["running"], *(task["owner"] for task in table["running"].values())}
+    for id, agent in found.items():
+        # Agents in the foreground or in a workflow are no tasks, and a teammate may wake at any time.
+        works = not outcome(agent) and agent["at"] > table["ended_at"].get(id, 0)
+        if (works and agents_may_run) or (agent["meta"] and agent["meta"]["is_teammate"]) or is_in_pane(id):
+            needed.add(id)
+    for path, file in list(reading["agent_files"].items()):
+        key = (*reading["key"], path)
+        if (file["agent"] or file["workflow"]) in needed:
+            file["kept_until"] = None
+        else:
+            kept_until = file["kept_until"] = min(file["kept_until"] or FOREVER, scan.now + GRACE_MS)
+            if kept_until <= scan.now:
+                del reading["agent_files"][path], scan.cursors[key]
+                continue
+            scan.expire_at(kept_until)
+        known = found.get(file["agent"])
+        if known and known["turn"] == "open" and known["path"] == path:
+            scan.cursors[key]["markers"] = _WORKING_MARKERS
+        elif file["agent"]:
+            scan.depend_on(path, scan.cursors[key]["stamp"])  # whatever comes may be its waking

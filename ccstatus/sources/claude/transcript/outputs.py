@@ -1,0 +1,69 @@
+"""Reads a process's `tasks` folder, where every command has a file from the moment that it starts.
+
+A foreground command's file is removed when it ends. A background command's gets a last line that says how.
+"""
+
+from __future__ import annotations
+
+import os
+
+from ccstatus import probes
+from ccstatus.reading import jsonl
+from ccstatus.sources.claude.transcript import task_events
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from ccstatus.probes import Stamp
+    from ccstatus.reading.scan import Scan
+    from ccstatus.sources.claude.transcript.reader import Reading
+
+_SUFFIX = ".output"
+_COMMAND_PREFIX = "b"  # of the ids of shells and monitors
+_LAST_LINE_BYTES = 100
+_STATUSES = {
+    b"[exited with code 0]": "completed",
+    b"[exited with code ": "failed",
+    b"[killed]": "killed",
+    b"[process exited while detached": task_events.UNEXPLAINED,
+}
+
+
+def path_of(reading: Reading, id: str) -> str | None:
+    return f"{reading['outputs']}/{id}{_SUFFIX}" if reading["outputs"] and "/" not in id else None
+
+
+def exit_status(scan: Scan, path: str, stamp: Stamp) -> str:
+    """How the command with this output ended, or "" if it has not."""
+
+    def from_file() -> str:
+        try:
+            last = next(jsonl.lines_backward(path, stamp[probes.SIZE], _LAST_LINE_BYTES), b"")
+        except OSError:
+            return ""
+        return next((status for words, status in _STATUSES.items() if last.startswith(words)), "")
+
+    return scan.memo(("exit", path), stamp, from_file)
+
+
+def unlisted(scan: Scan, reading: Reading) -> dict[str, int] | None:
+    """The running commands that are no known tasks, with the time of each one's last output.
+
+    None if there is no folder. The folder is no input of the scan, or every command would be an event.
+    """
+    try:
+        names = os.listdir(reading["outputs"])
+    except OSError:
+        return None
+    table = reading["table"]
+    found = {}
+    for name in names:
+        if not name.startswith(_COMMAND_PREFIX) or not name.endswith(_SUFFIX):
+            continue
+        id = name.removesuffix(_SUFFIX)
+        if id in table["running"] or id in table["ended_at"]:
+            continue
+        path = f"{reading['outputs']}/{name}"
+        stamp = probes.peek(path)
+        if stamp and probes.modified_ms(stamp) >= table["horizon"] and not exit_status(scan, path, stamp):
+            found[id] = probes.modified_ms(stamp)
+    return found
