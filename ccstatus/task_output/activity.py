@@ -13,6 +13,7 @@ from ccstatus.model.schema import Session, Snapshot, Task
 from ccstatus.reading import jsonl
 from ccstatus.render import words
 from ccstatus.sources.claude.transcript import last_turn
+from ccstatus.sources.codex import threads
 from ccstatus.task_output.file import OutputFile
 from ccstatus.task_output.steps import Steps
 
@@ -51,7 +52,10 @@ def _of_session(session: Session) -> Activity:
     path = session["transcript"]
     if session["state"] != "working" or not path or not os.path.isfile(path):
         return Activity()
-    calls = [call["step"] for call in last_turn.open_calls(path)]
+    if session["agent"] == "codex":
+        calls = threads.steps_in_progress(path)
+    else:
+        calls = [call["step"] for call in last_turn.open_calls(path)]
     # While a subagent works in the foreground, only its own transcript grows.
     subagents = Path(path).with_suffix("").glob("subagents/agent-*.jsonl")
     newest_subagent = sorted(map(str, subagents), key=os.path.getmtime)[-1:]

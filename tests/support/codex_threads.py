@@ -5,6 +5,7 @@ thread.start_turn()
 thread.call("exec_command", cmd="make deploy")
 """
 
+import itertools
 import json
 import subprocess
 import sys
@@ -49,7 +50,9 @@ class Codex:
 
 class Thread:
     def __init__(self, codex, name, cwd, meta):
-        self.codex, self.id = codex, str(uuid4())
+        self.codex = codex
+        self.id = str(uuid4())
+        self._ordinals = itertools.count()
         self.lock = codex.home / "thread-writer-locks" / f"{self.id}.lock"
         began = datetime.now(UTC)
         self.path = (
@@ -78,14 +81,15 @@ class Thread:
             self.path.touch()
             self.write("session_meta", at, **self.meta)
         timestamp = (at or datetime.now(UTC)).isoformat(timespec="milliseconds").replace("+00:00", "Z")
+        record = {"timestamp": timestamp, "ordinal": next(self._ordinals), "type": record_type}
         with self.path.open("a") as file:
-            print(json.dumps({"timestamp": timestamp, "type": record_type, "payload": payload}), file=file)
+            print(json.dumps(record | {"payload": payload}), file=file)
 
     def start_turn(self, at=None):
         self.write("event_msg", at, type="task_started")
 
-    def finish_turn(self, error=None):
-        self.write("event_msg", type="task_complete", **{"error": {"message": error}} if error else {})
+    def finish_turn(self, reply=None, at=None, **error):
+        self.write("event_msg", at, type="task_complete", last_agent_message=reply, error=error or None)
 
     def interrupt(self):
         self.write("event_msg", type="turn_aborted", reason="interrupted")
@@ -113,6 +117,34 @@ class Thread:
         heading = f"Wall time: 0.3 seconds\nProcess running with session ID {id}\nOutput:\n"
         self.answer(self.call("exec_command", at, cmd=command), heading, at)
 
-    def end_shell(self, id, exit_code=0):
-        item = {"process_id": id, "status": "failed" if exit_code else "completed", "exit_code": exit_code}
-        self.write("event_msg", type="item_completed", item={"type": "CommandExecution"} | item)
+    def end_shell(self, id, exit_code=0, command="make"):
+        item = {"type": "CommandExecution", "process_id": id, "command": ["/bin/bash", "-lc", command]}
+        item |= {"status": "failed" if exit_code else "completed", "exit_code": exit_code}
+        self.write("event_msg", type="item_completed", item=item)
+
+    def list_shells(self, changes):
+        """Codex's own record of which commands run, by their ids."""
+        self.write("world_state", state={"command_sessions": {"sessions": changes}})
+
+    def script(self, code):
+        """Calls tools as most models do. Returns the call's id."""
+        call = f"call_{uuid4().hex[:10]}"
+        self.write("response_item", type="custom_tool_call", name="exec", call_id=call, input=code)
+        return call
+
+    def print(self, call, *values, heading="Script completed"):
+        """Answers a script's call with what it has printed."""
+        texts = [value if isinstance(value, str) else json.dumps(value) for value in values]
+        output = [{"type": "input_text", "text": t} for t in (f"{heading}\nWall time 1 s\nOutput:\n", *texts)]
+        self.write("response_item", type="custom_tool_call_output", call_id=call, output=output)
+
+    def ask_aside(self, question, at=None):
+        """Asks, and works on. Returns the call's id."""
+        call = self.call("request_user_input_async", at, questions=[{"title": question}])
+        self.answer(call, '{"accepted":true}')
+        return call
+
+    def answer_aside(self, call):
+        reply = json.dumps([{"answer": "Yes", "questionItemId": json.dumps(["", call, 0])}])
+        content = [{"type": "text", "text": f"<send_user_message_question_reply>\n{reply}"}]
+        self.write("event_msg", type="item_completed", item={"type": "UserMessage", "content": content})

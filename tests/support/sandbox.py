@@ -34,7 +34,7 @@ def require(program):
     return os.path.abspath(found)
 
 
-def wait_for(condition, explain=lambda: "", timeout=DEADLINE, interval=0.05):
+def wait_for(condition, explain=lambda: "", timeout=20, interval=0.05):
     """Polls until `condition()` is true, and returns its value. A failure shows `explain()`."""
     deadline = time.monotonic() + timeout
     while not (value := condition()):

@@ -15,8 +15,9 @@ if TYPE_CHECKING:
 
     from ccstatus.model.schema import Pane, Wait
     from ccstatus.reading.scan import Scan
+    from ccstatus.sources.codex.calls import Call
     from ccstatus.sources.codex.pane_titles import Candidate
-    from ccstatus.sources.codex.rollout import Call
+    from ccstatus.sources.codex.rollout import Summary
     from ccstatus.sources.codex.threads import Thread
 
     Family = dict[str, Thread]  # a person's thread and its subagents, by id
@@ -24,6 +25,8 @@ if TYPE_CHECKING:
     class Observation(TypedDict):
         pane: Pane | None  # None once it has closed on an unanswered prompt
         at: int
+        calm_at: int  # when its title last asked for nothing
+        has_plan_menu: bool
         wait: Wait | None
         calls: list[str]  # of which one was asking
 
@@ -36,14 +39,17 @@ if TYPE_CHECKING:
 _PREFIX = "codex-titles-"
 _ABANDONED_MS = 24 * 3600_000
 INTERVAL_MS = 2000
-_SILENT_SERVER_MS = 10_000
+_SLOW_INTERVAL_MS = 10_000  # for a server that does not answer, and for threads that stand still
+_STILL_AFTER_MS = 120_000
+_PANE_LAG_MS = 2000  # from a record to what it means on the screen
 
 
 def observations(scan: Scan, home: str, families: dict[str, Family]) -> dict[str, Observation]:
-    """What the titles last showed, by each root thread's id. tmux is asked only while a turn is open."""
+    """What the panes last showed, by each root's id. tmux is asked only while a turn or a menu is open."""
     name = f"{_PREFIX}{probes.digest(probes.machine(), home)}"
     try:
-        if any(map(_is_open, families.values())) and (sockets := _sockets(scan, families)):
+        may_ask = (_is_open(family) or family[id]["summary"]["has_plan"] for id, family in families.items())
+        if any(may_ask) and (sockets := _sockets(scan, families)):
             scan.expire_at(_ask_if_due(scan, name, sockets, families))
         shared = scan.parsed(store.path(name), jsonl.parse_file, limits.MIB)
     except OSError:
@@ -57,6 +63,17 @@ def approval(observed: Observation, family: Family) -> Wait | None:
         return observed["wait"] if calls(family).keys() & observed["calls"] else None
     is_latest = all(thread["summary"]["last_event"] < observed["at"] for thread in family.values())
     return observed["wait"] if is_latest and _is_open(family) else None
+
+
+def plan_menu(observed: Observation, summary: Summary) -> Wait | None:
+    """The wait for the menu "Implement this plan?", if a pane shows it. Records when it has closed."""
+    if summary["turn"] != "completed" or not summary["has_plan"]:
+        return None
+    if observed["has_plan_menu"]:
+        return {"kind": "plan", "label": "", "since": summary["since"]}
+    if observed["at"] > summary["since"] + _PANE_LAG_MS:
+        summary["has_plan"] = False
+    return None
 
 
 def calls(family: Family) -> dict[str, Call]:
@@ -102,13 +119,20 @@ def _ask_if_due(scan: Scan, name: str, sockets: list[str], families: dict[str, F
             shared.update({"asked_at": 0, "due": {}})
         due = dict.fromkeys(sockets, 0) | {s: at for s, at in shared["due"].items() if os.path.exists(s)}
         socket = min(due, key=due.__getitem__)
-        if now < (earliest := max(due[socket], shared["asked_at"] + INTERVAL_MS)):
+        interval = _SLOW_INTERVAL_MS if _stand_still(families, now) else INTERVAL_MS
+        if now < (earliest := max(due[socket], shared["asked_at"] + interval)):
             return earliest
         shared.update({"asked_at": now, "due": due | {socket: now}})
         store.put(name, dict(shared))  # first, since tmux may kill us at any moment
         _ask(scan, shared, socket, families)
         store.put(name, dict(shared))
-    return now + INTERVAL_MS
+    return now + interval
+
+
+def _stand_still(families: dict[str, Family], now: int) -> bool:
+    """Whether no rollout has had an event for a while, as when a prompt waits overnight."""
+    threads = (thread for family in families.values() for thread in family.values())
+    return all(now - thread["summary"]["last_event"] > _STILL_AFTER_MS for thread in threads)
 
 
 def _ask(scan: Scan, shared: Shared, socket: str, families: dict[str, Family]) -> None:
@@ -117,13 +141,20 @@ def _ask(scan: Scan, shared: Shared, socket: str, families: dict[str, Family]) -
     now = shared["asked_at"]
     panes = pane_titles.read(socket)
     if not panes:
-        shared["due"][socket] = now + _SILENT_SERVER_MS
+        shared["due"][socket] = now + _SLOW_INTERVAL_MS
     candidates = [_candidate(scan, id, family) for id, family in families.items()]
     found: dict[str, Observation] = {}
     for id, candidate in zip(families, candidates, strict=True):
         before = shared["observations"].get(id)
         if pane := pane_titles.match(candidate, candidates, panes):
-            found[id] = {"pane": {"socket": socket, "id": pane["id"]}, "at": now, "wait": None, "calls": []}
+            found[id] = {
+                "pane": {"socket": socket, "id": pane["id"]},
+                "at": now,
+                "calm_at": now,
+                "has_plan_menu": pane["has_plan_menu"],
+                "wait": None,
+                "calls": [],
+            }
             if pane["asks"]:
                 _add_wait(found[id], before, families[id])
         elif not before:
@@ -148,16 +179,32 @@ def _candidate(scan: Scan, id: str, family: Family) -> Candidate:
 
 def _add_wait(observed: Observation, before: Observation | None, family: Family) -> None:
     """Adds the wait. It is named only if just one call could be asking, since the title names none."""
-    pending = calls(family)
-    asking = {id: call for id, call in pending.items() if call["wait"]["kind"] == "question"} or pending
-    waits = [call["wait"] for call in asking.values()]
+    observed["calm_at"] = before["calm_at"] if before else 0
+    asides = [wait for thread in family.values() for wait in thread["summary"]["asides"].values()]
+    # One that the person skips leaves no record, but the title calms down.
+    asides = [wait for wait in asides if wait["since"] > observed["calm_at"] - _PANE_LAG_MS]
+    asking = _possibly_asking(calls(family), asides)
+    if asides and not asking:
+        return  # the title is about a question that holds nothing up
+    waits = list(asking.values())
     since = min((wait["since"] for wait in waits), default=observed["at"])
-    if before:
+    if before and not any(wait in asides for wait in waits):  # an aside has a time of its own
         continued = approval(before, family)
         since = continued["since"] if continued else max(since, before["at"])
+    general: Wait = {"kind": "permission", "label": "", "since": since}
     observed["calls"] = list(asking)
-    label = waits[0]["label"] if len(waits) == 1 else ""
-    observed["wait"] = {"kind": "permission", "label": label, "since": since}
+    observed["wait"] = {**waits[0], "since": since} if len(waits) == 1 else general
+
+
+def _possibly_asking(pending: dict[str, Call], asides: list[Wait]) -> dict[str, Wait]:
+    """The waits that a title may mean, by their calls' ids."""
+    if questions := {id: call["wait"] for id, call in pending.items() if call["asks"] == "surely"}:
+        return questions
+    if not asides:
+        return {id: call["wait"] for id, call in pending.items() if call["asks"] != "never"}
+    # The title asks anyway. So count only a call that is likely to ask, or a sleep until the answer comes.
+    likely = {id: call["wait"] for id, call in pending.items() if call["asks"] == "likely"}
+    return likely or {id: asides[0] for id, call in pending.items() if call["step"] == "sleep"}
 
 
 def _read(name: str) -> Shared:

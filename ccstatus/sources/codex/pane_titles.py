@@ -15,6 +15,7 @@ if TYPE_CHECKING:
         tty: int
         is_shell: bool
         asks: bool
+        has_plan_menu: bool
         text: str  # without the sign of activity
 
     class Candidate(TypedDict):
@@ -27,6 +28,8 @@ if TYPE_CHECKING:
 
 _TIMEOUT_SECONDS = 0.5
 _ASKING = ("[ ! ] Action Required", "[ . ] Action Required")
+# The menu after a plan shows in neither the title nor the rollout. This format searches the pane's screen.
+_PLAN_MENU = "C:stay in Plan mode"
 _SHELLS = ("sh", "bash", "dash", "zsh", "fish", "ksh", "tcsh", "nu")
 _NAME_CHARACTERS = 48  # Codex cuts the parts of a title at these lengths
 _PROJECT_CHARACTERS = 24
@@ -35,7 +38,7 @@ _ID_CHARACTERS = 29
 
 def read(socket: str) -> list[TitledPane]:
     """The server's panes, or none if it does not answer."""
-    fields = ("pane_id", "pane_tty", "pane_dead", "pane_current_command", "pane_title")
+    fields = ("pane_id", "pane_tty", "pane_dead", "pane_current_command", _PLAN_MENU, "pane_title")
     try:
         rows = tmux.rows(socket, ["list-panes", "-a"], *fields, timeout=_TIMEOUT_SECONDS)
     except programs.Failed:
@@ -86,4 +89,11 @@ def _parse_row(row: dict[str, str]) -> TitledPane:
     except OSError:
         tty = 0
     is_shell = row["pane_current_command"] in _SHELLS
-    return {"id": row["pane_id"], "tty": tty, "is_shell": is_shell, "asks": asks, "text": title.strip()}
+    return {
+        "id": row["pane_id"],
+        "tty": tty,
+        "is_shell": is_shell,
+        "asks": asks,
+        "has_plan_menu": row[_PLAN_MENU] != "0",
+        "text": title.strip(),
+    }

@@ -39,7 +39,10 @@ def _session(scan: Scan, id: str, family: Family, observed: Observation | None) 
     session["title"] = thread["name"] or None
     session["version"] = summary["version"] or None
     session["error"] = summary["error"] or None
+    session["resets_at"] = summary["resets_at"] or None
     session["unseen"] = summary["turn"] == "completed"
+    session["reply"], session["asks"] = summary["reply"] or (None, None)
+    session["transcript"] = thread["reading"][0]
     if observed:
         session["pane"] = observed["pane"]
     elif approvals.tty(scan, pid):  # the daemon has none, and its environment is its first client's
@@ -50,10 +53,14 @@ def _session(scan: Scan, id: str, family: Family, observed: Observation | None) 
         session["ended_tasks"] += member["summary"]["ended"]
         if member_id != id:
             _add_subagent(session, member_id, member)
+    for task in session["ended_tasks"]:
+        if task["ended_at"] < summary["prompted_at"]:
+            task["unseen"] = False  # the person has been there since
 
-    waits = [call["wait"] for call in approvals.calls(family).values() if call["wait"]["kind"] == "question"]
-    if not waits and observed and (approval := approvals.approval(observed, family)):
-        waits = [approval]
+    waits = [call["wait"] for call in approvals.calls(family).values() if call["asks"] == "surely"]
+    if observed and not waits:
+        shown = approvals.approval(observed, family) or approvals.plan_menu(observed, summary)
+        waits = [shown] if shown else []
     if waits:
         session["waits"] = sorted(waits, key=lambda wait: wait["since"])
         session.update({"state": "blocked", "since": session["waits"][0]["since"], "error": None})
@@ -62,7 +69,7 @@ def _session(scan: Scan, id: str, family: Family, observed: Observation | None) 
 
 def _add_subagent(session: Session, id: str, thread: Thread) -> None:
     summary = thread["summary"]
-    task = sessions.new_task(id, "subagent", summary["started_at"], summary["nickname"])
+    task = sessions.new_task(id, "subagent", summary["started_at"], summary["name"])
     task["agent_type"] = summary["role"] or None
     if summary["turn"] == "open":
         session["tasks"].append(task)

@@ -130,16 +130,28 @@ def _current_summary(scan: Scan, id: str, thread: Thread) -> rollout.Summary | N
         return _current_summary(scan, id, thread)
     stamp = cursor["stamp"]
     if cursor["behind"]:
-        # Go by the rollout's end alone. If no turn begins or ends there, one is under way.
         stamp = probes.stamp(path)
-        summary = {**summary, "turn": "open", "error": "", "calls": {}, "shells": {}, "ended": []}
-        for record in reversed(list(jsonl.backward(path, stamp[probes.SIZE], reach=limits.MIB))):
-            rollout.apply(summary, record, loaded_at)
+        summary = _from_the_end(summary, path, stamp[probes.SIZE], loaded_at)
     if not stamp or not summary["since"]:
         return None
     if probes.modified_ms(stamp) < loaded_at:  # resuming a thread writes nothing
         rollout.abandon(summary)
     return summary
+
+
+def _from_the_end(known: rollout.Summary, path: str, size: int, loaded_at: int) -> rollout.Summary:
+    """A summary by the rollout's end alone. If no turn begins or ends there, one is under way."""
+    summary: rollout.Summary = {**known, "shells": {}, "ended": []}
+    rollout.set_turn(summary, "open", known["since"])
+    for record in reversed(list(jsonl.backward(path, size, reach=limits.MIB))):
+        rollout.apply(summary, record, loaded_at)
+    return summary
+
+
+def steps_in_progress(path: str) -> list[str]:
+    """What the unanswered calls at the end of a rollout do, oldest first. Raises OSError."""
+    summary = _from_the_end(rollout.new_summary(), path, os.path.getsize(path), 0)
+    return [call["step"] for call in summary["calls"].values() if call["step"]]
 
 
 def _read_names(scan: Scan, home: str, found: dict[str, Thread]) -> None:

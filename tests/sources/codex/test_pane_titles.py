@@ -1,15 +1,18 @@
 """Codex's approvals and panes, from the titles of panes in a real tmux."""
 
+import os
 import shlex
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
+from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from ccstatus import collect
+from ccstatus import cache, collect, probes
 from ccstatus.sources.codex import approvals, pane_titles
 from tests.support.codex_threads import Codex
+from tests.support.in_process import set_clock
 from tests.support.sandbox import wait_for
 from tests.support.tmux import Tmux
 
@@ -108,6 +111,65 @@ def test_the_bars_own_server_is_asked_in_turn(sandbox, thread, monkeypatch):
     assert [shown() for _ in range(3)] == [("blocked", ["approve command: deploy"], pane.id)] * 3
 
 
+@pytest.mark.usefixtures("eager")
+def test_a_question_that_holds_nothing_up_is_no_alert_and_hides_none(server, thread):
+    thread.ask_aside("Keep the logo?")
+    pane = titled(server.new_pane(), ASKING)
+    assert shown() == ("working", [], pane.id)
+    thread.script('tools.exec_command({cmd: "make"})')
+    assert shown() == ("working", [], pane.id)
+    sleep = thread.call("sleep", duration_ms=60_000)
+    assert shown() == ("blocked", ["Keep the logo?"], pane.id)
+    thread.answer(sleep)
+    thread.script('tools.exec_command({cmd: "git push", sandbox_permissions: "require_escalated"})')
+    assert shown() == ("blocked", ["approve command: git push"], pane.id)
+
+
+@pytest.mark.usefixtures("eager")
+def test_a_skipped_question_no_longer_explains_the_title(server, thread):
+    thread.ask_aside("Keep the logo?", datetime.now(UTC) - timedelta(seconds=5))
+    pane = titled(server.new_pane(), WORKING)
+    assert shown() == ("working", [], pane.id)
+    thread.script('tools.exec_command({cmd: "rm -rf build"})')
+    titled(pane, ASKING)
+    assert shown() == ("blocked", ["approve command: rm -rf build"], pane.id)
+
+
+@pytest.mark.usefixtures("eager")
+def test_the_menu_after_a_plan_blocks_while_it_is_on_the_screen(server, thread, monkeypatch):
+    menu = "echo '3. No, stay in Plan mode'; read -r key; printf '\\033[2Jclosed'; exec sleep 600"
+    pane = titled(server.new_pane("sh", "-c", menu), "Fix the cart | shop")
+    pane.wait_for_text("Plan mode")
+    assert shown() == ("working", [], pane.id)
+    thread.write("event_msg", type="item_completed", item={"type": "Plan"})
+    thread.finish_turn()
+    assert shown() == ("blocked", ["approve plan"], pane.id)
+    pane.keys("Enter")
+    pane.wait_for_text("closed")
+    set_clock(monkeypatch, 10)
+    assert shown() == ("idle", [], pane.id)
+    monkeypatch.setattr(pane_titles, "read", None)  # tmux is asked no more
+    assert shown() == ("idle", [], pane.id)
+
+
+def test_titles_are_asked_for_less_often_while_nothing_happens(server, thread, monkeypatch):
+    for seconds, interval in ((0, 2000), (600, 10_000)):
+        set_clock(monkeypatch, seconds)
+        os.utime(thread.lock, (0, 0))  # which has long settled
+        began = probes.now_ms()
+        shown()
+        assert began + interval <= cache.load()["until"] <= probes.now_ms() + interval
+
+
+def test_the_first_releases_files_are_removed(sandbox, server, thread):
+    old = sandbox.state_dir / "codex-titles-1234abcd"
+    old.parent.mkdir(parents=True, exist_ok=True)
+    old.touch()
+    os.utime(old, (0, 0))
+    shown()
+    assert not old.exists()
+
+
 def test_jump_goes_to_the_titled_pane_and_not_to_the_daemons(sandbox, server, thread):
     pane = titled(server.new_pane(), ASKING)
     wait_for(lambda: sandbox.line() == "⚠ shop: needs permission")
@@ -140,7 +202,7 @@ def candidate(name="Fix the cart", cwd="/home/dev/shop", id="1" * 36, tty=0, is_
 
 def pane(title, id="%1", command="codex", tty=5):
     row = {"pane_id": id, "pane_tty": "", "pane_current_command": command, "pane_title": title}
-    return pane_titles._parse_row(row) | {"tty": tty}
+    return pane_titles._parse_row(row | {pane_titles._PLAN_MENU: "0"}) | {"tty": tty}
 
 
 TWIN = candidate(id="2" * 36)

@@ -16,7 +16,6 @@ from tests.support.tmux import Tmux
 pytestmark = pytest.mark.slow
 
 _CONFIG = """
-model = "mock-model"
 model_provider = "mock"
 approval_policy = "on-request"
 sandbox_mode = "read-only"
@@ -31,31 +30,69 @@ _OPTIONS = [{"label": colour, "description": colour} for colour in ("Red", "Blue
 _QUESTION = {"id": "colour", "header": "Colour", "question": "Which colour?", "options": _OPTIONS}
 # Every command asks first, so none needs Codex's own sandbox, which not every machine can nest in ours.
 _ESCALATED = {"sandbox_permissions": "require_escalated", "justification": "May I?"}
-# The call with which the model answers each prompt: its namespace, tool and arguments.
-_CALLS = {
-    "do:deploy": (None, "exec_command", {"cmd": "sleep 600", "yield_time_ms": 30_000, **_ESCALATED}),
-    "do:ask": ("message_user", "request_user_input", {"questions": [_QUESTION]}),
-    "do:serve": (None, "exec_command", {"cmd": "sleep 601", "yield_time_ms": 300, **_ESCALATED}),
-    "do:delegate": ("multi_agent_v1", "spawn_agent", {"message": "do:deploy"}),
+_DEPLOY = {"cmd": "sleep 600", "yield_time_ms": 30_000, **_ESCALATED}
+_SERVE = {"cmd": "sleep 601", "yield_time_ms": 300, **_ESCALATED}
+
+
+def _function(namespace, name, **arguments):
+    return {"type": "function_call", "namespace": namespace, "name": name, "arguments": json.dumps(arguments)}
+
+
+def _script(command):
+    code = f"text((await tools.exec_command({json.dumps(command)})).output)"  # which hides the process id
+    return {"type": "custom_tool_call", "name": "exec", "input": code}
+
+
+def _reply(text):
+    return {"type": "message", "role": "assistant", "content": [{"type": "output_text", "text": text}]}
+
+
+# The items with which the model answers each prompt, one after the other.
+_ANSWERS = {
+    "do:ask": [_function("message_user", "request_user_input", questions=[_QUESTION])],
+    "do:plan": [_reply("<proposed_plan>\n- Paint it\n</proposed_plan>")],
+    "do:aside": [
+        _function(None, "request_user_input_async", questions=[{"title": "Keep the logo?"}]),
+        _function("clock", "sleep", duration_ms=600_000),
+    ],
 }
+# Codex's default model calls its tools from a script. One that Codex does not know calls them directly.
+_SCRIPTED = _ANSWERS | {
+    "do:deploy": [_script(_DEPLOY)],
+    "do:serve": [_script(_SERVE)],
+    "do:delegate": [_function("collaboration", "spawn_agent", task_name="ship", message="do:deploy")],
+}
+_DIRECT = _ANSWERS | {
+    "do:deploy": [_function(None, "exec_command", **_DEPLOY)],
+    "do:serve": [_function(None, "exec_command", **_SERVE)],
+    "do:delegate": [_function("multi_agent_v1", "spawn_agent", message="do:deploy")],
+}
+_OTHER_MODEL = "mock-model"
+_LIMIT = {"type": "usage_limit_reached", "resets_at": 4_000_000_020}
 
 
 class _Responses(BaseHTTPRequestHandler):
     def do_POST(self):
         request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         prompt = ""
-        for item in request["input"] if request.get("tools") else []:
-            if item.get("type") == "function_call_output":
-                prompt = ""
-            elif item.get("role") == "user":
-                prompt = (re.findall(r"do:\w+", json.dumps(item)) or [prompt])[-1]
+        calls_answered = 0
+        has_tools = request.get("tools") or "additional_tools" in [i.get("type") for i in request["input"]]
+        for item in request["input"] if has_tools else []:
+            if item.get("type", "").endswith("call_output"):
+                calls_answered += 1
+            elif item.get("role") == "user" or item.get("type") == "agent_message":
+                prompts = re.findall(r"do:\w+", json.dumps(item))
+                if prompts:
+                    prompt = prompts[-1]
+                    calls_answered = 0
         if prompt == "do:fail":
             return self._send(400, json.dumps({"error": {"message": "Out of credit"}}))
-        item = {"type": "message", "role": "assistant", "content": [{"type": "output_text", "text": "Done."}]}
-        if prompt:
-            namespace, name, arguments = _CALLS[prompt]
-            item = {"type": "function_call", "call_id": uuid4().hex, "namespace": namespace, "name": name}
-            item["arguments"] = json.dumps(arguments)
+        if prompt == "do:limit":
+            return self._send(429, json.dumps({"error": _LIMIT}))
+        answers = (_DIRECT if request["model"] == _OTHER_MODEL else _SCRIPTED).get(prompt, [])
+        item = _reply("Done. Ship it?")
+        if answers[calls_answered:]:
+            item = answers[calls_answered] | {"call_id": uuid4().hex}
         events = [
             {"type": "response.output_item.done", "item": item},
             {"type": "response.completed", "response": {"id": uuid4().hex}},
@@ -106,16 +143,46 @@ class Client:
         return wait_for(as_expected, lambda: f"{self.sandbox.snapshot()}\n{self.pane.screen()}", interval=0.2)
 
 
-@pytest.mark.parametrize("options", [(), ("--no-daemon",)], ids=["daemon", "no-daemon"])
-def test_two_clients_through_every_state(sandbox, options):
+def start(sandbox, model=None):
+    """Seals the sandbox, and returns a tmux server in which Codex can run."""
     codex, tmux = require("CCSTATUS_TEST_CODEX"), require("tmux")
     api = MockApi(seal(sandbox, Path(codex).resolve().parents[1], Path(tmux).resolve().parents[1]))
     api.RequestHandlerClass = _Responses
     sandbox.enter_context(api)
     sandbox.env |= {"MOCK_KEY": "only-good-for-the-mock-api", "SHELL": require("bash")}
     (sandbox.home / ".codex").mkdir()
-    (sandbox.home / ".codex/config.toml").write_text(_CONFIG.format(url=api.url, home=sandbox.home))
-    server = Tmux(sandbox, tmux, size=(120, 40))
+    chosen = f'model = "{model}"' if model else ""
+    (sandbox.home / ".codex/config.toml").write_text(chosen + _CONFIG.format(url=api.url, home=sandbox.home))
+    return Tmux(sandbox, tmux, size=(120, 40))
+
+
+def test_a_plan_a_limit_and_a_question_on_the_side(sandbox):
+    shop = Client(sandbox, start(sandbox), "shop", require("CCSTATUS_TEST_CODEX"))
+    shop.submit("do:limit")
+    stopped = shop.expect("error")
+    assert (stopped["error"], stopped["resets_at"]) == ("usage limit", _LIMIT["resets_at"] * 1000)
+
+    shop.submit("do:aside")
+    shop.expect("blocked", waits=["Keep the logo?"])
+    shop.pane.keys("Escape")
+    shop.expect("idle")
+
+    shop.submit("/plan")
+    shop.submit("do:plan")
+    shop.pane.wait_for_text("Implement this plan?")
+    shop.expect("blocked", waits=["approve plan"])
+    shop.pane.keys("Escape")
+    shop.expect("idle")
+
+
+@pytest.mark.parametrize(
+    ("model", "options"),
+    [(None, ()), (None, ("--no-daemon",)), (_OTHER_MODEL, ())],
+    ids=["daemon", "no-daemon", "other-model"],
+)
+def test_two_clients_through_every_state(sandbox, model, options):
+    server = start(sandbox, model)
+    codex = require("CCSTATUS_TEST_CODEX")
     blog, shop = (Client(sandbox, server, project, codex, *options) for project in ("blog", "shop"))
     approval = ["approve command: sleep 600"]
 
@@ -135,12 +202,13 @@ def test_two_clients_through_every_state(sandbox, options):
     blog.expect("blocked", waits=["Which colour?"])
     blog.pane.wait_for_text("Which colour?")
     blog.pane.keys("Enter")
-    assert blog.expect("idle")["unseen"]
+    done = blog.expect("idle")
+    assert (done["unseen"], done["reply"], done["asks"]) == (True, "Ship it?", True)
 
     blog.submit("do:serve")
     blog.expect("blocked", waits=["approve command: sleep 601"])
     blog.pane.keys("Enter")
-    blog.expect("idle", tasks=["shell"])
+    assert blog.expect("idle", tasks=["shell"])["tasks"][0]["command"] == "sleep 601"
     blog.submit("/stop")
     blog.expect("idle")
 

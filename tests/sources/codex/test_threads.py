@@ -3,6 +3,7 @@
 import fcntl
 import json
 import os
+import re
 import sys
 import time
 from datetime import UTC, datetime, timedelta
@@ -10,6 +11,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from ccstatus import collect
+from ccstatus.model import sessions
 from ccstatus.reading import scan
 from ccstatus.sources.codex import locks
 from tests.support.codex_threads import Codex
@@ -86,7 +88,7 @@ def test_a_call_alone_is_no_prompt(thread):
 
 @pytest.mark.parametrize("message", ["Out of credit", json.dumps({"error": {"message": "Out of credit"}})])
 def test_a_failed_turn_is_an_error_until_the_next(thread, message):
-    thread.finish_turn(error=message)
+    thread.finish_turn(message=message)
     assert (only()["state"], only()["error"]) == ("error", "Out of credit")
     thread.start_turn()
     assert (only()["state"], only()["error"]) == ("working", None)
@@ -113,6 +115,140 @@ def test_only_the_heading_of_a_fresh_command_starts_a_task(thread):
     thread.end_shell("2")
     thread.start_shell("true", "2")
     assert only()["tasks"] == []
+
+
+RUNS = {"wall_time_seconds": 0.3, "session_id": 7, "output": ""}
+EXITED = {"wall_time_seconds": 0.1, "exit_code": 0, "output": json.dumps(RUNS)}
+MAKE = 'tools.exec_command({cmd: "make"})'
+LS = 'tools.exec_command({cmd: "ls"})'
+POLL = "tools.write_stdin({session_id: 7})"
+
+
+@pytest.mark.parametrize(
+    ("script", "printed", "tasks"),
+    [
+        pytest.param(MAKE, [RUNS], [("7", "make")], id="one"),
+        pytest.param(MAKE, ["It began.", json.dumps(RUNS, indent=2)], [("7", "make")], id="indented"),
+        pytest.param(f"{LS}; {MAKE}", [EXITED, RUNS], [("7", "make")], id="the second"),
+        pytest.param(
+            f"[{MAKE}, {LS}]", [[{"value": RUNS}, {"value": EXITED}]], [("7", "make")], id="settled"
+        ),
+        pytest.param(f"{LS}; {MAKE}", [RUNS], [("7", None)], id="which one is unknown"),
+        pytest.param(
+            f"for (;;) {MAKE}", [RUNS, RUNS | {"session_id": 8}], [("7", "make"), ("8", "make")], id="loop"
+        ),
+        pytest.param(MAKE, [EXITED], [], id="exited"),
+        pytest.param(MAKE, ['{"session_id": 7}'], [], id="the command's own output"),
+        pytest.param(POLL, [RUNS], [], id="only polled"),
+        pytest.param(f"{POLL}; {LS}", [RUNS, EXITED], [], id="polled beside another"),
+    ],
+)
+def test_a_script_leaves_running_what_it_prints_as_running(thread, script, printed, tasks):
+    thread.print(thread.script(script), *printed)
+    assert [(task["id"], task["command"]) for task in only()["tasks"]] == tasks
+
+
+def test_a_script_that_outlasts_its_call_can_still_start_a_command(sandbox, thread):
+    thread.print(thread.script(MAKE), heading="Script running with cell ID 3")
+    call = thread.call("wait", cell_id="3")
+    assert re.search(r"working \w+  make", sandbox.run("list").stdout)
+    thread.print(call, RUNS)
+    assert [task["command"] for task in only()["tasks"]] == ["make"]
+
+
+def soon(seconds):
+    return datetime.now(UTC) + timedelta(seconds=seconds)
+
+
+def failures():
+    return [task["command"] for task in sessions.failed_tasks(only())]
+
+
+def test_failures_stay_however_many_succeed_until_the_next_prompt(sandbox, thread):
+    sandbox.first_ran_yesterday()
+    for number in range(30):
+        thread.start_shell(f"job {number}", str(number))
+    thread.finish_turn()
+    for number in range(30):
+        thread.end_shell(str(number), exit_code=int(number < 12))
+    assert failures() == [f"job {number}" for number in range(12)]
+    assert len(only()["ended_tasks"]) == 22
+    thread.start_turn(soon(1))
+    assert failures() == []
+
+
+def test_a_failure_is_no_news_if_the_model_waits_for_it(sandbox, thread):
+    sandbox.first_ran_yesterday()
+    thread.start_shell("pytest", "7")
+    thread.script(POLL)
+    thread.end_shell("7", 1)
+    assert (failures(), len(only()["ended_tasks"])) == ([], 1)
+
+
+@pytest.mark.parametrize(("script", "command"), [(MAKE, "make"), (f"{LS}; {MAKE}", None)])
+def test_codex_lists_the_commands_that_a_script_does_not_print(thread, script, command):
+    thread.print(thread.script(script))
+    thread.list_shells({"7": {"status": "Running"}, "8": {"status": "Exited"}, "9": {"status": "Running"}})
+    thread.list_shells({"9": None})
+    assert [(task["id"], task["command"]) for task in only()["tasks"]] == [("7", command)]
+    thread.end_shell("7", command="make")
+    assert [task["description"] for task in only()["ended_tasks"]] == ["make"]
+
+
+def test_a_subagent_has_its_tasks_name_and_nothing_of_the_history_that_it_inherits(thread):
+    child = thread.subagent("Euclid", agent_path="/root/find_uses", subagent_history_start_ordinal=3)
+    child.start_shell("the parent's", "7")
+    child.start_turn()
+    assert [task["description"] for task in only()["tasks"]] == ["find_uses"]
+
+
+@pytest.mark.parametrize(
+    ("reply", "expected"),
+    [("Built.\n\nShip it?", ("Ship it?", True)), ("Built.", ("Built.", False)), (None, (None, None))],
+)
+def test_a_finished_turn_has_the_end_of_its_reply(thread, reply, expected):
+    thread.finish_turn(reply)
+    assert (only()["reply"], only()["asks"]) == expected
+
+
+@pytest.mark.parametrize(
+    ("is_answered", "expected"), [(False, ("Keep it?", True)), (True, ("Built.", False))]
+)
+def test_a_question_that_held_nothing_up_is_asked_at_the_end(thread, is_answered, expected):
+    call = thread.ask_aside("Keep it?")
+    assert only()["state"] == "working"
+    if is_answered:
+        thread.answer_aside(call)
+    thread.finish_turn("Built.")
+    assert (only()["reply"], only()["asks"]) == expected
+
+
+def local(*moment):
+    return int(datetime(*moment).timestamp()) * 1000
+
+
+@pytest.mark.parametrize(
+    ("kind", "message", "error", "resets_at"),
+    [
+        (
+            "usage_limit_exceeded",
+            "or try again at Aug 1st, 2031 1:53 AM.",
+            "usage limit",
+            local(2031, 8, 1, 1, 53),
+        ),
+        ("usage_limit_exceeded", "Try again at 12:05 PM.", "usage limit", local(2030, 5, 4, 12, 5)),
+        ("usage_limit_exceeded", "Try again later.", "usage limit", None),
+        ("usage_limit_exceeded", "Quota exceeded. Check your plan.", "no credit", None),
+        ({"response_too_many_failed_attempts": {"http_status_code": 429}}, "", "throttled", None),
+        ({"http_connection_failed": {"http_status_code": 401}}, "", "login expired", None),
+        ("server_overloaded", "", "overloaded", None),
+        ("context_window_exceeded", "", "prompt too long", None),
+        ({"http_connection_failed": {"http_status_code": None}}, "No route", "No route", None),
+    ],
+)
+def test_an_error_says_its_kind(thread, kind, message, error, resets_at):
+    thread.finish_turn(at=datetime(2030, 5, 4, 9).astimezone(UTC), message=message, codex_error_info=kind)
+    assert (only()["state"], only()["error"], only()["resets_at"]) == ("error", error, resets_at)
 
 
 def test_subagents_and_their_commands_and_questions_go_under_the_root(thread):

@@ -1,0 +1,112 @@
+"""Reads the JavaScript through which most models call their tools, and what it prints. Pure.
+
+The script is never run, so only what it spells out is known: `tools.exec_command({cmd: "make"})`.
+"""
+
+from __future__ import annotations
+
+from ccstatus.model import fields
+from ccstatus.reading import jsonl
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+
+    from ccstatus.model.schema import Json
+
+_STRING = '"'  # begins the token of a string, whatever its quotes were
+_ESCAPES = {"n": "\n", "t": "\t", "r": "\r", "\n": ""}
+_READ_CHARACTERS = 256 << 10
+
+
+def tool_calls(script: str) -> list[tuple[str, Json]]:
+    """Each call's tool, and those of its arguments that are plain strings. A lone one is `input`."""
+    tokens = [*_tokens(script[:_READ_CHARACTERS]), "", "", "", ""]
+    constants: dict[str, str] = {}
+    calls: list[tuple[str, Json]] = []
+    arguments: Json = {}
+    depth = 0  # of parentheses, since the last call began
+    for index, token in enumerate(tokens):
+        depth += {"(": 1, ")": -1}.get(token, 0)
+        if token == ")" and not depth:
+            arguments = {}
+        match tokens[index : index + 5]:
+            case ["tools", ".", tool, "(", first]:
+                arguments = {"input": _string(first, constants)}
+                calls.append((tool, arguments))
+                depth = 0
+            case ["const", name, "=", value, after] if after not in ("+", ".", "?"):  # not part of more
+                constants[name] = _string(value, constants)
+            case [_, ":", value, "," | "}", _]:
+                arguments.setdefault(token.removeprefix(_STRING), _string(value, constants))
+            case ["{" | ",", name, "," | "}", _, _] if name in constants:  # as in `{cmd}`
+                arguments.setdefault(name, constants[name])
+    return calls
+
+
+def session_ids(printed: list[str]) -> list[str]:
+    """The process id in each result of a command that a script has printed. Empty for one that has ended."""
+    ids = []
+    for item in printed:
+        if item.startswith(("{", "[")) and "wall_time_seconds" in item:
+            for value in jsonl.parse(f'{{"value":{item}}}'.encode(errors="replace")):
+                ids += [str(fields.number(result, "session_id") or "") for result in _results(value)]
+    return ids
+
+
+def _results(value: object, depth: int = 5) -> list[Json]:
+    """The results of commands in a value, also inside its lists and objects."""
+    if isinstance(value, dict) and "wall_time_seconds" in value:
+        return [value]
+    if not depth or not isinstance(value, dict | list):
+        return []
+    items = value.values() if isinstance(value, dict) else value
+    return [result for item in items for result in _results(item, depth - 1)]
+
+
+def _string(token: str, constants: dict[str, str]) -> str:
+    return token[1:] if token.startswith(_STRING) else constants.get(token, "")
+
+
+def _tokens(script: str) -> Iterator[str]:
+    """Words, strings and single signs. Comments and spaces are left out."""
+    index = 0
+    while index < len(script):
+        character = script[index]
+        end = index + 1
+        if character in "\"'`":
+            value, end = _read_string(script, index)
+            yield _STRING + value
+        elif script.startswith(("//", "/*"), index):
+            closing = "\n" if script[end] == "/" else "*/"
+            found = script.find(closing, index + 2)
+            end = len(script) if found < 0 else found + len(closing)
+        elif not character.isspace():
+            while _is_in_word(character) and _is_in_word(script[end : end + 1]):
+                end += 1
+            yield script[index:end]
+        index = end
+
+
+def _is_in_word(character: str) -> bool:
+    return character.isalnum() or character in ("_", "$")
+
+
+def _read_string(script: str, start: int) -> tuple[str, int]:
+    """The value of the string that begins at `start`, and the index after it."""
+    value = []
+    index = start + 1
+    while index < len(script) and script[index] != script[start]:
+        if script[index] != "\\":
+            value.append(script[index])
+            index += 1
+            continue
+        escaped = script[index + 1 : index + 2]
+        digits = script[index + 2 : index + 6]
+        if escaped == "u" and len(digits) == 4 and not digits.strip("0123456789abcdefABCDEF"):
+            value.append(chr(int(digits, 16)))
+            index += 6
+        else:
+            value.append(_ESCAPES.get(escaped, escaped))
+            index += 2
+    return "".join(value), index + 1
