@@ -1,5 +1,6 @@
 """What must hold on a Mac, tried on a simulated one."""
 
+import os
 import sys
 
 import pytest
@@ -66,6 +67,12 @@ def test_a_tasks_output_is_found_outside_tmpdir(sandbox, mac):
     log = sandbox.client("busy").transcript
     log.output(log.shell("Build the site")).write_text("built\n")
     assert sandbox.output(CCSTATUS, "tail", "build") == "built\n"
+
+
+def test_where_no_record_names_it_the_output_is_sought_in_tmp(sandbox, mac):
+    sandbox.client("busy").transcript.monitor()
+    (session,) = sandbox.snapshot()["sessions"]
+    assert session["tasks"][0]["output"].startswith(f"/tmp/claude-{os.getuid()}/")
 
 
 def test_a_failing_program_is_noticed_under_a_bar_that_ignores_sigchld(sandbox, mac):

@@ -295,6 +295,36 @@ def test_from_cold_the_first_reply_leads_back_past_clear(client):
     assert running() == ["b1"]
 
 
+def test_what_began_and_ended_between_two_clears_while_no_bar_ran(client, log):
+    first_id = client.session_id
+    log.shell(task="b1")
+    log.shell(task="b2")
+    assert running() == ["b1", "b2"]
+    client.clear()
+    between = client.transcript
+    between.shell("Serve the site", task="b3")
+    between.finish("b1", "failed")
+    between.record("assistant", message={"stop_reason": "end_turn"}, session_id=first_id)
+    client.clear()
+    assert running() == ["b2", "b3"]
+    assert only_session()["tasks"][1]["description"] == "Serve the site"
+    assert [(task["id"], task["status"]) for task in only_session()["ended_tasks"]] == [("b1", "failed")]
+
+
+def test_from_cold_a_shell_is_found_before_the_first_reply_after_clear(client, log):
+    log.shell("Serve the site", task="b1")
+    client.clear()
+    client.set_status("shell")
+    assert [task["description"] for task in only_session()["tasks"]] == ["Serve the site"]
+
+
+def test_the_title_does_not_survive_clear(client):
+    client.update(name="Fix the cart", nameSource="auto", nameSince=int(time.time() * 1000) - 1000)
+    assert only_session()["title"] == "Fix the cart"
+    client.clear()
+    assert only_session()["title"] is None
+
+
 def test_a_branch_copies_history_and_revives_nothing(client, log):
     log.shell(task="b1")
     log.shell(task="b2")

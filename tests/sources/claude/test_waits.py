@@ -225,3 +225,31 @@ def test_an_approved_call_that_still_runs_is_not_the_next_prompt(client):
     snapshot()
     client.set_status("waiting")
     assert waits() == GENERAL
+
+
+@pytest.fixture
+def command_of_subagent(client):
+    """A subagent's command began two seconds ago and runs on. Its transcript does not say so."""
+    log = client.transcript
+    log.age = 9
+    agent = log.agent(log.subagent(task="a1"))
+    agent.age = 2
+    agent.call("Bash", {"command": "allowed long ago"})
+    log.output("b-running").touch()
+    os.utime(log.outputs, (0, 0))
+    log.age = 0
+
+
+def test_a_subagents_running_command_is_not_named_while_an_unwritten_call_asks(client, command_of_subagent):
+    client.set_status("waiting")
+    assert waits() == GENERAL
+    client.transcript.call("Bash", DEPLOY)
+    assert waits() == [("permission", "approve Bash: deploy staging")]
+
+
+def test_nor_while_another_subagent_asks(client, command_of_subagent):
+    log = client.transcript
+    log.agent(log.subagent(task="a2")).call("Write", {"file_path": "cart.py"})
+    log.reply()
+    client.set_status("waiting")
+    assert waits() == [("permission", "approve Write: cart.py")]
