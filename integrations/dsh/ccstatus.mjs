@@ -1,5 +1,5 @@
 // Reports the sessions of dsh. Jobs have no `output`: reading it would take it away from the model.
-import { newTask, permissionWait, shellTask, wait } from "../shared/family.mjs"
+import { newTask, permissionWait, replyEnd, shellTask, wait } from "../shared/family.mjs"
 import { startReporter } from "../shared/reporter.mjs"
 import { Tracker } from "../shared/tracker.mjs"
 
@@ -55,6 +55,9 @@ export function apply(context) {
 const HANDLERS = {
   "session/title"(session, { title }) {
     if (session.rootId === session.id) session.title = title // a subagent keeps its label
+  },
+  "assistant/message"(session, { message }) {
+    session.reply = replyEnd(message.content.findLast((block) => block.type === "text")?.text)
   },
   "turn/end"(session, { reason }) {
     session.outcome = OUTCOMES[reason.kind] ?? "interrupted"

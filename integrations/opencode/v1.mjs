@@ -1,5 +1,5 @@
 // Reports the sessions of opencode 1, which runs its plugins in the client's own process.
-import { permissionWait, wait } from "../shared/family.mjs"
+import { permissionWait, replyEnd, wait } from "../shared/family.mjs"
 import { startReporter } from "../shared/reporter.mjs"
 import { Tracker } from "../shared/tracker.mjs"
 
@@ -21,6 +21,10 @@ const HANDLERS = {
   "session.deleted": (tracker, { info }) => tracker.forget(info.id),
   "session.status": statusChanged,
   "session.error": failed,
+  "message.part.updated"(tracker, { part }) {
+    // The person's own text has no times.
+    if (part.type === "text" && part.time?.end) tracker.session(part.sessionID).reply = replyEnd(part.text)
+  },
   "permission.asked"(tracker, { id, sessionID, permission, patterns, metadata }) {
     const subject = metadata?.command ?? patterns?.join?.(", ")
     tracker.session(sessionID).waits.set(id, permissionWait(permission, subject, Date.now()))

@@ -1,6 +1,6 @@
 // Reports the sessions that one opencode 2 client shows. As a terminal plugin it has that client's pid.
 // The client's store says what is so now. Events add when it began and how a turn ended.
-import { atRest, permissionWait, reportOf, shellTask, wait } from "../shared/family.mjs"
+import { atRest, permissionWait, replyEnd, reportOf, shellTask, wait } from "../shared/family.mjs"
 import { startReporter } from "../shared/reporter.mjs"
 
 const OUTCOMES = {
@@ -27,6 +27,7 @@ export default {
 
 class Client {
   #turns = new Map() // by session id: the last start or end that we heard
+  #replies = new Map() // by session id: the last text of that turn
   #askedAt = new Map() // by permission or form id
   #backgroundShells = new Map() // by shell id: {sessionId, task}
   #visitedAt = new Map() // by session id: when it was last brought on screen
@@ -40,6 +41,9 @@ class Client {
   hear({ type, created, data }) {
     if (type in OUTCOMES) {
       this.#turns.set(data.sessionID, { at: created, outcome: OUTCOMES[type], error: data.error?.message })
+      if (type === "session.execution.started") this.#replies.delete(data.sessionID)
+    } else if (type === "session.text.ended") {
+      this.#replies.set(data.sessionID, replyEnd(data.text))
     } else if (type === "permission.asked" || type === "form.created") {
       this.#askedAt.set((data.form ?? data).id, created)
     } else if (type === "session.tool.success" && data.metadata?.shellID) {
@@ -87,7 +91,8 @@ class Client {
     const { at: since, outcome, error } = heard?.at >= storedAt ? heard : { at: storedAt }
     const waits = this.#waits(id, since)
     const tasks = this.#shells(id, location, running)
-    return { id, cwd: location.directory, title, agentType, running, since, outcome, error, waits, tasks }
+    const reply = this.#replies.get(id)
+    return { id, cwd: location.directory, title, agentType, running, since, outcome, error, reply, waits, tasks }
   }
 
   #waits(sessionId, turnStart) {

@@ -1,9 +1,11 @@
 // A family is a root session followed by the child sessions under it, and makes one report. A session is
-// {id, cwd, title, agentType, running, since, outcome, error, waits, tasks}. `since` is when its last turn
-// began or, once that is over, ended; `outcome` is then "finished", "failed" or "interrupted".
+// {id, cwd, title, agentType, running, since, outcome, error, reply, waits, tasks}. `since` is when its last
+// turn began or, once that is over, ended; `outcome` is then "finished", "failed" or "interrupted".
 // A task that is over also has `status` and `ended_at`.
 
 const ENDED_TASKS_KEPT = 10
+const REPLY_LENGTH = 1000 // enough for a question and its options
+const CODE_BLOCK = /^[ \t]*(`{3,}|~{3,})[^`\n]*\n[^]*?(^[ \t]*\1+[ \t\r]*$|(?![^]))/gm
 
 export function reportOf(family) {
   const [root] = family
@@ -14,13 +16,15 @@ export function reportOf(family) {
   const tasks = family.flatMap((session) => session.tasks)
   const ended = tasks.filter((task) => task.ended_at).sort((a, b) => a.ended_at - b.ended_at)
   const state = stateOf(root, waits)
+  const finished = state === "idle" && root.outcome === "finished"
   return {
     id: root.id,
     cwd: absolutePath(root.cwd),
     title: text(root.title),
     state,
     since: waits[0]?.since ?? root.since,
-    unseen: state === "idle" && root.outcome === "finished",
+    unseen: finished,
+    reply: finished ? root.reply : undefined,
     error: state === "error" ? text(root.error) : undefined,
     waits,
     tasks: [...tasks.filter((task) => !task.ended_at), ...subagents.map(subagentTask)],
@@ -30,6 +34,11 @@ export function reportOf(family) {
 
 export function atRest(family) {
   return family.every((session) => !session.running && session.tasks.every((task) => task.ended_at))
+}
+
+/** The end of a reply, for ccstatus to sum up. Code blocks go first, or a cut could turn one into prose. */
+export function replyEnd(reply) {
+  return text(reply)?.replace(CODE_BLOCK, "").trimEnd().slice(-REPLY_LENGTH)
 }
 
 export function wait(kind, label, since) {

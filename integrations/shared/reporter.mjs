@@ -8,7 +8,8 @@ const SETTLE_MS = 100 // events come in bursts, and the states in between are no
 const POLL_MS = 1000 // for changes that come with no event, and to try a failed write again
 const FILE_BYTES = 64 * 1024
 const LABEL_LENGTH = 512 // more than ccstatus keeps, even in emoji, so that it marks the cut
-const PATH_LENGTH = 4096
+const LONG_FIELDS = ["cwd", "output", "reply"]
+const LONG_LENGTH = 4096
 
 /**
  * Publishes what `describe()` returns, until `stop()`.
@@ -88,7 +89,7 @@ function encode(report) {
 
 function shorten(key, value) {
   if (typeof value !== "string") return value
-  return value.slice(0, key === "cwd" || key === "output" ? PATH_LENGTH : LABEL_LENGTH).toWellFormed()
+  return value.slice(0, LONG_FIELDS.includes(key) ? LONG_LENGTH : LABEL_LENGTH).toWellFormed()
 }
 
 function stateHome() {

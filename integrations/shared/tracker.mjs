@@ -17,6 +17,7 @@ export class Tracker {
     if (running === Boolean(session.running)) return
     Object.assign(session, { running, since: Date.now() })
     session.waits.clear()
+    if (running) session.reply = undefined
   }
 
   /** Forgets a session and, if it is a root, its children. */

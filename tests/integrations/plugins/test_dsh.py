@@ -117,3 +117,10 @@ def test_the_entry_is_disabled_only_when_the_plugin_has_gone(sandbox, monkeypatc
     monkeypatch.setattr(installation, "integrations", lambda: plugin.parents[1])
     expression = json.loads(setup.TARGETS["dsh"]().partition("disabled: !!js ")[2])
     assert json.loads(sandbox.output(require("node"), "--print", expression)) is not is_there
+
+
+def test_a_finished_turn_gives_the_end_of_its_reply(sandbox, dsh):
+    content = [{"type": "text", "text": "Tidied up.\n\nShall I push?"}]
+    dsh.record("assistant/message", {"message": {"content": content}})
+    dsh.end()
+    shown(sandbox, {"reply": "Shall I push?", "asks": True})

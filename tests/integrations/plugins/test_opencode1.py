@@ -112,3 +112,23 @@ def test_odd_events_change_nothing_else(sandbox, opencode):
     opencode.emit("session.updated", info={"id": "a", "directory": "shop", "title": ["x"]})
     opencode.emit("permission.asked", id="p", permission={}, patterns=3)
     shown(sandbox, {"id": "a", "cwd": "", "title": None, "waits": [{"label": "needs permission"}]})
+
+
+@pytest.mark.parametrize(
+    ("text", "reply", "asks"),
+    [
+        ("Tidied up. " * 500 + "\n\nShall I push?", "Shall I push?", True),
+        ("Here is the test.\n\n```\n" + "Is it ready?\n" * 500 + "```", "Here is the test.", False),
+    ],
+    ids=["a long reply", "a long code block"],
+)
+def test_a_finished_turn_gives_the_end_of_its_reply(sandbox, opencode, text, reply, asks):
+    part = {"type": "text", "sessionID": "a"}
+    opencode.emit("message.part.updated", part=part | {"text": text, "time": {"start": 1, "end": 2}})
+    opencode.emit("message.part.updated", part=part | {"text": "Is this the person's own?"})
+    opencode.status("idle")
+    shown(sandbox, {"reply": reply, "asks": asks})
+    assert all(path.stat().st_size < 2000 for path in sandbox.state_dir.glob("reports/*.json"))
+    opencode.status("busy")
+    opencode.status("idle")
+    shown(sandbox, {"state": "idle", "reply": None})

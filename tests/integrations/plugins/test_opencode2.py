@@ -146,3 +146,13 @@ def test_odd_events_are_ignored_and_an_unreadable_store_shows_nothing_stale(sand
     shown(sandbox)
     opencode.change(tabs=[])
     shown(sandbox, {"state": "blocked"})
+
+
+def test_a_finished_turn_gives_the_end_of_its_reply(sandbox, opencode):
+    opencode.begin()
+    opencode.emit("session.text.ended", {"sessionID": "a", "text": "Tidied up.\n\nShall I push?"})
+    opencode.end()
+    shown(sandbox, {"reply": "Shall I push?", "asks": True})
+    opencode.begin()
+    opencode.end()
+    shown(sandbox, {"state": "idle", "reply": None})
