@@ -27,7 +27,9 @@ class Progress:
         owners = list(filter(self._same_process, snapshot["sessions"]))
         ends = [task for owner in owners for task in owner["ended_tasks"] if task["id"] == self.task["id"]]
         if ends:
-            self.alive_at, self.outcome = max((task["ended_at"], task["status"]) for task in ends)
+            self.task = last = max(ends, key=lambda task: task["ended_at"])
+            self.alive_at = last["ended_at"]
+            self.outcome = last["status"]
         elif now - self.alive_at >= _GRACE_MS:
             self.outcome = "ended" if owners else "lost its session"
 

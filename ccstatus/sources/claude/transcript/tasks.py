@@ -56,7 +56,7 @@ def add_to(scan: Scan, reading: Reading, session: Session, status: Status | None
         elif reading["caught_up"] and not may_be_taken_over:  # else a record further on may know better
             task_table.end(table, task_events.end(id, *end, carrier="inferred"))
     for finished in table["recent"]:
-        shown = _shown(scan, reading, finished["task"], None)
+        shown = _shown(scan, reading, finished["task"], found.get(finished["end"]["id"]))
         session["ended_tasks"].append(sessions.ended(shown, finished["end"]["status"], finished["end"]["at"]))
     if reading["caught_up"]:
         agents.retire(scan, reading, found, agents_may_run=status["word"] not in ("idle", "shell"))
