@@ -34,7 +34,9 @@ _LAUNCHD_COMMENT = """\
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("target", choices=TARGETS, help="the program to configure")
+    parser.add_argument(
+        "target", nargs="?", choices=TARGETS, metavar="TARGET", help=f"one of {', '.join(TARGETS)}"
+    )
     parser.add_argument(
         "--watch",
         action="store_true",
@@ -43,6 +45,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
+    if not args.target:
+        raise CommandError(f"name one of {', '.join(TARGETS)}", status=2)
     targets = WATCH_TARGETS if args.watch else TARGETS
     if args.target not in targets:
         raise CommandError(f"--watch is only for {', '.join(WATCH_TARGETS)}", status=2)
