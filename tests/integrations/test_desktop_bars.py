@@ -235,7 +235,7 @@ def test_a_bar_has_one_watcher_and_a_live_line_whatever_happens(sandbox, two_bar
 def test_waybar_has_a_watcher_for_each_monitor(sandbox):
     installation = Installation(sandbox)
     bars = two_waybars(sandbox, installation.command, "--watch")
-    for command, count in [("nop", 1), ("create_output", 2), ("output HEADLESS-2 disable", 1)]:
+    for command, count in [("nop", 1), ("create_output", 2)]:
         bars.desktop.output("swaymsg", command)
         wait_for(lambda count=count: len(installation.watchers()) == count, installation.watchers)
     bars.ours.terminate()

@@ -151,7 +151,7 @@ def test_a_script_leaves_running_what_it_prints_as_running(thread, script, print
 def test_a_script_that_outlasts_its_call_can_still_start_a_command(sandbox, thread):
     thread.print(thread.script(MAKE), heading="Script running with cell ID 3")
     call = thread.call("wait", cell_id="3")
-    assert re.search(r"working \w+  make", sandbox.run("list").stdout)
+    assert re.search(r"working +\w+  make", sandbox.run("list").stdout)
     thread.print(call, RUNS)
     assert [task["command"] for task in only()["tasks"]] == ["make"]
 
