@@ -318,6 +318,20 @@ def test_from_cold_a_shell_is_found_before_the_first_reply_after_clear(client, l
     assert [task["description"] for task in only_session()["tasks"]] == ["Serve the site"]
 
 
+def test_coming_back_to_a_session_does_not_rewrite_how_its_subagent_ended(client, log):
+    first_id = client.session_id
+    log.age = 10
+    log.subagent(task="a1")
+    assert running() == ["a1"]
+    client.clear()
+    client.transcript.finish("a1", "failed")
+    assert running() == []
+    client.update(sessionId=first_id, sessionSince=int(time.time() * 1000))
+    log.age = 0
+    log.finish("a1", "stopped")  # the client declares it so, as this transcript has no end
+    assert [task["status"] for task in only_session()["ended_tasks"]] == ["failed"]
+
+
 def test_the_title_does_not_survive_clear(client):
     client.update(name="Fix the cart", nameSource="auto", nameSince=int(time.time() * 1000) - 1000)
     assert only_session()["title"] == "Fix the cart"

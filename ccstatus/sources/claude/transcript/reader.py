@@ -205,10 +205,12 @@ def _enter_start(reading: Reading, start: Start, owner: str, workflow: str, plac
 def _enter_end(reading: Reading, end: End) -> None:
     if teammate := reading["teammates"].get(end["id"]):
         end["id"] = teammate["id"]
-    # A process that resumes a session declares its tasks stopped, though they run on in the one that left it.
+    # Resuming a session declares its open tasks stopped, though they may run on or have ended elsewhere.
     is_hearsay = end["status"] == "stopped" and end["carrier"] != "result" and bool(reading["writer"])
-    if not (is_hearsay and end["id"] in reading["table"]["running"]):
-        task_table.end(reading["table"], end)
+    table = reading["table"]
+    is_known = end["id"] in table["running"] or end["id"] in table["ended_at"]
+    if not (is_hearsay and is_known):
+        task_table.end(table, end)
 
 
 def _enter_job(reading: Reading, job: Job, place: tuple[str, int]) -> None:
