@@ -58,3 +58,9 @@ def by_history(command: Path) -> Iterator[tuple[str, str]]:
             log.agent(agent := log.subagent()).reply()
             log.finish(agent)
         yield _row(bench, "500 finished subagents", clients, "--format", "tmux")
+    with Bench(command) as bench:
+        clients = bench.sessions(10, megabytes=5)
+        log = clients[1].transcript
+        for number in range(100):
+            work(log.agent(log.subagent()), number)
+        yield _row(bench, "100 running subagents", clients, "--format", "tmux")
