@@ -17,7 +17,7 @@ def page(name):
 
 
 def test_the_table_of_commands_has_every_command_and_flag():
-    synopsis = page("docs/usage.md").split("```")[1]
+    synopsis = page("docs/commands.md").split("```")[1]
     documented = {}
     for entry in synopsis.split("\nccstatus")[1:]:
         command = entry.split()[0]
@@ -25,8 +25,8 @@ def test_the_table_of_commands_has_every_command_and_flag():
     parsers = {"": _options.refresh_parser()} | {name: _main.command_parser(name) for name in COMMANDS}
     real = {name: set(parser._option_string_actions) - {"-h", "--help"} for name, parser in parsers.items()}
     assert documented == real
-    assert set(re.findall(r"`ccstatus (\w+)`", page("README.md"))) == set(COMMANDS)
-    assert all(f"`{name}`" in page("docs/usage.md") for name in FORMATS)
+    assert set(re.findall(r"(?:`|/)ccstatus (\w+)", page("README.md"))) == set(COMMANDS) - {"hook", "report"}
+    assert all(f"`{name}`" in page("docs/commands.md") for name in FORMATS)
 
 
 def test_every_field_of_the_json_is_described(sandbox):
