@@ -79,7 +79,13 @@ def shorten_name(name: str, others: list[str], cells: int, ellipsis: str = "…"
     room = cells - width(ellipsis)
     if width(name) <= cells or room <= width(ellipsis):
         return shorten(name, cells, ellipsis)
-    others = [other for other in others if other != name and other[:1] == name[:1]]
+    others = [other for other in others if other != name]
+    bare_others = [_without_prefix(other) for other in others]
+    if _without_prefix(name) not in bare_others:
+        name, others = _without_prefix(name), bare_others
+        if width(name) <= cells:
+            return name
+    others = [other for other in others if other[:1] == name[:1]]
     differences = {_first_difference(name, other) for other in others}
     word_starts = {_word_start(name, index) for index in differences}
 
@@ -101,6 +107,12 @@ def shorten_name(name: str, others: list[str], cells: int, ellipsis: str = "…"
     starts = [*sorted(word_starts, reverse=True), 0, *sorted(differences)]
     head, rest, is_whole = pieces(min(starts, key=lookalikes))
     return head + ellipsis + rest + (ellipsis if rest and not is_whole else "")
+
+
+def _without_prefix(name: str) -> str:
+    """A branch's name without its `feat/` or `fix/`."""
+    prefix, _, rest = name.partition("/")
+    return rest if rest and prefix.isalnum() else name
 
 
 def _first_difference(name: str, other: str) -> int:

@@ -79,6 +79,9 @@ def test_context_does_not_repeat_the_name():
         ("shop-fix-cart shop-new-cart shop-fix-menu", 10, "…fix-cart …new-cart shop…menu"),
         ("projectalphaone projectalphatwo", 10, "projec…one projec…two"),
         ("billing-service payment-service", 8, "billing… payment…"),
+        ("fix/login-redirect feat/billing-export fix/ci", 14, "login-redirect billing-export fix/ci"),
+        ("fix/search-index feat/search-index", 10, "fix/searc… feat/sear…"),
+        ("fix/search-index-old search-index-new", 10, "search…old search…new"),
         ("日本語のお店一 日本語のお店二", 9, "日本語…一 日本語…二"),
     ],
 )
@@ -87,7 +90,7 @@ def test_a_shortened_name_keeps_what_differs(names, cells, expected):
 
 
 @given(
-    st.lists(st.text("ab-#日 ", max_size=20), max_size=5), st.integers(0, 20), st.sampled_from(["…", "..."])
+    st.lists(st.text("ab-#/日 ", max_size=20), max_size=5), st.integers(0, 20), st.sampled_from(["…", "..."])
 )
 def test_a_shortened_name_fits(names, cells, ellipsis):
     assert all(text.width(text.shorten_name(name, names, cells, ellipsis)) <= cells for name in names)
