@@ -12,7 +12,7 @@ from ccstatus.model import fields, sessions, text
 from ccstatus.model.schema import Session, Snapshot, Task
 from ccstatus.reading import jsonl
 from ccstatus.render import words
-from ccstatus.sources.claude.transcript import last_turn
+from ccstatus.sources.claude.transcript import last_turn, outputs
 from ccstatus.sources.codex import threads
 from ccstatus.task_output.file import OutputFile
 from ccstatus.task_output.steps import Steps
@@ -70,9 +70,10 @@ def _of_task(task: Task) -> Activity:
     if not task["output"]:
         return Activity()
     output = OutputFile()
-    lines = [*output.read(task, _LAST_LINES), output.unfinished]
-    last = next((line for line in reversed(lines) if line.strip()), "")
-    return Activity(text.label(last), _modified_at(task["output"]))
+    lines = [line for line in (*output.read(task, _LAST_LINES), output.unfinished) if line.strip()]
+    if lines[1:] and outputs.status_in(lines[-1].encode()):
+        lines.pop()  # the command's own last words say more than its exit code
+    return Activity(text.label(lines[-1] if lines else ""), _modified_at(task["output"]))
 
 
 def _last_record_at(transcript: str) -> int:

@@ -115,18 +115,23 @@ def test_output_that_cannot_be_read_is_left_out(sandbox):
     assert listed(sandbox)[-1].endswith("Build · make")
 
 
-def test_a_failed_task_is_listed_with_its_last_line(sandbox):
+@pytest.mark.parametrize(
+    ("printed", "shown"),
+    [
+        ("no rule to make target\n", "no rule to make target"),
+        ("no rule to make target\n\n[exited with code 2]\n", "no rule to make target"),
+        ("\n[exited with code 2]\n", "[exited with code 2]"),
+    ],
+)
+def test_a_failed_task_is_listed_with_its_last_line(sandbox, printed, shown):
     sandbox.first_ran_yesterday()
     log = sandbox.client("idle").transcript
     log.age = 120
     task = log.shell("Build the site", "make")
-    log.output(task).write_text("no rule to make target\n")
+    log.output(task).write_text(printed)
     log.finish(task, "failed")
     log.reply()
-    assert without_ids(listed(sandbox))[-2:] == [
-        "ID failed 2m Build the site · make",
-        "> no rule to make target",
-    ]
+    assert without_ids(listed(sandbox))[-2:] == ["ID failed 2m Build the site · make", f"> {shown}"]
 
 
 def test_with_no_session(sandbox):

@@ -40,9 +40,14 @@ def exit_status(scan: Scan, path: str, stamp: Stamp) -> str:
             last = next(jsonl.lines_backward(path, stamp[probes.SIZE], _LAST_LINE_BYTES), b"")
         except OSError:
             return ""
-        return next((status for words, status in _STATUSES.items() if last.startswith(words)), "")
+        return status_in(last)
 
     return scan.memo(("exit", path), stamp, from_file)
+
+
+def status_in(line: bytes) -> str:
+    """The status that the client's closing line gives, or "" for any other line."""
+    return next((status for words, status in _STATUSES.items() if line.startswith(words)), "")
 
 
 def unlisted(scan: Scan, reading: Reading) -> dict[str, int] | None:
