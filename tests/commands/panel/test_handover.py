@@ -283,6 +283,38 @@ def test_no_key_passes_to_the_shell_that_takes_over_from_a_servers_client(sandbo
     popup.wait_for_keyboard()
 
 
+def test_no_key_passes_to_a_pane_that_the_session_has_left(sandbox, server):
+    first, second = server.new_pane(), server.new_pane()
+    daemon = sandbox.start("sleep", "600", start_new_session=True)
+    report = {"id": "1", "agent": "bot", "pid": daemon.pid, "state": "working", "cwd": "/home/dev/shop"}
+    socket = str(server.socket)
+    sandbox.run("report", stdin=json.dumps(report | {"pane": {"socket": socket, "id": first.id}}))
+    popup = Popup(server)
+    popup.hand_over("shop")
+    sandbox.run("report", stdin=json.dumps(report | {"pane": {"socket": socket, "id": second.id}}))
+    popup.wait_for_text("shop has left its pane.")
+    popup.wait_for_keyboard()
+
+
+def test_a_pane_whose_input_is_off_is_not_handed_the_keyboard(server):
+    shop = PromptPane(server, "shop")
+    server("select-pane", "-d", "-t", shop.pane.id)
+    popup = Popup(server)
+    popup.wait_for_text("shop's screen")
+    popup.keys("a")
+    popup.wait_for_text("its pane's input is off")
+
+
+def test_no_key_passes_while_the_panel_is_too_low_to_show_the_dialog(server):
+    shop = PromptPane(server, "shop")
+    popup = Popup(server)
+    popup.hand_over("shop")
+    popup.server("resize-window", "-t", popup.id, "-y", "5")
+    popup.wait_for_text("the panel is too low")
+    popup.type("y")
+    assert shop.received() == b""
+
+
 def test_no_key_passes_while_the_width_is_cropped(server):
     shop = PromptPane(server, "shop")
     server("resize-window", "-t", shop.pane.id, "-x", "81")
