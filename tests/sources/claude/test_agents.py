@@ -5,6 +5,7 @@ import os
 
 import pytest
 
+from ccstatus import cache
 from tests.support.fake_client import now_ms
 from tests.support.in_process import only_session, set_clock, summary
 
@@ -259,3 +260,16 @@ def test_a_finished_subagent_is_not_followed_for_long(log, monkeypatch):
     agent.path.unlink()
     agent.path.symlink_to(agent.path)  # any look at it would now be a fault
     assert summary() == ["working"]
+
+
+def test_a_subagents_end_needs_no_second_look(log, monkeypatch):
+    log.age = 0
+    log.say("padding " * 200)  # a smaller file may be a stub, and is sought again
+    agent = log.subagent()
+    set_clock(monkeypatch, 3)  # the folders have settled
+    assert summary() == [f"working {agent}"]
+    log.age = -3
+    log.finish(agent)
+    assert summary() == ["working"]
+    set_clock(monkeypatch, 10)
+    assert cache.check(cache.load()) == "current"

@@ -210,7 +210,6 @@ def retire(scan: Scan, reading: Reading, found: dict[str, Agent], agents_may_run
             if kept_until <= scan.now:
                 del reading["agent_files"][path], scan.cursors[key]
                 continue
-            scan.expire_at(kept_until)
         known = found.get(file["agent"])
         if known and known["turn"] == "open" and known["path"] == path:
             scan.cursors[key]["markers"] = _WORKING_MARKERS

@@ -169,9 +169,11 @@ def _enter_record(
         if record.get("type") != "started":
             task_table.end(reading["table"], task_events.end(fields.text(record, "agentId"), "completed", at))
         return
-    if scan.now - agents.GRACE_MS < at <= scan.now:
+    events = list(task_events.in_record(record, at))
+    is_fresh = scan.now - agents.GRACE_MS < at <= scan.now
+    if is_fresh and not (events and all(_is_about_a_subagent(reading, event) for event in events)):
         scan.expire_at(at + agents.GRACE_MS)  # the files that show its effects may come a moment later
-    for event in task_events.in_record(record, at):
+    for event in events:
         if event["event"] == "end":
             _enter_end(reading, event)
         elif not owner and not _is_ours(reading, record, at, since):
@@ -180,6 +182,15 @@ def _enter_record(
             _enter_start(reading, event, owner, workflow, place)
         elif not owner:
             _enter_job(reading, event, place)
+
+
+def _is_about_a_subagent(reading: Reading, event: Start | End | Job) -> bool:
+    """Whether it starts or ends a subagent in this process. The files of those are inputs of the scan."""
+    if agents.is_in_pane(event["id"]):
+        return False
+    if event["event"] == "start":
+        return event["kind"] == "subagent"
+    return any(file["agent"] == event["id"] for file in reading["agent_files"].values())
 
 
 def _is_ours(reading: Reading, record: Json, at: int, since: int) -> bool:
