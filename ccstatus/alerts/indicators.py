@@ -31,10 +31,13 @@ _TABBY_OURS = "ccstatus"  # begins the random part of a file's name, since other
 _TABBY_STALE_MS = 60_000  # the plugin ignores what is older than 10 s
 
 
-def update(channel: str, wanted: Marks) -> None:
+def update(channel: str, wanted: Marks, tmux_seconds: float) -> None:
     """Shows the wanted marks, and records those that are shown. Raises `programs.Failed` if any is not."""
     shown = records.shown(channel)
-    errors = {"panes": _update_panes, "tabs": _update_tabs, "tabby": _update_tabby}[channel](shown, wanted)
+    if channel == "panes":
+        errors = _update_panes(shown, wanted, tmux_seconds)
+    else:
+        errors = (_update_tabs if channel == "tabs" else _update_tabby)(shown, wanted)
     records.set_shown(
         channel, {place: mark for place, mark in shown.items() if mark}, None if errors else wanted
     )
@@ -63,7 +66,7 @@ def _update_each(shown: Marks, wanted: Marks, change: Callable[[Json, Json], Non
 # tmux panes
 
 
-def _update_panes(shown: Marks, wanted: Marks) -> list[str]:
+def _update_panes(shown: Marks, wanted: Marks, timeout: float) -> list[str]:
     by_socket: dict[str, Marks] = {}
     for place in shown | wanted:
         mark = wanted.get(place, {})
@@ -73,7 +76,7 @@ def _update_panes(shown: Marks, wanted: Marks) -> list[str]:
     errors = []
     for socket, changes in by_socket.items():
         try:
-            server = _set_pane_options(socket, changes)
+            server = _set_pane_options(socket, changes, timeout)
             shown |= {place: mark and {**mark, "server": server} for place, mark in changes.items()}
         except programs.Failed as error:
             for place, mark in changes.items():
@@ -86,7 +89,7 @@ def _update_panes(shown: Marks, wanted: Marks) -> list[str]:
     return errors
 
 
-def _set_pane_options(socket: str, changes: Marks) -> int:
+def _set_pane_options(socket: str, changes: Marks, timeout: float) -> int:
     """Returns the server's pid."""
     commands = []
     for place, mark in changes.items():
@@ -95,7 +98,7 @@ def _set_pane_options(socket: str, changes: Marks) -> int:
             commands.append(["set", "-qpt", place.partition(" ")[0], *setting])  # -q: the pane may be gone
     for start in range(0, len(commands), _COMMANDS_IN_ONE_CALL):
         batch = commands[start : start + _COMMANDS_IN_ONE_CALL]
-        pid = tmux.run(socket, *batch, ["display-message", "-p", "#{pid}"]).strip()
+        pid = tmux.run(socket, *batch, ["display-message", "-p", "#{pid}"], timeout=timeout).strip()
     return int(pid) if pid.isdecimal() else 0
 
 

@@ -38,6 +38,7 @@ class Job:
         self.events: list[Event] = []
         self.outdated: list[str] = []  # the names of the notifications' records
         self.marks: Marks | None = None
+        self.is_retry = False
 
     def work(self) -> str:
         """A digest that tells a retry from new work."""
@@ -51,6 +52,7 @@ def make(result: Result, now: int) -> tuple[list[Job], int]:
     for job in (*_announcements(result, now, times), *_indicators(result, now, times)):
         retry_at = records.retry_at(job.route, job.work(), now)
         times.append(retry_at)
+        job.is_retry = bool(retry_at)
         if retry_at <= now:
             ready.append(job)
     return ready, min(time for time in times if time > now)

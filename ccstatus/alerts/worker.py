@@ -1,4 +1,4 @@
-"""Does the jobs that `plan` lists: in a process that a refresh starts, or inside `--watch`.
+"""Does the jobs that `plan` lists: in a process that a refresh starts, inside `--watch`, or in the refresh.
 
 Each job runs in a thread, so a slow channel holds up no other. It holds its route's lock meanwhile, so only
 one worker at a time acts on a route, however many bars run.
@@ -27,6 +27,8 @@ if TYPE_CHECKING:
 _POLL_MS = 250
 _REPEAT_MS = 1000  # before the same work is tried, or tmux is asked where the person is, again
 _FINISH_SECONDS = 2
+_MARKS_SECONDS = 3  # for tmux to set them
+_HURRIED_MARKS_SECONDS = 0.25
 _ATTENTIVE_SECONDS = 30  # after the last key
 _COMMANDS_AT_ONCE = 64
 
@@ -34,9 +36,10 @@ _COMMANDS_AT_ONCE = 64
 class Worker:
     """Runs jobs in threads. Call its methods from the main thread."""
 
-    def __init__(self) -> None:
+    def __init__(self, marks_seconds: float = _MARKS_SECONDS) -> None:
         _signal.signal(_signal.SIGCHLD, _signal.SIG_DFL)  # some bars ignore it, which hides exit statuses
         self.is_busy = False  # a thread runs, or an event waits for the person to look away
+        self._marks_seconds = marks_seconds
         self._threads: dict[str, _thread.LockType] = {}  # each holds its lock until it ends
         self._last_tried: dict[str, tuple[str, int]] = {}  # by route, the work and the time
         self._holding_back: set[str] = set()  # routes
@@ -90,26 +93,31 @@ class Worker:
         _thread.start_new_thread(run, ())
 
     def _try(self, job: Job, result: Result) -> None:
-        """Does a job unless another worker has its route, and records a failure."""
+        """Does a job, and records a failure."""
         self._holding_back.discard(job.route)
-        lock = None
         try:
-            lock = files.try_lock(workers.lock_path(f"route-{job.route}"))
-            if lock is not None:
-                records.check_writable()
-                self._do(job, result)
+            self.do_unless_taken(job, result)
         except (programs.Failed, OSError) as error:
             records.add_failure(job.route, job.channel, str(error), job.work())
         finally:
-            if lock is not None:
-                os.close(lock)
             self._last_tried[job.route] = (job.work(), probes.now_ms())
+
+    def do_unless_taken(self, job: Job, result: Result) -> None:
+        """Does a job unless another worker has its route. Raises `programs.Failed` or OSError."""
+        lock = files.try_lock(workers.lock_path(f"route-{job.route}"))
+        if lock is None:
+            return
+        try:
+            records.check_writable()
+            self._do(job, result)
+        finally:
+            os.close(lock)
 
     def _do(self, job: Job, result: Result) -> None:
         if job.marks is not None:
             from ccstatus.alerts import indicators
 
-            indicators.update(job.channel, job.marks)
+            indicators.update(job.channel, job.marks, self._marks_seconds)
             records.clear_failures(job.route)
             return
         if job.outdated:
@@ -153,6 +161,16 @@ class Worker:
                 panes = attended_panes(pane["socket"])
                 self._attended[pane["socket"]] = (panes, probes.now_ms())
         return pane["id"] in panes
+
+
+def do_at_once(jobs: list[Job], result: Result) -> None:
+    """Tries jobs in this thread, while a line waits. What fails stays in the plan."""
+    worker = Worker(_HURRIED_MARKS_SECONDS)
+    for job in jobs:
+        try:
+            worker.do_unless_taken(job, result)
+        except (programs.Failed, OSError):
+            pass  # a worker with more time tries again, and records why it cannot
 
 
 def attended_panes(socket: str) -> set[str]:

@@ -58,6 +58,11 @@ def find(
     return windows, in_view
 
 
+def any_is_failing(memory: dict[str, Server]) -> bool:
+    """Whether a server did not answer when it was last asked."""
+    return any(server["failures"] for server in memory.values())
+
+
 def _update(scan: Scan, socket: str, server: Server, states: States) -> set[str]:
     """Asks a server if that is due, and returns the panes in view. After a failure its last answer stands."""
     has_news = not set(states) <= set(server["asked_for"])

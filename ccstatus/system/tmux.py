@@ -11,7 +11,7 @@ PANE_IN_VIEW = "#{?#{||:#{m:*focused*,#{client_flags}},#{m:3.2*,#{version}}},#{p
 
 def program(socket: str | None) -> str:
     """The tmux to run: the one on PATH, or else the server's own, or else a package manager's."""
-    if _find_in(os.get_exec_path()):
+    if _find_in(os.environ.get("PATH", os.defpath).split(":")):  # `get_exec_path` imports `warnings`
         return "tmux"
     socket = socket or process.tmux_socket(os.environ.get("TMUX", ""))
     servers = process.program_listening_on(socket) if socket else ""

@@ -265,7 +265,7 @@ def test_another_agent_is_announced_the_same_way(sandbox, alerts):
 
 def test_a_burst_is_announced_in_full_after_one_refresh(sandbox, alerts):
     # No command ends before all have started, so they must run side by side.
-    wait_for_all = 'cat >> "$0"; until [ "$(wc -l < "$0")" -ge 30 ]; do sleep 0.2; done'
+    wait_for_all = 'dd obs=1048576 >> "$0"; until [ "$(wc -l < "$0")" -ge 30 ]; do sleep 0.2; done'
     alerts.configure(command=["sh", "-c", wait_for_all, str(alerts.log)])
     for number in range(30):
         blocked(sandbox, cwd=f"/home/dev/shop{number}")

@@ -8,10 +8,11 @@ from unittest import mock
 
 import pytest
 
-from ccstatus import probes
-from ccstatus.alerts import records, worker
+from ccstatus import collect, probes
+from ccstatus.alerts import dispatch, records, worker
 from ccstatus.reading.scan import FOREVER
 from ccstatus.store import seen_snoozed
+from ccstatus.system import workers
 from tests.support import awkward
 from tests.support.alerts import blocked
 from tests.support.programs import fake_program
@@ -246,6 +247,28 @@ def test_marks_are_set_and_removed_once_a_stalled_server_answers_again(sandbox, 
         away.rename(server.socket)
         alerts.settle_until(lambda: not alerts.failures())
         assert mark(server.pane) == expected
+
+
+def test_a_change_of_marks_needs_no_worker_and_no_second_look(sandbox, alerts):
+    server = Tmux(sandbox)
+    sandbox.client("busy", env=server.pane.env)
+    with (
+        mock.patch.object(workers, "ensure") as start,
+        mock.patch.object(worker, "_HURRIED_MARKS_SECONDS", 20),
+    ):
+        due = dispatch(collect.result(), probes.now_ms())
+    assert (mark(server.pane), due, start.called) == ("working", FOREVER, False)
+
+
+def test_marks_that_a_slow_tmux_does_not_take_at_once_are_left_to_a_worker(sandbox, alerts):
+    server = Tmux(sandbox)
+    sandbox.client("busy", env=server.pane.env)
+    slow = alerts.program(
+        "tmux", f'case "$*" in *@ccstatus-state*) sleep 1;; esac; exec {server.binary} "$@"'
+    )
+    alerts.settle(slow)
+    assert (mark(server.pane), alerts.failures()) == ("working", {})
+    assert list(sandbox.state_dir.glob("workers/alerts-*.lock"))
 
 
 def test_a_mark_is_set_again_if_a_call_that_failed_may_have_changed_it(sandbox, alerts):

@@ -10,6 +10,8 @@ from ccstatus.alerts import plan, records
 from ccstatus.system import files
 from tests.support.sandbox import wait_for
 
+_APPEND = 'dd obs=1048576 >> "$0"'  # in one write, since several commands run side by side
+
 
 class Alerts:
     """Past its first run, with no delay, and with a command that logs each event."""
@@ -23,7 +25,7 @@ class Alerts:
         time.sleep(0.002)  # times are whole milliseconds, and what follows must be later
 
     def configure(self, more="", **notify):
-        notify = {"delay": 0, "command": ["sh", "-c", 'cat >> "$0"', str(self.log)]} | notify
+        notify = {"delay": 0, "command": ["sh", "-c", _APPEND, str(self.log)]} | notify
         lines = "".join(f"{name} = {json.dumps(value)}\n" for name, value in notify.items())
         self.sandbox.configure(f"{more}\n[notify]\n{lines}")
 
