@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from typing import Any, Literal, TypedDict
 
     from ccstatus.model.schema import Options
-    from ccstatus.probes import Inputs
+    from ccstatus.probes import Inputs, Question
     from ccstatus.reading.cursors import Cursor
 
     class Cache(TypedDict):
@@ -27,7 +27,7 @@ if TYPE_CHECKING:
         cursors: dict[tuple[str, ...], Cursor]
         since: int  # the result holds between these two times, if its inputs do
         until: int
-        result: bytes  # left packed, since a quiet refresh has no use for it
+        result: bytes | dict[str, Any]  # packed until it is needed, which a quiet refresh never does
         revision: str  # a digest of what lines are drawn from
         scan_id: bytes  # ties a progress file to the cursors that it continues
 
@@ -92,11 +92,18 @@ def load() -> "Cache":
     return cached
 
 
-def check(cached: "Cache") -> "Literal['current', 'grown', 'stale']":
-    """Compares the result with its inputs. `grown`: cursors have moved, but over nothing of interest."""
-    if not cached["since"] <= probes.now_ms() < cached["until"] or not probes.unchanged(cached["inputs"]):
+def check(cached: "Cache", only: "set[Question] | None" = None) -> "Literal['current', 'grown', 'stale']":
+    """Compares the result with its inputs, or `only` with some.
+
+    `grown`: cursors have moved, but over nothing of interest.
+    """
+    inputs = cached["inputs"]
+    followed = list(cached["cursors"].values())
+    if only is not None:
+        inputs = {question: inputs[question] for question in only & inputs.keys()}
+        followed = [cursor for cursor in followed if ("stamp", cursor["path"]) in only]
+    if not cached["since"] <= probes.now_ms() < cached["until"] or not probes.unchanged(inputs):
         return "stale"
-    followed = cached["cursors"].values()
     grown = [cursor for cursor in followed if probes.probe("stamp", cursor["path"]) != cursor["stamp"]]
     if not grown:
         return "current"
@@ -107,7 +114,16 @@ def check(cached: "Cache") -> "Literal['current', 'grown', 'stale']":
 
 def save(cached: "Cache") -> bool:
     """Writes the main file. False if it cannot be written."""
-    return _write(file_path(), cached)
+    result = cached["result"]
+    packed = result if isinstance(result, bytes) else zlib.compress(marshal.dumps(result), level=1)
+    return _write(file_path(), {**cached, "result": packed})
+
+
+def result_of(cached: "Cache") -> "Any":
+    """The result, unpacked. Every caller gets the same one, so only a scan may change it."""
+    if isinstance(cached["result"], bytes):
+        cached["result"] = marshal.loads(zlib.decompress(cached["result"]))
+    return cached["result"]
 
 
 def save_progress(cached: "Cache") -> None:

@@ -11,12 +11,14 @@ if TYPE_CHECKING:
     from typing import Any
 
     Stamp = tuple[int, int, int, int]
-    Inputs = dict[tuple[Any, ...], object]  # (a probe's name, *its arguments) -> what `probe` answered
+    Question = tuple[Any, ...]  # a probe's name, then its arguments
+    Inputs = dict[Question, object]  # what `probe` answered
 
 SIZE, MODIFIED_NS = 0, 1  # places in a stamp
 FILE_CLOCK_MS = 2000  # the coarsest tick of a file system's clock
 CLOCK_SLACK_MS = 5000  # a time further ahead than this means that the clock has been set back
 MISSING = (FileNotFoundError, NotADirectoryError, ProcessLookupError)
+_linux_machine = ""  # read once, since a scan asks for each session
 
 
 def now_ms() -> int:
@@ -72,8 +74,14 @@ def machine() -> str:
 
     Empty if that cannot be told. It never holds the host name, which can change.
     """
+    global _linux_machine
     if sys.platform != "linux":
         return sys.platform
+    _linux_machine = _linux_machine or _read_linux_machine()
+    return _linux_machine
+
+
+def _read_linux_machine() -> str:
     try:
         machine_id = read_start("/etc/machine-id", 64).decode().strip()
     except OSError:

@@ -89,8 +89,8 @@ def draw(options: "Options", cached: "Cache") -> "Line":
             from ccstatus.system import last_error
 
             # The line is still right, so it stays, with the marker.
-            collect.add_failure(result["snapshot"], last_error.record(error))
-            text, _ = render.render(result["snapshot"], result["settings"], options, now)
+            snapshot = collect.with_failure(result, last_error.record(error))
+            text, _ = render.render(snapshot, result["settings"], options, now)
             until = now + _RETRY_MS
     return {"text": text, "revision": cached["revision"], "since": now, "until": until}
 
@@ -104,8 +104,7 @@ def marker(error: Exception, options: "Options") -> str:
         cache.save(cache.empty())
         from ccstatus import collect, config, render
 
-        snapshot = collect.assemble([], [], catching_up=False)
-        collect.add_failure(snapshot, summary)
+        snapshot = collect.with_failure(None, summary)
         return render.render(snapshot, config.defaults(), {**options, "template": None}, 0)[0]
     except Exception:
         return bare_marker(options["format"])

@@ -124,7 +124,7 @@ def test_a_clock_that_jumps(sandbox, blocked, monkeypatch, seconds):
 def test_each_version_of_the_code_has_a_cache_of_its_own(sandbox, blocked, monkeypatch):
     with monkeypatch.context() as other:
         other.setattr(cache, "LOADED_VERSION", "another Python, or another ccstatus")
-        assert cache.save({"laid": "out differently"})
+        assert cache.save({"result": b"laid out differently"})
         theirs = cache.file_path()
     assert summary() == ["blocked b1"]
     with open(theirs, "rb") as file:

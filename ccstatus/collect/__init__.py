@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-import marshal
 import os
-import zlib
 
 from ccstatus import cache, config, paths, probes, sources, store
 from ccstatus.collect import ignore, names, windows
@@ -45,7 +43,7 @@ def result() -> Result:
 
 
 def unpack(cached: Cache) -> Result:
-    unpacked: Result = marshal.loads(zlib.decompress(cached["result"]))
+    unpacked: Result = cache.result_of(cached)
     return unpacked
 
 
@@ -73,14 +71,13 @@ def rebuild(cached: Cache, now: int) -> Snapshot:
     found = [session for name in sources.SOURCES for session in _ask(scan, name, last["memory"])]
     scan.source = "ccstatus"
     snapshot = assemble(_presentable(scan, found, last), scan.problems, scan.catching_up)
-    new: Result = {
+    cached["result"] = {
         **last,
         "snapshot": snapshot,
         "problems": scan.problems,
         "settings": scan.settings,
         "memos": scan.memos,
     }
-    cached["result"] = zlib.compress(marshal.dumps(new), level=1)  # type: ignore[arg-type]
     cached["revision"] = probes.digest(snapshot, scan.settings)
     cached["scan_id"] = os.urandom(8)
     cached["inputs"] = scan.inputs
@@ -115,12 +112,20 @@ def assemble(found: list[Session], problems: list[Problem], catching_up: bool) -
     return snapshot
 
 
-def add_failure(snapshot: Snapshot, summary: str) -> None:
-    """Adds a fault of ccstatus itself, which puts the marker on the line."""
+def with_failure(result: Result | None, summary: str) -> Snapshot:
+    """A result's snapshot, or an empty one, with a fault of ccstatus itself, which shows the marker."""
     subject = "ccstatus failed"
-    _add_problem(
-        snapshot, {"source": "ccstatus", "level": "fault", "subject": subject, "text": summary, "quote": ""}
-    )
+    fault: Problem = {
+        "source": "ccstatus",
+        "level": "fault",
+        "subject": subject,
+        "text": summary,
+        "quote": "",
+    }
+    if not result:
+        return assemble([], [fault], catching_up=False)
+    snapshot = result["snapshot"]
+    return assemble(snapshot["sessions"], [*result["problems"], fault], snapshot["catching_up"])
 
 
 def _add_problem(snapshot: Snapshot, problem: Problem) -> None:

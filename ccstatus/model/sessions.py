@@ -138,7 +138,7 @@ def _cleaned(value: object, field: str) -> object:
     if isinstance(value, str):
         return text.clean(value[: limits.PATH_CHARACTERS]) if field in _PATH_FIELDS else text.label(value)
     if isinstance(value, dict):
-        return {name: _cleaned(item, name) for name, item in value.items()}
+        return {name: None if item is None else _cleaned(item, name) for name, item in value.items()}
     if isinstance(value, list):
         return [_cleaned(item, field) for item in value]
     return value

@@ -65,9 +65,10 @@ def _follow(options: Options, output: Output, installation: Installation) -> Non
         contextlib.closing(Refresher(options)) as refresher,
         contextlib.closing(Changes(output.parent)) as changes,
     ):
+        changed = None
         while output.is_read() and not installation.has_changed():
-            text, until = refresher.line()
+            text, until = refresher.line(changed)
             until = min(until, output.show(text))
             if output.is_read():  # the trial of a new version must announce nothing
                 until = min(until, refresher.notify())
-                changes.wait(refresher.inputs() | installation.inputs, until)
+                changed = changes.wait(refresher.inputs() | installation.inputs, until)

@@ -15,8 +15,7 @@ if sys.platform == "linux":
     from ccstatus.watch.file_events import FileEvents
 
 if TYPE_CHECKING:
-    from ccstatus.probes import Inputs
-    from ccstatus.watch.file_events import Question
+    from ccstatus.probes import Inputs, Question
 
 _POLL_MS = 250
 _TICK_MS = 2000  # a timeout misses a suspend or a change of the clock, so the clock is read this often
@@ -44,24 +43,28 @@ class Changes:
         if self._files:
             self._files.close()
 
-    def wait(self, inputs: Inputs, until: int) -> None:
-        """Returns at `until`, when the reader or the parent goes, or when an input may have changed."""
+    def wait(self, inputs: Inputs, until: int) -> set[Question]:
+        """Waits for `until`, for the reader or the parent to go, or for an input to change.
+
+        Returns the inputs that may have changed.
+        """
         began = probes.now_ms()
         has_expired = not 0 <= began - self._renewed_at < _RENEW_MS
         if has_expired or inputs.keys() != self._questions or (self._files and self._files.is_outdated):
             self._renew(inputs)
             self._renewed_at = began
-            return  # a change just before its watch was set has given no event
+            return self._questions  # a change just before its watch was set has given no event
         polled = {question: inputs[question] for question in self._unwatched}
         until = min(until, self._renewed_at + _RENEW_MS)
         self._take_turn()
         while began <= (now := probes.now_ms()) < until:
             if ready := self._poll.poll(min(until - now, self._timeout_ms)):
-                if any(self._matters(descriptor, event) for descriptor, event in ready):
-                    return
+                if concerned := set().union(*(self._concerned(*event) for event in ready)):
+                    return concerned.union(polled)
                 self._take_turn()
             if os.getppid() != self._parent or not probes.unchanged(polled):
-                return
+                break
+        return self._questions
 
     def _take_turn(self) -> None:
         """Limits the rate of wake-ups."""
@@ -70,11 +73,12 @@ class Changes:
         if self._next_turn > now:
             time.sleep(self._next_turn - now)
 
-    def _matters(self, descriptor: int, event: int) -> bool:
+    def _concerned(self, descriptor: int, event: int) -> set[Question]:
+        """The inputs that a ready descriptor may concern. For a process or the reader, that is all."""
         if self._files and descriptor == self._files.fileno():
             return self._files.read()
         self._poll.unregister(descriptor)  # it would stay ready
-        return event != select.POLLNVAL  # which macOS says if stdout is a device
+        return set() if event == select.POLLNVAL else self._questions  # as macOS says if stdout is a device
 
     def _renew(self, inputs: Inputs) -> None:
         self._questions = set(inputs)

@@ -3,15 +3,19 @@
 It watches folders, not files, so that a file may be replaced or may not exist yet.
 """
 
+from __future__ import annotations
+
 import contextlib
 import os
-from typing import Any
+from collections import defaultdict
+from typing import TYPE_CHECKING
 
 from inotify_simple import INotify, flags
 
 from ccstatus import probes
 
-Question = tuple[Any, ...]  # a key of a scan's inputs: a probe's name, then its arguments
+if TYPE_CHECKING:
+    from ccstatus.probes import Question
 
 _ITSELF = int(flags.MOVE_SELF | flags.DELETE_SELF)
 _ENTRIES = _ITSELF | int(flags.CREATE | flags.DELETE | flags.MOVED_FROM | flags.MOVED_TO | flags.ATTRIB)
@@ -31,15 +35,18 @@ class FileEvents:
         self.fileno = self._inotify.fileno
         self.close = self._inotify.close
         self.is_outdated = False  # a folder or link has come or gone, so `watch` must be called again
-        self._prefixes: dict[int, set[str]] = {}  # of the names that matter, by watch descriptor
+        self._questions: list[Question] = []
+        # By watch descriptor, the beginnings of the names that matter, each with the inputs that it concerns.
+        self._prefixes: dict[int, defaultdict[str, set[Question]]] = {}
         self._folders: dict[int, str] = {}
         self._added: dict[tuple[str, int], int] = {}
-        self._links: set[str] = set()
+        self._links: set[tuple[Question, str]] = set()
         self._silent_devices: set[int] = set()
 
     def watch(self, questions: list[Question]) -> list[Question]:
         """Replaces the watches with those for these inputs. Returns the inputs that have to be polled."""
         earlier = self._prefixes
+        self._questions = questions
         self._prefixes = {}
         self._folders = {}
         self._added = {}
@@ -49,7 +56,7 @@ class FileEvents:
         unwatched = []
         for question in questions:
             try:
-                self._watch_input(*question)
+                self._watch_input(question)
             except OSError:  # no watches left, no permission, or a file system without events
                 unwatched.append(question)
         for descriptor in earlier.keys() - self._prefixes.keys():
@@ -57,38 +64,42 @@ class FileEvents:
                 self._inotify.rm_watch(descriptor)
         return unwatched
 
-    def read(self) -> bool:
-        """Takes the events that have come. True if any concerns an input."""
-        matters = False
+    def read(self) -> set[Question]:
+        """Takes the events that have come, and returns the inputs that they concern."""
+        concerned: set[Question] = set()
         for descriptor, mask, _, name in set(self._inotify.read(timeout=0)):
             if descriptor not in self._prefixes and not mask & flags.Q_OVERFLOW:
                 continue
             if not name:  # the folder itself, or an overflow
-                matters = self.is_outdated = True
-            elif name.startswith(tuple(self._prefixes[descriptor])):
-                matters = True
-                if mask & flags.ISDIR or os.path.islink(f"{self._folders[descriptor]}/{name}"):
-                    self.is_outdated = True
-        return matters
+                self.is_outdated = True
+                continue
+            for prefix, questions in self._prefixes[descriptor].items():
+                if name.startswith(prefix):
+                    concerned |= questions
+                    if mask & flags.ISDIR or os.path.islink(f"{self._folders[descriptor]}/{name}"):
+                        self.is_outdated = True
+        return set(self._questions) if self.is_outdated else concerned
 
-    def _watch_input(self, probe: str, path: str, *arguments: Any) -> None:
+    def _watch_input(self, question: Question) -> None:
+        probe, path, *arguments = question
         if not os.path.isabs(path):
             path = os.path.join(os.getcwd(), path)
-        self._watch_entry(path, _ENTRIES if probe == "names" else _CONTENTS)
+        self._watch_entry(question, path, _ENTRIES if probe == "names" else _CONTENTS)
         if os.path.isdir(path):
+            prefix = arguments[0] if probe == "names" else ""
             with contextlib.suppress(*probes.MISSING):  # it has just gone, which its parent tells
-                self._prefixes[self._add(path, _ENTRIES)].add(arguments[0] if probe == "names" else "")
+                self._prefixes[self._add(path, _ENTRIES)][prefix].add(question)
 
-    def _watch_entry(self, path: str, mask: int) -> None:
+    def _watch_entry(self, question: Question, path: str, mask: int) -> None:
         """Watches a name in its folder, and what it links to. A missing folder is watched for in turn."""
         folder, name = os.path.split(path)
         if not os.path.isdir(folder):
-            self._watch_entry(folder, _ENTRIES)
+            self._watch_entry(question, folder, _ENTRIES)
         with contextlib.suppress(*probes.MISSING):
-            self._prefixes[self._add(folder, mask)].add(name)
-        if os.path.islink(path) and path not in self._links:
-            self._links.add(path)  # links may form a loop
-            self._watch_entry(os.path.realpath(path), mask)
+            self._prefixes[self._add(folder, mask)][name].add(question)
+        if os.path.islink(path) and (question, path) not in self._links:
+            self._links.add((question, path))  # links may form a loop
+            self._watch_entry(question, os.path.realpath(path), mask)
 
     def _add(self, folder: str, mask: int) -> int:
         """Watches a folder, and those above it for a move. Returns its watch descriptor."""
@@ -98,7 +109,7 @@ class FileEvents:
             descriptor = self._inotify.add_watch(folder, mask | _OPTIONS)
             self._added[folder, mask] = descriptor
             self._folders[descriptor] = folder
-            self._prefixes.setdefault(descriptor, set())
+            self._prefixes.setdefault(descriptor, defaultdict(set))
             with contextlib.suppress(OSError):  # /home, for one, may not be readable
                 self._add(os.path.dirname(folder), _ITSELF)
         return self._added[folder, mask]

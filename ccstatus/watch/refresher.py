@@ -14,7 +14,7 @@ from ccstatus.reading.scan import FOREVER
 if TYPE_CHECKING:
     from ccstatus.cache import Line
     from ccstatus.model.schema import Options
-    from ccstatus.probes import Inputs
+    from ccstatus.probes import Inputs, Question
 
 _SAVE_MS = 60_000
 _RETRY_MS = 5000
@@ -37,11 +37,14 @@ class Refresher:
         if self._worker:
             self._worker.finish()
 
-    def line(self) -> tuple[str, int]:
-        """The current line, and when it changes even if no input does. Never raises."""
+    def line(self, changed: set[Question] | None = None) -> tuple[str, int]:
+        """The current line, and when it changes even if no input does. Never raises.
+
+        `changed` has the inputs that may have changed since the last call, if that is known.
+        """
         cached = self._cached
         try:
-            self._update_cache()
+            self._update_cache(changed)
             if self._drawn is None or not refresh.holds(self._drawn, cached):
                 self._drawn = refresh.draw(self._options, cached)
                 self._notify_at = 0
@@ -72,12 +75,12 @@ class Refresher:
         cursors = self._cached["cursors"].values()
         return self._cached["inputs"] | {("stamp", cursor["path"]): cursor["stamp"] for cursor in cursors}
 
-    def _update_cache(self) -> None:
+    def _update_cache(self, changed: set[Question] | None) -> None:
         """Scans if need be. Saves only what other runs could not quickly work out for themselves.
 
         That is the progress through a backlog, a change in the list of sessions, or a minute of reading.
         """
-        found = cache.check(self._cached)
+        found = cache.check(self._cached, changed)
         if found == "current":
             return
         now = probes.now_ms()

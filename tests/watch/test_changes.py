@@ -51,9 +51,19 @@ NO_CHANGES = {
 def test_an_event_comes_for_a_change_of_an_input_only(sandbox, events, case):
     (probe, path, *arguments), script = (CHANGES | NO_CHANGES)[case]
     sandbox.output("sh", "-c", "mkdir -p a/b; touch a/b/file a/b/other; ln -s a/b/file link")
-    assert events.watch([(probe, str(sandbox.home / path), *arguments)]) == []
+    question = (probe, str(sandbox.home / path), *arguments)
+    assert events.watch([question]) == []
     sandbox.output("sh", "-c", script)
-    assert events.read() is (case in CHANGES)
+    assert events.read() == ({question} if case in CHANGES else set())
+
+
+def test_an_event_names_every_input_that_it_concerns_and_no_other(sandbox, events):
+    sandbox.output("sh", "-c", "touch file other; ln -s file link")
+    file, link, other = (str(sandbox.home / name) for name in ("file", "link", "other"))
+    concerned = [("stamp", file), ("stamp", link), ("checksum", link, 9)]
+    events.watch([*concerned, ("stamp", other)])
+    sandbox.output("sh", "-c", "echo more >>file")
+    assert events.read() == set(concerned)
 
 
 def test_a_loop_of_links_is_watched_until_it_is_mended(sandbox, events):
