@@ -1,12 +1,14 @@
 """The entry point. A refresh that has been asked for before skips the command-line parser."""
 
+import gc
 import os
 import sys
 
-from ccstatus import cache, refresh
-
 
 def main() -> None:
+    gc.disable()  # before the imports, which set it off; a refresh is over before garbage matters
+    from ccstatus import cache, refresh
+
     arguments = sys.argv[1:]
     request = cache.load_request(refresh.request_key(arguments))
     if request is None:
@@ -16,6 +18,7 @@ def main() -> None:
 
 
 def _run_command(arguments: list[str]) -> int:
+    gc.enable()
     if "re" in sys.modules:  # this early, only the launcher can have imported it
         from ccstatus.system import installation
 

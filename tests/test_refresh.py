@@ -15,6 +15,7 @@ from tests.support.in_process import set_clock, snapshot, summary
 from tests.support.sandbox import CCSTATUS
 
 QUIET = {
+    "gc",
     "zlib",
     "ccstatus",
     *(f"ccstatus.{name}" for name in ("__main__", "refresh", "cache", "probes", "paths")),
@@ -23,10 +24,12 @@ TOO_SLOW_FOR_AN_EVENT = {
     "argparse",
     "dataclasses",
     "datetime",
+    "json",
     "orjson",
     "pathlib",
     "platformdirs",
     "psutil",
+    "re",
     "subprocess",
     "typing",
 }
