@@ -29,7 +29,7 @@ def main() -> None:
     print("Bare numbers are multiples of `python -c pass`.")
     for part in [args.only] if args.only else PARTS:
         for name, figure in PARTS[part](command):
-            print(f"{name:<30}{figure}", flush=True)
+            print(f"{name:<35}{figure}", flush=True)
 
 
 main()

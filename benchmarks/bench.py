@@ -46,15 +46,17 @@ class Bench(contextlib.ExitStack):
         self.settings.write_text("show_idle = true\n")
 
     def sessions(
-        self, count: int, megabytes: float, options: Callable[[], dict[str, Any]] = dict
+        self, count: int, megabytes: float, options: Callable[[], dict[str, Any]] = dict, age: float = 0
     ) -> list[Client]:
         """The first is blocked, the others work, and each has that much history and a running shell.
 
-        `options` gives further arguments for each `Client`.
+        `options` gives further arguments for each `Client`. All of it happened `age` seconds ago.
         """
         clients = []
         for number in range(count):
             client = self.enter_context(Client(self.root, "busy", f"/home/dev/project{number}", **options()))
+            client.set_status("busy", age=age)
+            client.transcript.age = age
             for round in range(80):
                 work(client.transcript, round)
             block = client.transcript.path.read_bytes()
@@ -64,7 +66,7 @@ class Bench(contextlib.ExitStack):
                 client.transcript.finish(agent)
             client.transcript.shell()
             clients.append(client)
-        clients[0].ask("Bash", {"command": "deploy staging"})
+        clients[0].ask("Bash", {"command": "deploy staging"}, age=age)
         return clients
 
     def settle(self) -> None:

@@ -32,7 +32,7 @@ def measure(command: Path) -> Iterator[tuple[str, str]]:
         if has_textual.returncode or not shutil.which("tmux", path=bench.env["PATH"]):
             yield "panel", "not measured: it needs tmux and the panel extra"
             return
-        bench.sessions(9, megabytes=1)
+        bench.sessions(9, megabytes=1, age=120)  # younger ones count their seconds on the screen
         server, pane_tty = _block_in_pane(bench)
         bench.settle()
 

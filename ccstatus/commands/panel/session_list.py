@@ -21,6 +21,7 @@ class SessionList(OptionList, can_focus=False):
         self._settings = config.defaults()
         self._numbers: dict[str, int | None] = {}
         self._groups: list[list[Row]] = []
+        self._drawn_from: object = None
 
     @property
     def selected(self) -> Row | None:
@@ -34,6 +35,10 @@ class SessionList(OptionList, can_focus=False):
         return next((session for session in self.sessions if self._numbers[session["key"]] == number), None)
 
     def show(self, table: Table, numbers: dict[str, int | None], settings: Settings) -> None:
+        drawn_from = table.rows, dict(numbers), settings, self.current_pane
+        if drawn_from == self._drawn_from:
+            return
+        self._drawn_from = drawn_from
         self._table = table
         self._numbers = numbers
         self._settings = settings
