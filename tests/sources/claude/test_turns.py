@@ -127,3 +127,12 @@ def test_a_shell_command_opens_a_turn_only_if_the_model_gets_its_output(log, bes
     assert summary() == ["idle a1"]
     user(log, "<bash-stdout>cart.py</bash-stdout>", turnOrigin="human")
     assert summary() == ["working a1"]
+
+
+def test_an_interruption_that_was_queued_goes_to_the_model_and_opens_a_turn(log, beside_subagent):
+    """Esc at a `!` command, with a message queued, puts both of its records in the queue."""
+    log.interrupt()
+    assert summary() == ["idle a1"]
+    user(log, "<bash-input>make</bash-input>", turnOrigin="human")
+    user(log, "[Request interrupted by user]", turnOrigin="human")
+    assert summary() == ["working a1"]

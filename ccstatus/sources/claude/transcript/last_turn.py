@@ -174,7 +174,7 @@ def _turn_after(record: Json, of_agent: bool) -> Turn | None:
     if record.get("type") != "user" or record.get("queueTranscriptOnly") or record.get("isCompactSummary"):
         return None
     said = _said(record)
-    if said.startswith("[Request interrupted"):
+    if said.startswith("[Request interrupted") and "turnOrigin" not in record:  # a queued one starts a turn
         return "interrupted"
     # A hidden message is mere context, unless a hook, a schedule or the like has sent it.
     has_sender = any(field in record for field in _SENDER_FIELDS) or said.startswith("Stop hook feedback:")
