@@ -9,7 +9,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from ccstatus.model.schema import Session
     from ccstatus.reading.scan import Scan
-    from ccstatus.sources.claude.registry import Process
+    from ccstatus.sources.claude.registry import Process, Visit
     from ccstatus.sources.claude.session import Client
     from ccstatus.sources.claude.transcript.task_table import Table
 
@@ -20,14 +20,19 @@ def collect(scan: Scan, memory: dict[tuple[str, ...], Client]) -> list[Session]:
     found: list[Session] = []
     live: list[Process] = []
     live_ids: set[str] = set()
+    visits: dict[str, list[Visit]] = {}
     for root, pid, entry in registry.latest_entries(scan):
-        if registry.why_left_out(scan, pid, entry):
+        is_left_out = registry.why_left_out(scan, pid, entry)
+        since = entry["session_since"] or entry["started_at"]
+        until = entry["updated_at"] if is_left_out else scan.now
+        visits.setdefault(entry["session_id"], []).append({"since": since, "until": until})
+        if is_left_out:
             continue
         live_ids.add(entry["session_id"])
         if registry.is_foreign(entry):
             found.append(session.bare_session(entry, pid, "unknown"))
         else:
-            live.append({"root": root, "pid": pid, "entry": entry, "live_ids": live_ids})
+            live.append({"root": root, "pid": pid, "entry": entry, "live_ids": live_ids, "visits": visits})
 
     hooked = hooks.of_waits(scan, [process["entry"] for process in live])
     shown: dict[tuple[str, ...], Session] = {}

@@ -6,7 +6,7 @@ import os
 import sys
 
 from ccstatus import probes
-from ccstatus.sources.claude.transcript import agents, reader
+from ccstatus.sources.claude.transcript import agents, ownership, reader
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -68,6 +68,8 @@ def follow_session(scan: Scan, reading: Reading, place: Place, process: Process)
             transcript["path"] = _transcript(scan, root, entry, id, transcript["path"])
     if entry["session_since"]:
         _add_earlier_sessions(scan, reading, place, process)
+    if reading["writer"]:
+        ownership.note_visits(reading, process)
     _guess_outputs(scan, reading, place, process)
 
 

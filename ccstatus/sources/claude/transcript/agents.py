@@ -12,11 +12,11 @@ from ccstatus import probes
 from ccstatus.model import fields, text
 from ccstatus.reading import jsonl
 from ccstatus.reading.scan import FOREVER
-from ccstatus.sources.claude.transcript import last_turn, task_events
+from ccstatus.sources.claude.transcript import last_turn, ownership, task_events
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import TypedDict
+    from typing import TypedDict, final
 
     from ccstatus.probes import Stamp
     from ccstatus.reading.scan import Scan
@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from ccstatus.sources.claude.transcript.reader import Reading
     from ccstatus.sources.claude.transcript.task_events import Start
 
+    @final
     class AgentFile(TypedDict):
         agent: str  # empty for a workflow's journal
         workflow: str
@@ -119,21 +120,13 @@ def id_of(transcript: str) -> str:
 
 
 def _follow_changed(reading: Reading, folder: str, workflow: str, since: int) -> None:
+    transcripts = reading["transcripts"].values()
+    session = next((each for each in transcripts if folder == folder_of(each["path"] or "")), None)
     for path, stamp in changed_transcripts(folder, since).items():
         modified_at = probes.modified_ms(stamp)
         is_new = path not in reading["agent_files"] and path.startswith(f"{folder}/{_PREFIX}")
-        if is_new and (workflow or _is_ours(reading, id_of(path), folder, modified_at)):
+        if is_new and (not session or ownership.owns_agent(reading, session, id_of(path), modified_at)):
             follow(reading, path, id_of(path), workflow, modified_at + GRACE_MS)
-
-
-def _is_ours(reading: Reading, agent: str, folder: str, modified_at: int) -> bool:
-    """Whether an agent is this process's. Others may have had the session before it, or since."""
-    if agent in reading["table"]["running"] or os.path.lexists(f"{reading['outputs']}/{agent}.output"):
-        return True
-    current = next(reversed(reading["transcripts"].values()))
-    if folder != folder_of(current["path"] or ""):
-        return not reading["writer"] or not os.path.isdir(reading["outputs"])
-    return modified_at >= current["since"]
 
 
 def survey(scan: Scan, reading: Reading) -> dict[str, Agent]:

@@ -6,12 +6,12 @@ import os
 
 from ccstatus.model import fields
 from ccstatus.reading import cursors
-from ccstatus.sources.claude.transcript import agents, last_turn, task_events, task_table
+from ccstatus.sources.claude.transcript import agents, last_turn, ownership, task_events, task_table
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator
-    from typing import TypedDict
+    from typing import TypedDict, final
 
     from ccstatus.model.schema import Json
     from ccstatus.reading.cursors import Cursor
@@ -20,9 +20,12 @@ if TYPE_CHECKING:
     from ccstatus.sources.claude.transcript.task_events import End, Job, Start
     from ccstatus.sources.claude.transcript.task_table import Table
 
+    @final
     class Transcript(TypedDict):
         path: str | None
         since: int  # when the process came to it, if it began elsewhere
+        came_at: int  # when it last came to it, or 0
+        taken_at: int  # when another process came to it, or 0
         done: bool  # the process has left it, and it was read to its end
 
     class Reading(TypedDict):
@@ -69,7 +72,8 @@ def new(key: tuple[str, ...], since: int) -> Reading:
 def enter(reading: Reading, session_id: str, since: int = 0) -> Transcript:
     """Makes a session the process's current one."""
     transcripts = reading["transcripts"]
-    transcript = transcripts.pop(session_id, None) or {"path": None, "since": since, "done": False}
+    unread: Transcript = {"path": None, "since": since, "came_at": 0, "taken_at": 0, "done": False}
+    transcript = transcripts.pop(session_id, unread)
     transcript["done"] = False
     transcripts[session_id] = transcript
     left = [id for id, other in transcripts.items() if other["done"]]
@@ -120,13 +124,13 @@ def _read_all(scan: Scan, reading: Reading, status_since: int) -> bool:
         files = list(_files(scan, reading))  # asks for every cursor, so that none is lost if the budget ends
         began_a_file = False
         has_news = False
-        for cursor, agent_file, since in files:
+        for cursor, file in files:
             if began_a_file and not scan.has_budget():
                 scan.catching_up = True
                 return False
             began_a_file = began_a_file or cursor["behind"]
             for offset, record in scan.read(cursor):
-                _enter_record(scan, reading, record, agent_file, since, (cursor["path"], offset))
+                _enter_record(scan, reading, record, file, (cursor["path"], offset))
                 has_news = True
             if cursor["behind"]:
                 return False
@@ -148,24 +152,23 @@ def _find_files(scan: Scan, reading: Reading, status_since: int) -> None:
         teams.find_files(scan, reading)
 
 
-def _files(scan: Scan, reading: Reading) -> Iterator[tuple[Cursor, AgentFile | None, int]]:
+def _files(scan: Scan, reading: Reading) -> Iterator[tuple[Cursor, AgentFile | Transcript]]:
     """Agents' files come first, since they hold starts whose ends are in the session's file."""
     key = reading["key"]
     for path, file in sorted(reading["agent_files"].items(), key=lambda item: not item[1]["agent"]):
         markers = task_events.WORDED_MARKERS if file["agent"] else _JOURNAL_MARKERS
-        yield scan.cursor((*key, path), path, markers), file, 0
+        yield scan.cursor((*key, path), path, markers), file
     markers = _LIVE_MARKERS if reading["caught_up"] else task_events.MARKERS
     for id, transcript in reading["transcripts"].items():
         if transcript["path"] and not transcript["done"]:
-            yield scan.cursor((*key, id), transcript["path"], markers), None, transcript["since"]
+            yield scan.cursor((*key, id), transcript["path"], markers), transcript
 
 
 def _enter_record(
-    scan: Scan, reading: Reading, record: Json, file: AgentFile | None, since: int, place: tuple[str, int]
+    scan: Scan, reading: Reading, record: Json, file: AgentFile | Transcript, place: tuple[str, int]
 ) -> None:
     at = fields.timestamp(record) or scan.now
-    owner, workflow = (file["agent"], file["workflow"]) if file else ("", "")
-    if file and not owner:  # a workflow's journal
+    if "agent" in file and not file["agent"]:  # a workflow's journal
         if record.get("type") != "started":
             task_table.end(reading["table"], task_events.end(fields.text(record, "agentId"), "completed", at))
         return
@@ -176,11 +179,16 @@ def _enter_record(
     for event in events:
         if event["event"] == "end":
             _enter_end(reading, event)
-        elif not owner and not _is_ours(reading, record, at, since):
+        elif "agent" in file:
+            if event["event"] == "start":
+                _enter_start(reading, event, file["agent"], file["workflow"], place)
+        elif ownership.was_elsewhere(reading, file, at):
+            reading["table"]["disowned"].add(event["id"])  # or its output file would make it a task
+        elif not ownership.owns_record(reading, file, record, at):
             continue
         elif event["event"] == "start":
-            _enter_start(reading, event, owner, workflow, place)
-        elif not owner:
+            _enter_start(reading, event, "", "", place)
+        else:
             _enter_job(reading, event, place)
 
 
@@ -191,14 +199,6 @@ def _is_about_a_subagent(reading: Reading, event: Start | End | Job) -> bool:
     if event["event"] == "start":
         return event["kind"] == "subagent"
     return any(file["agent"] == event["id"] for file in reading["agent_files"].values())
-
-
-def _is_ours(reading: Reading, record: Json, at: int, since: int) -> bool:
-    """Whether this process wrote a record. Others may have had the session before it, or since."""
-    writer = fields.text(record, "session_id")
-    if writer and reading["writer"]:
-        return writer == reading["writer"] and at >= reading["since"]
-    return at >= max(since, reading["since"])
 
 
 def _enter_start(reading: Reading, start: Start, owner: str, workflow: str, place: tuple[str, int]) -> None:

@@ -62,6 +62,7 @@ def start(
     task: Running = {"start": event, "owner": owner, "workflow": workflow, "call_before": place}
     if event["at"] < table["horizon"] or (event.get("inferred") and id in table["disowned"]):
         return
+    table["disowned"].discard(id)
     if id in running:
         if not _has_record(table, id) or (event.get("resumed") and event["at"] >= running[id]["start"]["at"]):
             running[id] = task
@@ -105,10 +106,11 @@ def end(table: Table, event: End) -> None:
 
 
 def disown(table: Table, other: Table) -> set[str]:
-    """Drops the tasks that were only inferred, if another process has a record of them. Returns their ids."""
-    ids = {id for id in table["running"] if not _has_record(table, id) and _has_record(other, id)}
+    """Gives up the running tasks of which only another process has a record. Returns their ids."""
+    running = table["running"].keys() | other["running"].keys()
+    ids = {id for id in running if not _has_record(table, id) and _has_record(other, id)}
     for id in ids:
-        del table["running"][id]
+        table["running"].pop(id, None)
     table["disowned"] |= ids
     return ids
 

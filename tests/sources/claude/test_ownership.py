@@ -1,0 +1,119 @@
+"""Two processes that began with the same session: one left it with /clear, and the other resumed it."""
+
+import os
+from functools import partial
+
+import pytest
+
+from tests.support.fake_client import now_ms
+from tests.support.in_process import snapshot
+
+
+def ago(seconds):
+    return now_ms() - seconds * 1000
+
+
+def tasks_of(client):
+    session = next(session for session in snapshot()["sessions"] if session["pid"] == client.pid)
+    return sorted(task["id"] for task in session["tasks"])
+
+
+@pytest.fixture(params=["watched", "from cold"])
+def look(request):
+    """A refresh on the way, but only for a bar that runs all along."""
+    return snapshot if request.param == "watched" else lambda: None
+
+
+def name_writer(transcript, first_id):
+    """The client puts the id that its process began with into replies and results."""
+    transcript.record = partial(transcript.record, session_id=first_id)
+
+
+def clear(client, first_id, age):
+    client.clear()
+    client.update(sessionSince=ago(age))
+    name_writer(client.transcript, first_id)
+    client.transcript.age = age
+    client.transcript.say("Starting afresh")
+
+
+@pytest.fixture
+def pair(sandbox, look):
+    """The first has had a shell since before it left. The second has just started a subagent and a shell."""
+    first = sandbox.client("busy")
+    first_id, shared = first.session_id, first.transcript
+    name_writer(shared, first_id)
+    shared.age = 100
+    shared.shell(task="b1")
+    clear(first, first_id, age=90)
+    look()
+    second = sandbox.client("busy", sessionId=first_id, startedAt=ago(80))
+    second.transcript = shared
+    shared.age = 70
+    shared.subagent(task="a2")
+    os.utime(shared.output("a2"), (ago(70) / 1000,) * 2, follow_symlinks=False)
+    shared.shell(task="b2")
+    look()
+    return first, second
+
+
+def test_each_has_its_own_tasks(pair):
+    first, second = pair
+    assert (tasks_of(first), tasks_of(second)) == (["b1"], ["a2", "b2"])
+
+
+def test_the_others_subagent_does_not_explain_why_this_one_is_busy(pair):
+    first, second = pair
+    first.set_status("busy")  # as for a `!` command, which writes nothing until it ends
+    snapshot()
+    second.transcript.age = 0
+    second.transcript.subagent(task="a3")
+    assert {session["pid"]: session["state"] for session in snapshot()["sessions"]}[first.pid] == "working"
+
+
+@pytest.mark.parametrize("status", ["busy", "shell"])
+def test_the_tasks_of_the_one_that_is_killed_go_with_it(pair, status):
+    first, second = pair
+    second.kill()
+    first.set_status(status)
+    assert tasks_of(first) == ["b1"]
+
+
+def test_they_stay_gone_after_another_clear(pair, look):
+    first, second = pair
+    second.kill()
+    look()
+    clear(first, second.session_id, age=0)
+    assert tasks_of(first) == ["b1"]
+
+
+def test_they_stay_gone_when_the_first_comes_back_and_starts_more(pair, look):
+    first, second = pair
+    second.kill()
+    look()
+    first.update(sessionId=second.session_id, sessionSince=ago(30))
+    second.transcript.age = 20
+    second.transcript.shell(task="b3")
+    assert tasks_of(first) == ["b1", "b3"]
+
+
+def test_the_second_does_not_take_what_the_first_starts_elsewhere(pair, look):
+    first, second = pair
+    first_id = second.session_id
+    first.transcript.age = 60
+    first.transcript.shell(task="b3")
+    look()
+    clear(second, first_id, age=10)
+    assert (tasks_of(first), tasks_of(second)) == (["b1", "b3"], ["a2", "b2"])
+
+
+def test_an_entry_that_a_killed_process_left_long_ago_takes_nothing(sandbox, look):
+    killed = sandbox.client("idle", startedAt=ago(9000))
+    killed.set_status("idle", age=8000)
+    killed.kill()
+    client = sandbox.client("busy", sessionId=killed.session_id)
+    client.transcript.age = 100
+    client.transcript.shell(task="b1")
+    look()
+    clear(client, killed.session_id, age=50)
+    assert tasks_of(client) == ["b1"]
