@@ -14,6 +14,7 @@ import time
 
 from ccstatus import cache, collect, probes
 from ccstatus.alerts import plan, records
+from ccstatus.model import sessions
 from ccstatus.system import files, programs, tmux, workers
 
 TYPE_CHECKING = False
@@ -151,9 +152,8 @@ class Worker:
 
     def _is_attended(self, event: Event) -> bool:
         """Whether the person sees the event's pane, and has pressed a key there lately."""
-        session = event["sessions"][0]
-        pane = session["pane"]
-        if session["host"] or not pane or not pane["socket"]:
+        pane = sessions.local_pane(event["sessions"][0])
+        if not pane or not pane["socket"]:
             return False
         with self._attended_lock:
             panes, asked_at = self._attended.get(pane["socket"], (set(), 0))
@@ -174,7 +174,7 @@ def do_at_once(jobs: list[Job], result: Result) -> None:
 
 
 def attended_panes(socket: str) -> set[str]:
-    """The panes in view of the clients that had input lately. None, if the server does not answer."""
+    """The panes in view of the clients that had input lately. Empty if the server does not answer."""
     try:
         listing = tmux.run(
             socket, ["list-clients", "-F", f"#{{client_activity}} {tmux.PANE_IN_VIEW}"], timeout=1

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 
-from ccstatus.model import text
+from ccstatus.model import sessions, text
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -32,14 +32,12 @@ _RETRY_MS = (2000, 10_000, 60_000)
 _PROGRAMS = ("sh", "bash", "dash", "zsh", "fish", "ksh", "tcsh", "nu", "node", "claude", "codex", "opencode")
 
 
-def find(
-    scan: Scan, sessions: list[Session], memory: dict[str, Server]
-) -> tuple[dict[str, Window], set[str]]:
+def find(scan: Scan, found: list[Session], memory: dict[str, Server]) -> tuple[dict[str, Window], set[str]]:
     """Each session's window by its key, and the keys of those that tmux has just said are in view."""
     by_socket: dict[str, dict[str, tuple[str, Session]]] = {}
-    for session in sessions:
-        pane = session["pane"]
-        if pane and pane["socket"] and not session["host"]:
+    for session in found:
+        pane = sessions.local_pane(session)
+        if pane and pane["socket"]:
             by_socket.setdefault(pane["socket"], {})[session["key"]] = pane["id"], session
     for socket in memory.keys() - by_socket.keys():
         del memory[socket]

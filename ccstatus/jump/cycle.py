@@ -5,7 +5,7 @@ import contextlib
 from ccstatus import store
 from ccstatus.jump import panes, windows
 from ccstatus.jump.hints import CannotJump
-from ccstatus.model import fields
+from ccstatus.model import fields, sessions
 from ccstatus.model.schema import Session
 from ccstatus.system import programs, tmux
 
@@ -17,15 +17,12 @@ def in_front(among: list[Session], last_stop: str) -> Session | None:
     """The session that the person is in, if it is one of these. `last_stop` is `trip.current_stop()`."""
     asking = panes.asking_client()
     for session in among:
-        pane = session["pane"]
         if session["key"] == last_stop:
             return session
-        if session["host"] or not pane:
-            continue
         if asking:
-            if pane["id"] == asking.pane and pane["socket"] in (asking.socket, None):
+            if sessions.is_in_pane(session, asking.socket, asking.pane):
                 return session
-        elif _is_in_focused_terminal(pane["socket"], pane["id"]):
+        elif (pane := sessions.local_pane(session)) and _is_in_focused_terminal(pane["socket"], pane["id"]):
             return session
     return None
 

@@ -9,10 +9,11 @@ from ccstatus.model import limits, text
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from ccstatus.model.schema import EndedTask, Session, SessionState, Task, TaskKind, WaitKind
+    from ccstatus.model.schema import EndedTask, Pane, Session, SessionState, Task, TaskKind, WaitKind
 
 STATES: tuple[SessionState, ...] = ("blocked", "error", "working", "idle", "unknown")  # most urgent first
 TASK_KINDS: tuple[TaskKind, ...] = ("shell", "monitor", "subagent", "workflow", "task")
+AGENT_KINDS: tuple[TaskKind, ...] = ("subagent", "workflow")
 GENERAL_LABELS: dict[WaitKind, str] = {
     "permission": "needs permission",
     "question": "needs an answer",
@@ -22,6 +23,7 @@ GENERAL_LABELS: dict[WaitKind, str] = {
 }
 _PATH_FIELDS = ("cwd", "output", "transcript", "socket")
 RESET_GRACE_MS = 5 * 60_000  # a client goes on by itself a minute or two after its limit resets
+WAKE_UP_GRACE_MS = 2 * 60_000  # a scheduled turn can begin this late
 USAGE_LIMIT = "usage limit"
 GENERAL_ERRORS = (
     USAGE_LIMIT,
@@ -197,6 +199,19 @@ def reason(session: Session) -> str:
     if session["waits"]:
         return session["waits"][0]["label"]
     return (session["error"] or "error") if session["state"] == "error" else ""
+
+
+def local_pane(session: Session) -> Pane | None:
+    """The pane that a session names, if that is on this machine."""
+    return None if session["host"] else session["pane"]
+
+
+def is_in_pane(session: Session, socket: str | None, pane_id: str) -> bool:
+    """Whether a session is in this local pane. A server that is not known matches any."""
+    pane = local_pane(session)
+    if not pane or pane["id"] != pane_id:
+        return False
+    return pane["socket"] == socket or None in (pane["socket"], socket)
 
 
 def full_name(session: Session) -> str:

@@ -19,7 +19,6 @@ if TYPE_CHECKING:
 UNSEEN_MS = 30 * 60_000  # how long news stays where a visit cannot be told
 _KEPT_MS = 365 * 24 * 3600_000  # for an entry that is meant to end with its owner
 _KEPT_WITHOUT_OWNER_MS = 30 * 24 * 3600_000
-_WAKE_UP_MS = 2 * 60_000  # a scheduled turn can begin this late
 _FOLLOW_UP_MS = 2 * 3600_000  # a later turn, such as a nightly job's, is no sequel to this one
 _MARKS = "marks"
 _VIEWERS = "viewers"  # one entry for each tmux server whose bar says which pane is in view
@@ -40,7 +39,7 @@ def see_pane(snapshot: Snapshot, pane_id: str) -> bool:
     """Records that a pane of our own tmux server is in view, or none. True if that changed the store."""
     variable = os.environ.get("TMUX", "")
     socket = process.tmux_socket(variable)
-    in_view = [s for s in snapshot["sessions"] if _has_news(s) and _is_in_pane(s, socket, pane_id)]
+    in_view = [s for s in snapshot["sessions"] if _has_news(s) and sessions.is_in_pane(s, socket, pane_id)]
     try:
         for session in in_view:
             see(session)
@@ -107,17 +106,12 @@ def _clear_seen(scan: Scan, session: Session, seen: Json) -> None:
 def _goes_on_by_itself(scan: Scan, session: Session) -> bool:
     """Whether another turn will follow without the person, so that this one is not done yet."""
     wakes_at = session["wakes_at"]
-    if wakes_at and wakes_at - session["since"] <= _FOLLOW_UP_MS and scan.now < wakes_at + _WAKE_UP_MS:
-        scan.expire_at(wakes_at + _WAKE_UP_MS)
-        return True
-    return any(task["kind"] in ("subagent", "workflow") for task in session["tasks"])
-
-
-def _is_in_pane(session: Session, socket: str | None, pane_id: str) -> bool:
-    pane = session["pane"]
-    if session["host"] or not pane or pane["id"] != pane_id:
-        return False
-    return pane["socket"] == socket or None in (pane["socket"], socket)
+    if wakes_at and wakes_at - session["since"] <= _FOLLOW_UP_MS:
+        overdue_at = wakes_at + sessions.WAKE_UP_GRACE_MS
+        if scan.now < overdue_at:
+            scan.expire_at(overdue_at)
+            return True
+    return any(task["kind"] in sessions.AGENT_KINDS for task in session["tasks"])
 
 
 def _add_viewer(tmux_variable: str) -> bool:

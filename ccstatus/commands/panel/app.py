@@ -16,7 +16,7 @@ from textual.widgets import Footer, Input
 
 from ccstatus import collect, jump, probes
 from ccstatus.commands import _table
-from ccstatus.commands.panel import attach, mirror
+from ccstatus.commands.panel import attach
 from ccstatus.commands.panel.background import in_thread
 from ccstatus.commands.panel.handover import Handover, WaitEnded
 from ccstatus.commands.panel.keyboard import TAKE_BACK, Keyboard, TakenBack
@@ -281,7 +281,7 @@ class Panel(App[None]):
         session = self._list.selected.session
         if attach.is_possible(session):
             self._attach_to(session)
-        elif not mirror.pane_of(session):
+        elif not sessions.local_pane(session):
             self._message = f"No keys go to {sessions.shown_name(session)}: it has no tmux pane here."
             self._draw()
         else:
@@ -399,7 +399,7 @@ class Panel(App[None]):
             {**snapshot, "sessions": listed}, icons, now, with_idle=True, activities=self._activities
         )
         self._list.show(table, self._places.numbers, settings)
-        self.set_class(not any(map(mirror.pane_of, listed)), "-no-screens")
+        self.set_class(not any(map(sessions.local_pane, listed)), "-no-screens")
         hidden = len(snapshot["sessions"]) - len(listed)
         aside = f"  ({hidden} {'filtered out' if wanted else 'idle'})" if hidden else ""
         self._summary.show(Text.assemble((_table.summary(snapshot, icons), "bold"), (aside, "dim")))

@@ -37,11 +37,6 @@ class Frame(NamedTuple):
     input_off: int
 
 
-def pane_of(session: Session) -> Pane | None:
-    """The pane that a session names, if that is on this machine."""
-    return None if session["host"] else session["pane"]
-
-
 def frames(pane: Pane, interval: float) -> Iterator[Frame]:
     """Yields a few frames, so many seconds apart. Raises `programs.Failed`.
 

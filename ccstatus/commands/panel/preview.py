@@ -6,7 +6,7 @@ from textual.app import ComposeResult
 from textual.containers import Vertical, VerticalScroll
 from textual.widgets import Static
 
-from ccstatus.commands.panel import attach, mirror
+from ccstatus.commands.panel import attach
 from ccstatus.commands.panel.screen_view import ScreenView
 from ccstatus.model import sessions, text
 from ccstatus.model.schema import Session, Settings
@@ -39,7 +39,7 @@ class Preview(Vertical):
         """`stage` is the hand-over's, or empty while the panel has the keyboard."""
         is_private = settings["hide_labels"] and not stage
         self.view.follow(None if is_private else session)
-        has_screen = bool(mirror.pane_of(session)) and not is_private and not self.view.problem
+        has_screen = bool(sessions.local_pane(session)) and not is_private and not self.view.problem
         self.view.display = has_screen
         self._page.display = not has_screen
         self._title.show(self._heading(session, theme.ICONS[settings["icons"]], now, stage == "passing"))

@@ -13,7 +13,7 @@ from textual.scroll_view import ScrollView
 from textual.strip import Strip
 
 from ccstatus.commands.panel import mirror
-from ccstatus.model import text
+from ccstatus.model import sessions, text
 from ccstatus.model.schema import Pane, Session
 from ccstatus.system import programs
 
@@ -90,7 +90,7 @@ class ScreenView(ScrollView, can_focus=False):
 
     def follow(self, session: Session | None) -> None:
         """Shows this session's pane from now on, or nothing."""
-        pane = mirror.pane_of(session) if session else None
+        pane = sessions.local_pane(session) if session else None
         followed = (session["key"], pane) if session and pane else None
         if followed == self._followed:
             return

@@ -7,6 +7,7 @@ from textual.widgets import OptionList
 
 from ccstatus import config
 from ccstatus.commands._table import Row, Table
+from ccstatus.model import sessions
 from ccstatus.model.schema import Pane, Session, Settings, Task
 from ccstatus.render import theme
 
@@ -106,10 +107,8 @@ class SessionList(OptionList, can_focus=False):
         return f"{number}{'*' if self._is_here(row.session) else ' '} "
 
     def _is_here(self, session: Session) -> bool:
-        pane = session["pane"]
-        if session["host"] or not pane or not self.current_pane:
-            return False
-        return pane["id"] == self.current_pane["id"] and pane["socket"] in (self.current_pane["socket"], None)
+        pane = self.current_pane
+        return pane is not None and sessions.is_in_pane(session, pane["socket"], pane["id"])
 
     def _style(self, role: str, is_selected: bool) -> Style:
         """The selected row is reversed, which shows on any terminal theme. A badge keeps its colours."""

@@ -40,7 +40,6 @@ _AT_REST = ("idle", "shell")
 _SHELL_STATUS_SINCE = (2, 1, 197)
 _AGENT_STATUS_SINCE = (2, 1, 358)
 _RETRY_MS = 5000
-_LATE_WAKE_UP_MS = 2 * 60_000
 
 
 def state_of(status: str, turn: Turn, has_agents: bool) -> SessionState:
@@ -144,7 +143,7 @@ def _add_tasks(scan: Scan, reading: Reading, entry: Entry, session: Session) -> 
     if entry["status"] == "idle" and version >= _SHELL_STATUS_SINCE:
         not_running += tasks.COMMAND_KINDS
     if entry["status"] in _AT_REST and version >= _AGENT_STATUS_SINCE:
-        not_running += tasks.AGENT_KINDS
+        not_running += sessions.AGENT_KINDS
     status: tasks.Status = {
         "word": entry["status"],
         "since": entry["status_since"],
@@ -164,7 +163,7 @@ def _add_turn(
     """Sets the state, its time and the turn's outcome, where the status leaves them open."""
     entry = process["entry"]
     reading = client["reading"]
-    agents_run = any(task["kind"] in tasks.AGENT_KINDS for task in session["tasks"])
+    agents_run = any(task["kind"] in sessions.AGENT_KINDS for task in session["tasks"])
     has_panes = any(agents.is_in_pane(teammate["id"]) for teammate in reading["teammates"].values())
     if status == "busy":
         session["since"] = max(session["since"], entry["prompted_at"])
@@ -219,8 +218,8 @@ def _add_wake_up(scan: Scan, reading: Reading, session: Session) -> None:
     from ccstatus.sources.claude.transcript import schedule
 
     is_resting = session["state"] in ("idle", "error")
-    after = max(session["since"], scan.now - _LATE_WAKE_UP_MS) if is_resting else scan.now
+    after = max(session["since"], scan.now - sessions.WAKE_UP_GRACE_MS) if is_resting else scan.now
     runs = (schedule.next_run(job, after) for job in reading["jobs"].values())
     if wakes_at := min(filter(None, runs), default=0):
         session["wakes_at"] = wakes_at
-        scan.expire_at(wakes_at + _LATE_WAKE_UP_MS if is_resting else wakes_at)
+        scan.expire_at(wakes_at + sessions.WAKE_UP_GRACE_MS if is_resting else wakes_at)

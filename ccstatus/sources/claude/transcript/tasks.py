@@ -30,7 +30,6 @@ if TYPE_CHECKING:
         started_at: int
 
 
-AGENT_KINDS: tuple[TaskKind, ...] = ("subagent", "workflow")
 COMMAND_KINDS: tuple[TaskKind, ...] = ("shell", "monitor")
 _HURRIED_LOOK_BACK_BYTES = 256 << 10
 _TAKEOVER_MS = 5000  # a new process says `idle` just before it takes over the tasks of another
