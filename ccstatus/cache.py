@@ -145,9 +145,7 @@ def saved_requests() -> "list[tuple[int, Request]]":
 
     files = glob.glob(f"{glob.escape(paths.state_directory())}/{PREFIX}*-request-*")
     found = [(probes.peek(path), _read(path)) for path in files]
-    return [
-        (stamp[probes.MODIFIED_NS] // 1_000_000, request) for stamp, request in found if stamp and request
-    ]
+    return [(probes.modified_ms(stamp), request) for stamp, request in found if stamp and request]
 
 
 def save_request(request: "Request") -> None:

@@ -142,10 +142,7 @@ def _tab_commands(before: Json, after: Json) -> list[str]:
 
 def _update_tabby(shown: Marks, wanted: Marks) -> list[str]:
     # The plugin finds the tab by its shell's pid, which cannot be asked for after the session's end.
-    located = {
-        place: {**mark, "ancestors": [mark["pid"], *process.ancestors(mark["pid"])]}
-        for place, mark in wanted.items()
-    }
+    located = {place: {**mark, "ancestors": process.ancestry(mark["pid"])} for place, mark in wanted.items()}
     return _update_each(shown, located, _tell_tabby)
 
 

@@ -75,7 +75,7 @@ def routes(all_sessions: list[Session], settings: Notify) -> list[Job]:
 def tmux_sockets(all_sessions: list[Session]) -> list[str]:
     """The sockets of the server that runs us, and of those that hold a session."""
     sockets = {pane["socket"] for pane in map(sessions.local_pane, all_sessions) if pane}
-    sockets.add(process.tmux_socket(os.environ.get("TMUX", "")))
+    sockets.add(process.own_tmux_socket())
     return sorted({os.path.realpath(socket) for socket in sockets if socket and os.path.exists(socket)})
 
 

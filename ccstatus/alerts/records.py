@@ -40,15 +40,13 @@ def view() -> str:
 
 def environment() -> str:
     """Stands for what this bar reads and can reach. A bar with another PATH or bus may reach more."""
-    own_server = process.tmux_socket(os.environ.get("TMUX", ""))
+    own_server = process.own_tmux_socket()
     return probes.digest(view(), own_server, *map(os.environ.get, ("PATH", "DBUS_SESSION_BUS_ADDRESS")))
 
 
 def check_writable() -> None:
     """Raises OSError if nothing can be recorded now. What was done then would be done again."""
-    path = store.path(f"sent/{os.urandom(4).hex()}")
-    files.replace(path, bytes(4096))
-    files.remove(path)
+    files.check_writable(store.path(f"sent/{os.urandom(4).hex()}"))
 
 
 def _names(folder: str, prefix: str = "") -> list[str]:
@@ -173,8 +171,7 @@ def are_shown(channel: str, marks: Marks) -> bool:
 
 def shown_at(channel: str) -> int:
     """When a channel's marks were last updated, or 0 if it has none."""
-    stamp = probes.peek(store.path(_marks_name(channel)))
-    return probes.modified_ms(stamp) if stamp else 0
+    return files.modified_at(store.path(_marks_name(channel)))
 
 
 def shown(channel: str) -> Marks:

@@ -29,7 +29,7 @@ if TYPE_CHECKING:
 
 _TIMEOUT_SECONDS = 0.5  # the alert waits for this
 _RETRY_MS = (2000, 10_000, 60_000)
-_PROGRAMS = ("sh", "bash", "dash", "zsh", "fish", "ksh", "tcsh", "nu", "node", "claude", "codex", "opencode")
+_AGENT_PROGRAMS = ("node", "claude", "codex", "opencode")
 
 
 def find(scan: Scan, found: list[Session], memory: dict[str, Server]) -> tuple[dict[str, Window], set[str]]:
@@ -100,7 +100,7 @@ def _ask(socket: str) -> tuple[dict[str, Window], set[str]]:
                 viewed.add(pane_id)
             case [pane_id, window_id, place, is_automatic, program, name]:
                 # With automatic-rename off everywhere, a window keeps the name of its first program.
-                is_given = is_automatic == "0" and name not in (program, *_PROGRAMS)
+                is_given = is_automatic == "0" and name not in (program, *tmux.SHELLS, *_AGENT_PROGRAMS)
                 given = text.label(name) if is_given else ""
                 windows.setdefault(
                     pane_id, {"id": socket + window_id, "place": text.label(place), "name": given}

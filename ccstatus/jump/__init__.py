@@ -12,7 +12,7 @@ from ccstatus.jump.trip import Stop
 from ccstatus.model import sessions
 from ccstatus.model.schema import Session
 from ccstatus.store import seen_snoozed
-from ccstatus.system import programs
+from ccstatus.system import process, programs
 
 __all__ = ["CannotJump", "go_back", "go_to", "remote_command"]
 
@@ -65,7 +65,7 @@ def _go(session: Session) -> Outcome:
 
 def _go_to_process(session: Session) -> Outcome:
     """Shows the nearest thing that holds the process, be it a terminal or a pane."""
-    ancestry = panes.ancestry(session["pid"])
+    ancestry = process.ancestry(session["pid"])
     place = panes.holding(session, ancestry)
     # A terminal that was started from a pane descends from that pane, and its window comes first.
     inside = ancestry[: ancestry.index(place.pid)] if place else ancestry
@@ -105,7 +105,7 @@ def _client_with_terminal(clients: list[panes.Client]) -> tuple[panes.Client, te
     reason = ""
     for client in clients:
         try:
-            return client, terminal.find(panes.ancestry(client.pid)), ""
+            return client, terminal.find(process.ancestry(client.pid)), ""
         except (CannotJump, programs.Failed) as error:
             reason = reason or str(error)
         if client.is_asking:

@@ -7,7 +7,7 @@ from ccstatus.jump import panes, windows
 from ccstatus.jump.hints import CannotJump
 from ccstatus.model import fields, sessions
 from ccstatus.model.schema import Session
-from ccstatus.system import programs, tmux
+from ccstatus.system import process, programs, tmux
 
 REPEAT_MS = 30_000
 _ENTRY = "jumps"
@@ -64,7 +64,7 @@ def _is_in_focused_terminal(socket: str | None, pane_id: str) -> bool:
             return False
         focused = windows.focused()
         showing = [client for client in panes.clients(socket) if client.pane == pane_id]
-        owned = (window.id for client in showing for window in windows.owned_by(panes.ancestry(client.pid)))
+        owned = (window.id for client in showing for window in windows.owned_by(process.ancestry(client.pid)))
         return focused is None or focused in owned
     except (CannotJump, programs.Failed):
         return False

@@ -33,11 +33,6 @@ class Client(NamedTuple):
     is_control: bool  # a program in control mode, such as iTerm2
 
 
-def ancestry(pid: int) -> list[int]:
-    """A process, its parent, and so on."""
-    return [pid, *process.ancestors(pid)]
-
-
 def is_daemon(pid: int) -> bool:
     """Whether a process runs without a terminal."""
     try:
@@ -70,7 +65,7 @@ def clients(socket: str | None) -> list[Client]:
     fields = ("client_activity", "client_pid", "session_id", "pane_id", "pane_pid", "client_name")
     rows = tmux.rows(socket, ["list-clients"], *fields, "client_control_mode", "socket_path")
     asking = ""
-    if rows and socket and socket == _our_socket():
+    if rows and socket and socket == process.own_tmux_socket():
         asking = tmux.run(socket, ["display-message", "-p", "#{client_name}"]).strip()
     rows.sort(key=lambda row: (row["client_name"] == asking, int(row["client_activity"])), reverse=True)
     return [
@@ -99,7 +94,7 @@ def clients_for(place: Place) -> list[Client]:
 
 def asking_client() -> Client | None:
     """The client in which the person ran us, if they did so in tmux."""
-    if not (socket := _our_socket()):
+    if not (socket := process.own_tmux_socket()):
         return None
     try:
         return next((each for each in clients(socket) if each.is_asking), None)
@@ -152,7 +147,3 @@ def _places(socket: str | None) -> list[Place]:
         place = Place(server, row["pane_id"], int(row["pane_pid"]), row["window_id"], [])
         places.setdefault(place.id, place).tmux_sessions.append(row["session_id"])
     return list(places.values())
-
-
-def _our_socket() -> str | None:
-    return process.tmux_socket(os.environ.get("TMUX", ""))

@@ -7,8 +7,7 @@ from typing import NamedTuple
 
 import psutil
 
-from ccstatus.jump import windows
-from ccstatus.system import programs
+from ccstatus.system import process, programs
 
 _BUNDLES = {  # by TERM_PROGRAM
     "Apple_Terminal": "com.apple.Terminal",
@@ -76,8 +75,8 @@ class _Listed(NamedTuple):
 
 def find(pid: int, window_owner: int | None = None) -> Tab | None:
     """The tab that a process runs in, or None if there is no way to select it."""
-    variables = windows.environment(pid)
-    inherited = windows.environment(window_owner) if window_owner else {}
+    variables = process.all_variables(pid)
+    inherited = process.all_variables(window_owner) if window_owner else {}
 
     def own(*names: str) -> tuple[str, str]:
         """A socket and an id, unless the terminal was started from another's tab and passes those on."""

@@ -8,12 +8,10 @@ import sys
 from collections.abc import Iterator
 from typing import Any, NamedTuple, Protocol
 
-import psutil
-
 from ccstatus.jump.hints import CannotJump
 from ccstatus.model import text
 from ccstatus.model.schema import Json
-from ccstatus.system import programs
+from ccstatus.system import process, programs
 
 
 class Window(NamedTuple):
@@ -59,17 +57,9 @@ def focused() -> int | None:
     return None
 
 
-def environment(pid: int) -> dict[str, str]:
-    """A process's variables, or none if they are hidden. They may hold secrets, so do not keep them."""
-    try:
-        return psutil.Process(pid).environ()
-    except (psutil.Error, OSError):
-        return {}
-
-
 def _named_window(pid: int) -> int | None:
     """The window in a process's $WINDOWID, which many X11 terminals set."""
-    id = environment(pid).get("WINDOWID", "")
+    id = process.all_variables(pid).get("WINDOWID", "")
     return int(id) if id.isdecimal() else None
 
 

@@ -26,6 +26,11 @@ def clean(text: str) -> str:
     return text.translate(_CLEANING).encode(errors="ignore").decode()
 
 
+def clean_except(kept: str, text: str) -> str:
+    """Cleans text, but keeps one control character, such as the tab or the line break."""
+    return kept.join(map(clean, text.split(kept)))
+
+
 def label(text: str, length: int = limits.LABEL_CHARACTERS) -> str:
     """The text cleaned, and cut to a length that may be stored."""
     text = text.strip()

@@ -9,6 +9,7 @@ from __future__ import annotations
 from ccstatus import paths, probes
 from ccstatus.model import fields
 from ccstatus.reading import jsonl
+from ccstatus.reading.scan import FOREVER
 from ccstatus.system import files
 
 TYPE_CHECKING = False
@@ -17,7 +18,6 @@ if TYPE_CHECKING:
     from ccstatus.reading.scan import Scan
 
 VERSION = 1
-_FOREVER = 1 << 62
 
 
 def path(name: str) -> str:
@@ -50,7 +50,7 @@ def names(scan: Scan, folder: str) -> list[str]:
     place = f"{paths.state_directory()}/{folder}"
     found = scan.names(place)
     if any(name.endswith(".tmp") for name in found):
-        files.prune(place, "", scan.now, _FOREVER)
+        files.prune(place, "", scan.now, FOREVER)
     return [f"{folder}/{name.removesuffix('.json')}" for name in found if name.endswith(".json")]
 
 

@@ -5,6 +5,7 @@ import os
 from ccstatus import probes
 
 _TEMP_FILE_MS = 60_000  # an older one was left by a writer that was killed
+_TRIAL_BYTES = 4096
 
 
 def replace(path: str, content: bytes) -> None:
@@ -17,6 +18,12 @@ def replace(path: str, content: bytes) -> None:
     except OSError:
         remove(temp_file)
         raise
+
+
+def check_writable(trial_path: str) -> None:
+    """Writes and removes a small file. Raises OSError if the disk is full or read-only."""
+    replace(trial_path, bytes(_TRIAL_BYTES))
+    remove(trial_path)
 
 
 def try_lock(path: str, shared: bool = False) -> int | None:
@@ -41,6 +48,12 @@ def touch(path: str) -> None:
     """Makes a file if need be, and sets its time to now. Raises OSError."""
     os.close(_open_private(path, os.O_WRONLY))
     os.utime(path)
+
+
+def modified_at(path: str) -> int:
+    """When a file was last written, in epoch milliseconds, or 0 if it is missing."""
+    stamp = probes.peek(path)
+    return probes.modified_ms(stamp) if stamp else 0
 
 
 def remove(path: str) -> None:

@@ -101,7 +101,7 @@ def is_open(handle: Json) -> bool:
     if "group" in handle:
         return True
     pid = fields.number(handle, "pid")
-    started = _started(pid) if 0 < pid <= process.LARGEST_PID else ""
+    started = process.start_time(pid) if 0 < pid <= process.LARGEST_PID else ""
     return bool(started) and started == handle.get("started")
 
 
@@ -125,7 +125,7 @@ def _start_awaiting_click(arguments: list[str]) -> Json:
         setpgroup=0,
         setsigdef=[_SIGINT, _SIGPIPE],
     )
-    handle = {"pid": pid, "started": _started(pid)}
+    handle = {"pid": pid, "started": process.start_time(pid)}
     running = _thread.allocate_lock()
 
     def reap() -> None:
@@ -136,11 +136,6 @@ def _start_awaiting_click(arguments: list[str]) -> Json:
     _thread.start_new_thread(reap, ())
     running.acquire(timeout=_QUICK_FAILURE_SECONDS)
     return handle
-
-
-def _started(pid: int) -> str:
-    birth = process.birth(pid)
-    return birth[0] if birth else ""
 
 
 def _run_terminal_notifier(summary: str, body: str, *options: str) -> None:
@@ -156,4 +151,4 @@ def _for_notify_send(summary: str, body: str) -> tuple[str, str]:
 
 
 def _clean_lines(body: str) -> str:
-    return "\n".join(map(text.clean, body.split("\n")))
+    return text.clean_except("\n", body)

@@ -35,6 +35,12 @@ def birth(pid: int) -> tuple[str, int] | None:
     return time.asctime(time.gmtime(began)), int(began * 1000)
 
 
+def start_time(pid: int) -> str:
+    """When a process began, as `Scan.lives` takes it. Empty if it has ended."""
+    born = birth(pid)
+    return born[0] if born else ""
+
+
 def started_at_date(pid: int, date: str) -> bool:
     """Whether a process is no zombie and began at a UTC date such as `Thu Jul  2 04:26:55 2026`."""
     import calendar
@@ -68,10 +74,15 @@ def variables(pid: int) -> dict[str, str]:
         except OSError:
             return {}
         return {name: value for name, _, value in pairs if name in _VARIABLES}
+    return {name: value for name, value in all_variables(pid).items() if name in _VARIABLES}
+
+
+def all_variables(pid: int) -> dict[str, str]:
+    """A process's variables, or none if they are hidden. They may hold secrets, so do not keep them."""
     import psutil
 
     try:
-        return {name: value for name, value in psutil.Process(pid).environ().items() if name in _VARIABLES}
+        return psutil.Process(pid).environ()
     except (psutil.Error, OSError):
         return {}
 
@@ -79,6 +90,11 @@ def variables(pid: int) -> dict[str, str]:
 def tmux_socket(tmux_variable: str) -> str | None:
     """The socket in a value of $TMUX: `socket,server pid,session`."""
     return tmux_variable.rsplit(",", 2)[0] or None
+
+
+def own_tmux_socket() -> str | None:
+    """The socket of the tmux server that we run in."""
+    return tmux_socket(os.environ.get("TMUX", ""))
 
 
 def tmux_server_pid(tmux_variable: str) -> int:
@@ -101,14 +117,14 @@ def is_pane_id(text: str) -> bool:
     return text.startswith("%") and text.isascii() and text[1:].isdigit()
 
 
-def ancestors(pid: int) -> list[int]:
-    """The process's parent, that one's parent, and so on. Too slow for a refresh."""
+def ancestry(pid: int) -> list[int]:
+    """A process, its parent, and so on. Too slow for a refresh."""
     import psutil
 
     try:
-        return [parent.pid for parent in psutil.Process(pid).parents()]
+        return [pid, *(parent.pid for parent in psutil.Process(pid).parents())]
     except (psutil.Error, OSError):
-        return []
+        return [pid]
 
 
 def program_listening_on(socket_path: str) -> str:

@@ -7,13 +7,14 @@ from ccstatus.system import process, programs
 # The one rule for where the person is: a client's active pane, unless the client is known to have lost the
 # focus. As a format, it gives that pane's id or nothing. tmux 3.2 has no flag for the focus.
 PANE_IN_VIEW = "#{?#{||:#{m:*focused*,#{client_flags}},#{m:3.2*,#{version}}},#{pane_id},}"
+SHELLS = ("sh", "bash", "dash", "zsh", "fish", "ksh", "tcsh", "nu")  # as `pane_current_command` names them
 
 
 def program(socket: str | None) -> str:
     """The tmux to run: the one on PATH, or else the server's own, or else a package manager's."""
     if _find_in(os.environ.get("PATH", os.defpath).split(":")):  # `get_exec_path` imports `warnings`
         return "tmux"
-    socket = socket or process.tmux_socket(os.environ.get("TMUX", ""))
+    socket = socket or process.own_tmux_socket()
     servers = process.program_listening_on(socket) if socket else ""
     return servers if os.path.basename(servers) == "tmux" else _find_in(programs.PACKAGE_FOLDERS) or "tmux"
 
@@ -45,6 +46,6 @@ def rows(socket: str | None, command: list[str], *fields: str, timeout: float = 
     return [dict(zip(fields, row, strict=True)) for row in cells if len(row) == len(fields)]
 
 
-def panes_in_view(socket: str | None, timeout: float = 3) -> set[str]:
+def panes_in_view(socket: str | None) -> set[str]:
     """The ids of the panes that the person sees."""
-    return set(run(socket, ["list-clients", "-F", PANE_IN_VIEW], timeout=timeout).split())
+    return set(run(socket, ["list-clients", "-F", PANE_IN_VIEW]).split())

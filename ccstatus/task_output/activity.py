@@ -8,9 +8,8 @@ import os
 from pathlib import Path
 from typing import NamedTuple
 
-from ccstatus.model import fields, sessions, text
+from ccstatus.model import sessions, text
 from ccstatus.model.schema import Session, Snapshot, Task
-from ccstatus.reading import jsonl
 from ccstatus.render import words
 from ccstatus.sources.claude.transcript import last_turn, outputs
 from ccstatus.sources.codex import threads
@@ -79,8 +78,7 @@ def _of_task(task: Task) -> Activity:
 def _last_record_at(transcript: str) -> int:
     """When a transcript last got a record with a time. Others, such as titles, are no sign of work."""
     modified_at = _modified_at(transcript)
-    records = jsonl.backward(transcript, os.path.getsize(transcript), containing=b'"timestamp"')
-    return min(modified_at, next(filter(None, map(fields.timestamp, records)), modified_at))
+    return min(modified_at, last_turn.last_record_at(transcript, os.path.getsize(transcript)) or modified_at)
 
 
 def _modified_at(path: str) -> int:

@@ -107,7 +107,7 @@ def plain(line: str) -> str:
         return line
     states = (_SEQUENCE.sub("", state) for state in reversed(_TO_FIRST_COLUMN.split(line)))
     last = _without_backspaces(next(filter(None, states), ""))
-    return "\t".join(map(text.clean, last.split("\t")))
+    return text.clean_except("\t", last)
 
 
 def _without_backspaces(line: str) -> str:

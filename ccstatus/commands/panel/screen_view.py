@@ -38,7 +38,7 @@ def decode(rows: tuple[bytes, ...]) -> list[Text]:
             if _COLOUR.fullmatch(piece):
                 decoder.decode_line(_VARIANT.sub("", piece))
             elif not _SEQUENCE.fullmatch(piece):
-                line.append("\t".join(map(text.clean, piece.split("\t"))), decoder.style + _STEADY)
+                line.append(text.clean_except("\t", piece), decoder.style + _STEADY)
         line.expand_tabs(8)
         lines.append(line)
     return lines

@@ -12,13 +12,12 @@ import os
 from ccstatus import probes
 from ccstatus.model import fields, text
 from ccstatus.reading import jsonl
-from ccstatus.sources.claude.transcript import agents
+from ccstatus.sources.claude.transcript import agents, last_turn
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Collection
 
-    from ccstatus.model.schema import Json
     from ccstatus.probes import Stamp
     from ccstatus.sources.claude.registry import Entry
 
@@ -59,7 +58,7 @@ def guess_first_id(
         stamp = candidates.pop(path)
         if not -probes.FILE_CLOCK_MS <= probes.modified_ms(stamp) - switched_at <= _HANDOVER_MS:
             continue
-        last_record_at = fields.timestamp(_last_with_time(path, stamp))
+        last_record_at = last_turn.last_record_at(path, stamp[probes.SIZE])
         if last_record_at > switched_at + probes.FILE_CLOCK_MS:
             continue  # some other process wrote on
         if writer := last_writer(path, stamp, entry["started_at"]):
@@ -90,7 +89,3 @@ def is_written_by(path: str, stamp: Stamp, first_id: str, outputs: str, since: i
 
 def session_id(path: str) -> str:
     return os.path.basename(path).removesuffix(".jsonl")
-
-
-def _last_with_time(path: str, stamp: Stamp) -> Json:
-    return next(filter(fields.timestamp, jsonl.backward(path, stamp[probes.SIZE], b'"timestamp"')), {})

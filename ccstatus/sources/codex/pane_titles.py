@@ -30,7 +30,6 @@ _TIMEOUT_SECONDS = 0.5
 _ASKING = ("[ ! ] Action Required", "[ . ] Action Required")
 # The menu after a plan shows in neither the title nor the rollout. This format searches the pane's screen.
 _PLAN_MENU = "C:stay in Plan mode"
-_SHELLS = ("sh", "bash", "dash", "zsh", "fish", "ksh", "tcsh", "nu")
 _NAME_CHARACTERS = 48  # Codex cuts the parts of a title at these lengths
 _PROJECT_CHARACTERS = 24
 _ID_CHARACTERS = 29
@@ -88,7 +87,7 @@ def _parse_row(row: dict[str, str]) -> TitledPane:
         tty = os.stat(row["pane_tty"]).st_rdev
     except OSError:
         tty = 0
-    is_shell = row["pane_current_command"] in _SHELLS
+    is_shell = row["pane_current_command"] in tmux.SHELLS
     return {
         "id": row["pane_id"],
         "tty": tty,

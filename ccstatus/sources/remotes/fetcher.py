@@ -32,7 +32,7 @@ class Fetcher:
         self._name = host_file.name(remote["host"])
         self._path = Path(store.path(self._name))
         self._connection = Connection(remote, self._exit_unless_wanted)
-        self._process_start = (process.birth(os.getpid()) or ("", 0))[0]
+        self._process_start = process.start_time(os.getpid())
         self._times = _earlier_times(self._path, remote["host"])
         self._skew = 0
         self._failures = 0  # in a row

@@ -16,7 +16,6 @@ if TYPE_CHECKING:
     from ccstatus.reading.scan import Scan
 
 _RESTART_MS = 2000
-_TRIAL_BYTES = 4096  # enough for a host file that names a problem
 
 
 def all_from(scan: Scan, remote: Remote, started_at: dict[str, int]) -> list[Session]:
@@ -26,7 +25,7 @@ def all_from(scan: Scan, remote: Remote, started_at: dict[str, int]) -> list[Ses
     fetcher_runs = scan.lives(fields.number(latest, "pid"), fields.text(latest, "process_start"))
     if workers.is_worker or host_file.FETCHING in os.environ:
         # Bars reuse this scan's result, so it must expire when one of them has something to do.
-        asked_at = _modified_at(workers.lock_path(host_file.worker(host)))
+        asked_at = files.modified_at(workers.lock_path(host_file.worker(host)))
         scan.expire_at(asked_at + host_file.FRESH_MS if fetcher_runs else scan.now)
     else:
         try:
@@ -53,9 +52,7 @@ def _keep_fetching(scan: Scan, host: str, fetcher_runs: bool, started_at: dict[s
     if fetcher_runs:
         return
     # A fetcher on a full disk would have no way to say so.
-    trial = f"{store.path(host_file.name(host))}.tmp"
-    files.replace(trial, bytes(_TRIAL_BYTES))
-    files.remove(trial)
+    files.check_writable(f"{store.path(host_file.name(host))}.tmp")
     if not 0 <= scan.now - started_at.get(host, 0) < _RESTART_MS:
         started_at[host] = scan.now
         workers.ensure(host_file.worker(host), "ccstatus.sources.remotes.fetcher", host)
@@ -63,7 +60,7 @@ def _keep_fetching(scan: Scan, host: str, fetcher_runs: bool, started_at: dict[s
 
 def _is_fresh(scan: Scan, path: str) -> bool:
     """Whether the host has answered lately. While it has, the file's time is no input: answers change it."""
-    answered_at = _modified_at(path)
+    answered_at = files.modified_at(path)
     if abs(scan.now - answered_at) >= host_file.FRESH_MS:
         stamp = scan.stamp(path)  # an input now, so that the next answer causes a scan
         answered_at = probes.modified_ms(stamp) if stamp else 0
@@ -71,8 +68,3 @@ def _is_fresh(scan: Scan, path: str) -> bool:
         return False
     scan.expire_at(answered_at + host_file.FRESH_MS)
     return True
-
-
-def _modified_at(path: str) -> int:
-    stamp = probes.peek(path)
-    return probes.modified_ms(stamp) if stamp else 0
