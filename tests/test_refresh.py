@@ -13,6 +13,7 @@ from ccstatus import cache, paths, refresh, sources
 from ccstatus.reading import scan
 from tests.support.in_process import set_clock, snapshot, summary
 from tests.support.sandbox import CCSTATUS
+from tests.support.snapshots import options_of
 
 QUIET = {
     "gc",
@@ -138,14 +139,7 @@ def test_the_alert_does_not_wait_for_a_backlog(sandbox, monkeypatch):
 
 
 def test_an_age_changes_though_no_file_did(sandbox, working, monkeypatch):
-    options = {"format": "plain", "max_width": None, "template": "{age}", "notify": False, "viewing": None}
-    options |= {
-        "at_terminal": False,
-        "color": False,
-        "asking_session": None,
-        "columns": None,
-        "true_color": False,
-    }
+    options = options_of(template="{age}", color=False)
     request, saved = {"key": "", "options": options, "lines": {}}, cache.load()
     for seconds, age in [(0, ""), (70, "1m"), (7300, "2h01m"), (130, "2m"), (-7200, "")]:
         set_clock(monkeypatch, seconds)
@@ -205,14 +199,7 @@ def test_a_broken_library_still_gives_a_line(sandbox, working, bar):
 
 def test_a_fault_in_the_alerts_leaves_the_alert_on_the_line(working, monkeypatch):
     monkeypatch.setattr("ccstatus.alerts.dispatch", None)
-    options = {"format": "plain", "max_width": None, "template": None, "notify": True, "viewing": None}
-    options |= {
-        "at_terminal": False,
-        "color": False,
-        "asking_session": None,
-        "columns": None,
-        "true_color": False,
-    }
+    options = options_of(notify=True, color=False)
     line = refresh.line({"key": "", "options": options, "lines": {}}, cache.load())
     assert line.startswith("⚠ blog: approve Bash: deploy · ! ccstatus doctor")
 

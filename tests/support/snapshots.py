@@ -27,13 +27,18 @@ def failed_task(minutes=1):
     return sessions.ended(task, "failed", NOW - minutes * MINUTE) | {"unseen": True}
 
 
+def options_of(format="plain", **given):
+    """The options of a refresh that a bar asks for."""
+    unset = dict.fromkeys(("max_width", "template", "viewing", "columns", "asking_session"))
+    usual = {"notify": False, "at_terminal": False, "color": True, "true_color": False}
+    return {"format": format, **unset, **usual, **given}
+
+
 def rendered(found, format="plain", *, problems=None, catching_up=False, settings=None, now=NOW, **options):
     """The line, and when it expires."""
     listed = [_problem(sentence, is_fault) for sentence, is_fault in (problems or {}).items()]
     snapshot = collect.assemble(sorted(found, key=sessions.need), listed, catching_up)
-    usual = {"max_width": None, "template": None, "at_terminal": False, "color": True, "asking_session": None}
-    usual |= {"columns": None, "true_color": False}
-    options = {"format": format, **usual, **options}
+    options = options_of(format, **options)
     return render.render(snapshot, config.defaults() | (settings or {}), options, now)
 
 

@@ -22,11 +22,6 @@ def client(sandbox):
     return client
 
 
-@pytest.fixture
-def log(client):
-    return client.transcript
-
-
 @pytest.fixture(params=["watched", "from cold"])
 def meanwhile(request):
     """Checks a step on the way, but only for a bar that runs all along."""

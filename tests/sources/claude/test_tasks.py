@@ -21,11 +21,6 @@ def client(sandbox):
     return client
 
 
-@pytest.fixture
-def log(client):
-    return client.transcript
-
-
 def running():
     return sorted(task["id"] for session in snapshot()["sessions"] for task in session["tasks"])
 

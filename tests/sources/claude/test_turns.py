@@ -15,11 +15,6 @@ def client(sandbox):
     return client
 
 
-@pytest.fixture
-def log(client):
-    return client.transcript
-
-
 def user(log, text, **fields):
     log.record("user", message={"role": "user", "content": text}, **fields)
 
