@@ -16,31 +16,10 @@ from ccstatus import paths, probes
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any, Literal, TypedDict
+    from typing import Any, Literal
 
-    from ccstatus.model.schema import Options
-    from ccstatus.probes import Inputs, Question
-    from ccstatus.reading.cursors import Cursor
-
-    class Cache(TypedDict):
-        inputs: Inputs
-        cursors: dict[tuple[str, ...], Cursor]
-        since: int  # the result holds between these two times, if its inputs do
-        until: int
-        result: bytes | dict[str, Any]  # packed until it is needed, which a quiet refresh never does
-        revision: str  # a digest of what lines are drawn from
-        scan_id: bytes  # ties a progress file to the cursors that it continues
-
-    class Line(TypedDict):
-        text: str
-        revision: str
-        since: int
-        until: int
-
-    class Request(TypedDict):
-        key: str
-        options: Options
-        lines: dict[str | None, Line]  # by the session whose status line asks
+    from ccstatus.model.cached import Cache, Request
+    from ccstatus.probes import Question
 
 
 PREFIX = "cache-"

@@ -10,9 +10,9 @@ if TYPE_CHECKING:
     from collections.abc import Callable
     from typing import Any
 
-    Stamp = tuple[int, int, int, int]
-    Question = tuple[Any, ...]  # a probe's name, then its arguments
-    Inputs = dict[Question, object]  # what `probe` answered
+Stamp = tuple[int, int, int, int]
+Question = tuple["Any", ...]  # a probe's name, then its arguments
+Inputs = dict[Question, object]  # what `probe` answered
 
 SIZE, MODIFIED_NS = 0, 1  # places in a stamp
 FILE_CLOCK_MS = 2000  # the coarsest tick of a file system's clock
@@ -25,13 +25,13 @@ def now_ms() -> int:
     return time.time_ns() // 1_000_000
 
 
-def stamp(file: str | int) -> "Stamp":
+def stamp(file: str | int) -> Stamp:
     """A file's size, times and inode, which change when it does. Raises OSError."""
     status = os.stat(file)
     return status.st_size, status.st_mtime_ns, status.st_ctime_ns, status.st_ino
 
 
-def peek(path: str) -> "Stamp | None":
+def peek(path: str) -> Stamp | None:
     """A file's stamp, or None if there is none to be had."""
     try:
         return stamp(path)
@@ -39,7 +39,7 @@ def peek(path: str) -> "Stamp | None":
         return None
 
 
-def modified_ms(of: "Stamp") -> int:
+def modified_ms(of: Stamp) -> int:
     return of[MODIFIED_NS] // 1_000_000
 
 
@@ -118,5 +118,5 @@ def error_answer(error: OSError) -> str | None:
     return None if isinstance(error, MISSING) else error.strerror
 
 
-def unchanged(inputs: "Inputs") -> bool:
+def unchanged(inputs: Inputs) -> bool:
     return all(probe(*question) == answer for question, answer in inputs.items())

@@ -7,7 +7,7 @@ from ccstatus import cache, probes
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from ccstatus.cache import Cache, Line, Request
+    from ccstatus.model.cached import Cache, Line, Request
     from ccstatus.model.schema import Options
 
 # The variables that can change a line, or the channels that an announcement can reach.

@@ -24,15 +24,10 @@ QUIET = {
 TOO_SLOW_FOR_AN_EVENT = {
     "argparse",
     "dataclasses",
-    "datetime",
-    "json",
     "orjson",
     "pathlib",
     "platformdirs",
     "psutil",
-    "re",
-    "subprocess",
-    "typing",
 }
 
 

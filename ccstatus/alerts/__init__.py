@@ -4,16 +4,10 @@
 A `worker` does them. A refresh does the quick ones itself, since they cost less than a worker's start.
 """
 
-from __future__ import annotations
-
 import sys
 
 from ccstatus.alerts import plan, records
-from ccstatus.collect import windows
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from ccstatus.collect import Result
+from ccstatus.collect import Result, windows
 
 _RECHECK_MS = 3000  # after which a refresh looks whether the worker has succeeded
 

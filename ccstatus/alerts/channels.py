@@ -1,16 +1,11 @@
 """Sends events as a tmux message, as a bell or to the person's command. Calls raise `programs.Failed`."""
 
-from __future__ import annotations
-
 from ccstatus.alerts import events, plan
+from ccstatus.alerts.events import Event
+from ccstatus.model.schema import Json, Session
 from ccstatus.reading import jsonl
 from ccstatus.render.formats.tmux import escape_message
 from ccstatus.system import programs, tmux
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from ccstatus.alerts.events import Event
-    from ccstatus.model.schema import Json, Session
 
 _MESSAGE_MS = 3000  # a client runs no refresh while it shows a message
 _COMMAND_TIMEOUT_SECONDS = 30

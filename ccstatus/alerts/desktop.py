@@ -3,18 +3,13 @@
 A notification belongs to no worker. Its record says what it is about, and any later worker withdraws it.
 """
 
-from __future__ import annotations
-
 from ccstatus import probes, store
 from ccstatus.alerts import events, plan, records
+from ccstatus.alerts.events import Event
+from ccstatus.collect import Result
 from ccstatus.model import fields
+from ccstatus.model.schema import Json
 from ccstatus.system import notifications
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from ccstatus.alerts.events import Event
-    from ccstatus.collect import Result
-    from ccstatus.model.schema import Json
 
 _ROUTE = "desktop"
 

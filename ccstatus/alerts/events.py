@@ -1,28 +1,24 @@
 """What there is to announce in a snapshot, and in which words. Pure."""
 
-from __future__ import annotations
+from collections.abc import Iterator
+from typing import Literal, TypedDict
 
 from ccstatus import probes
+from ccstatus.collect import Result
 from ccstatus.model import sessions, text
+from ccstatus.model.schema import Session
 from ccstatus.render import words
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterator
-    from typing import Literal, TypedDict
+Kind = Literal["blocked", "error", "limit_reset", "finished", "task_failed"]
 
-    from ccstatus.collect import Result
-    from ccstatus.model.schema import Session
 
-    Kind = Literal["blocked", "error", "limit_reset", "finished", "task_failed"]
-
-    class Event(TypedDict):
-        key: str  # `subject-what-time`: the same for as long as the event stands, whatever its words
-        kind: Kind
-        since: int
-        detail: str
-        seen: bool
-        sessions: list[Session]  # one, or all that share a usage limit
+class Event(TypedDict):
+    key: str  # `subject-what-time`: the same for as long as the event stands, whatever its words
+    kind: Kind
+    since: int
+    detail: str
+    seen: bool
+    sessions: list[Session]  # one, or all that share a usage limit
 
 
 OLDEST_MS = 7 * 24 * 3600_000

@@ -1,21 +1,15 @@
 """Brings the marks of tmux panes, terminal tabs and Tabby up to date, touching only those that differ."""
 
-from __future__ import annotations
-
 import os
+from collections.abc import Callable
 
 from ccstatus import probes
 from ccstatus.alerts import records
+from ccstatus.alerts.records import Marks
 from ccstatus.model import fields
+from ccstatus.model.schema import Json
 from ccstatus.reading import jsonl
 from ccstatus.system import files, process, programs, tmux
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Callable
-
-    from ccstatus.alerts.records import Marks
-    from ccstatus.model.schema import Json
 
 _PANE_OPTIONS = {"state": "@ccstatus-state", "detail": "@ccstatus-detail"}
 _COMMANDS_IN_ONE_CALL = 120  # tmux takes 1,000 words

@@ -1,23 +1,18 @@
 """Works out what is left to do: what the snapshot calls for, less what the records say is done."""
 
-from __future__ import annotations
-
 import os
 import sys
 
 from ccstatus import probes
 from ccstatus.alerts import events, records
+from ccstatus.alerts.events import Event
+from ccstatus.alerts.records import Marks
+from ccstatus.collect import Result
 from ccstatus.model import fields, sessions
+from ccstatus.model.schema import Json, Notify, Session, Settings
 from ccstatus.reading.scan import FOREVER
 from ccstatus.render import theme, words
 from ccstatus.system import process
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from ccstatus.alerts.events import Event
-    from ccstatus.alerts.records import Marks
-    from ccstatus.collect import Result
-    from ccstatus.model.schema import Json, Notify, Session, Settings
 
 _RENEW_PROGRESS_MS = 8000  # Ghostty drops a tab's progress after 15 s, and kitty after 60 s
 _SLOW_FAILURE_MS = 150_000  # so long can notify-send wait for a server, and still fail

@@ -8,22 +8,17 @@
 A route is a channel, or for tmux messages one server.
 """
 
-from __future__ import annotations
-
 import os
 
 from ccstatus import cache, paths, probes, store
 from ccstatus.alerts import events
+from ccstatus.alerts.events import Event
 from ccstatus.model import fields, limits, text
+from ccstatus.model.schema import Json, Session
 from ccstatus.reading import jsonl
 from ccstatus.system import files, process
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from ccstatus.alerts.events import Event
-    from ccstatus.model.schema import Json, Session
-
-    Marks = dict[str, Json]  # by the place that shows each
+Marks = dict[str, Json]  # by the place that shows each
 
 _SHORTEST_RETRY_MS = 1000
 _LONGEST_RETRY_MS = 60_000

@@ -4,26 +4,20 @@ Each job runs in a thread, so a slow channel holds up no other. It holds its rou
 one worker at a time acts on a route, however many bars run.
 """
 
-from __future__ import annotations
-
 # `signal` and `threading` would add half to the cost of a worker.
 import _signal  # type: ignore[import-not-found]
 import _thread
 import os
 import time
+from collections.abc import Callable
 
 from ccstatus import cache, collect, probes
 from ccstatus.alerts import plan, records
+from ccstatus.alerts.events import Event
+from ccstatus.alerts.plan import Job
+from ccstatus.collect import Result
 from ccstatus.model import sessions
 from ccstatus.system import files, programs, tmux, workers
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Callable
-
-    from ccstatus.alerts.events import Event
-    from ccstatus.alerts.plan import Job
-    from ccstatus.collect import Result
 
 _POLL_MS = 250
 _REPEAT_MS = 1000  # before the same work is tried, or tmux is asked where the person is, again

@@ -1,32 +1,26 @@
 """Builds the snapshot: asks every source, then tidies, names and orders the sessions."""
 
-from __future__ import annotations
-
 import os
+from typing import Any, TypedDict
 
 from ccstatus import cache, config, paths, probes, sources, store
 from ccstatus.collect import ignore, names, windows
 from ccstatus.model import limits, sessions, text
-from ccstatus.reading.scan import Scan
+from ccstatus.model.cached import Cache
+from ccstatus.model.schema import Problem, Session, Settings, Snapshot
+from ccstatus.reading.scan import Memos, Scan
 from ccstatus.store import seen_snoozed
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any, TypedDict
 
-    from ccstatus.cache import Cache
-    from ccstatus.model.schema import Problem, Session, Settings, Snapshot
-    from ccstatus.reading.scan import Memos
-
-    class Result(TypedDict):
-        snapshot: Snapshot
-        problems: list[Problem]  # of which the snapshot has the sentences
-        settings: Settings
-        config_files: list[str]  # where the settings may be
-        config_file: str  # where they are, or else the best place for them
-        first_run: int  # what happened before it is not news
-        memos: Memos
-        memory: dict[str, dict[Any, Any]]  # what each source, `names` and `windows` keep between scans
+class Result(TypedDict):
+    snapshot: Snapshot
+    problems: list[Problem]  # of which the snapshot has the sentences
+    settings: Settings
+    config_files: list[str]  # where the settings may be
+    config_file: str  # where they are, or else the best place for them
+    first_run: int  # what happened before it is not news
+    memos: Memos
+    memory: dict[str, dict[Any, Any]]  # what each source, `names` and `windows` keep between scans
 
 
 SCHEMA = 1

@@ -1,12 +1,8 @@
 """The `ignore` setting: which sessions to leave out."""
 
-from __future__ import annotations
-
 import os
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from ccstatus.model.schema import Session
+from ccstatus.model.schema import Session
 
 
 def matches(session: Session, patterns: list[str]) -> bool:

@@ -1,28 +1,24 @@
 """Names the sessions, and tells namesakes apart in a way that stays with each."""
 
-from __future__ import annotations
-
 import os
+from typing import Literal, TypedDict
 
 from ccstatus.collect import repositories
+from ccstatus.collect.windows import Window
 from ccstatus.model import text
+from ccstatus.model.schema import Session
+from ccstatus.reading.scan import Scan
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Literal, TypedDict
 
-    from ccstatus.collect.windows import Window
-    from ccstatus.model.schema import Session
-    from ccstatus.reading.scan import Scan
+class Namesakes(TypedDict):
+    """What is remembered about one name, for as long as a session that had it lives."""
 
-    class Namesakes(TypedDict):
-        """What is remembered about one name, for as long as a session that had it lives."""
+    numbers: dict[str, int]  # by session key
+    highest: int  # a number is not given twice
+    told_by: dict[str, list[Literal["branch", "title"]]]  # by session key
 
-        numbers: dict[str, int]  # by session key
-        highest: int  # a number is not given twice
-        told_by: dict[str, list[Literal["branch", "title"]]]  # by session key
 
-    Memory = dict[tuple[str | None, str], Namesakes]  # by host and name
+Memory = dict[tuple[str | None, str], Namesakes]  # by host and name
 
 _TITLE_CELLS = 24
 

@@ -1,16 +1,11 @@
 """A folder's git branch, read from the repository's files: git itself would cost more than a refresh."""
 
-from __future__ import annotations
-
 import os
 
 from ccstatus import probes
 from ccstatus.model import limits, text
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from ccstatus.model.schema import Session
-    from ccstatus.reading.scan import Scan
+from ccstatus.model.schema import Session
+from ccstatus.reading.scan import Scan
 
 _BRANCH = "ref: refs/heads/"
 _NOT_IN_HEAD = ".invalid"  # what a repository with a reftable has there

@@ -1,30 +1,26 @@
 """What tmux says about the sessions' panes. It is asked only when a session appears or changes state."""
 
-from __future__ import annotations
-
 import os
+from typing import TypedDict
 
 from ccstatus.model import sessions, text
+from ccstatus.model.schema import Session
+from ccstatus.reading.scan import Scan
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import TypedDict
+States = list[tuple[str, str, str, int]]  # each session's key, pane, state and time
 
-    from ccstatus.model.schema import Session
-    from ccstatus.reading.scan import Scan
 
-    States = list[tuple[str, str, str, int]]  # each session's key, pane, state and time
+class Window(TypedDict):
+    id: str  # unique among all servers
+    place: str  # such as `main:3`
+    name: str  # the one that the person gave it, or empty
 
-    class Window(TypedDict):
-        id: str  # unique among all servers
-        place: str  # such as `main:3`
-        name: str  # the one that the person gave it, or empty
 
-    class Server(TypedDict):
-        asked_for: States
-        failures: int
-        retry_at: int
-        windows: dict[str, Window]  # by pane id
+class Server(TypedDict):
+    asked_for: States
+    failures: int
+    retry_at: int
+    windows: dict[str, Window]  # by pane id
 
 
 _TIMEOUT_SECONDS = 0.5  # the alert waits for this

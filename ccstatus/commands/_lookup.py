@@ -20,7 +20,7 @@ _BACKLOG_TIMEOUT_MS = 10_000
 _CONNECTING_MS = 5000
 
 
-def connected_result() -> "collect.Result":
+def connected_result() -> collect.Result:
     """The result, after giving remotes a moment to answer in case no bar has connected to them yet."""
     give_up_at = probes.now_ms() + _CONNECTING_MS
     while True:
@@ -31,7 +31,7 @@ def connected_result() -> "collect.Result":
         time.sleep(0.1)
 
 
-def caught_up_result() -> "collect.Result":
+def caught_up_result() -> collect.Result:
     """The result, after reading on through a backlog for a while. Until then, the tasks are out of date."""
     give_up_at = probes.now_ms() + _BACKLOG_TIMEOUT_MS
     result = connected_result()

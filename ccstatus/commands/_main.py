@@ -5,13 +5,11 @@ import importlib
 import os
 import signal
 import sys
-from typing import TYPE_CHECKING, Protocol
+from typing import Protocol
 
 from ccstatus import refresh
 from ccstatus.commands import COMMANDS, CommandError, _options
-
-if TYPE_CHECKING:
-    from ccstatus.model.schema import Options
+from ccstatus.model.schema import Options
 
 
 class Command(Protocol):

@@ -1,17 +1,12 @@
 """Defines and parses the flags of a refresh."""
 
-from __future__ import annotations
-
 import argparse
 import os
-from typing import TYPE_CHECKING
 
 from ccstatus import __version__
 from ccstatus.commands import COMMANDS
+from ccstatus.model.schema import Options
 from ccstatus.render import FORMATS, line, template
-
-if TYPE_CHECKING:
-    from ccstatus.model.schema import Options
 
 _DESCRIPTION = "Prints one line: which coding agent needs you, and what runs in the background."
 _EXAMPLES = """\

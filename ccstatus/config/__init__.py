@@ -1,10 +1,6 @@
 """The settings and their defaults. docs/settings.md describes each."""
 
-from __future__ import annotations
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from ccstatus.model.schema import Settings
+from ccstatus.model.schema import Settings
 
 
 def defaults() -> Settings:

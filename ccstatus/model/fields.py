@@ -1,10 +1,6 @@
 """Reads a field of outside JSON. One that is missing or of another type reads as empty."""
 
-from __future__ import annotations
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from ccstatus.model.schema import Json
+from ccstatus.model.schema import Json
 
 _LARGEST_NUMBER = 1 << 53
 

@@ -1,4 +1,4 @@
-"""The types of the snapshot, the settings and a request. A refresh imports them for type checking only."""
+"""The types of the snapshot, the settings and a request."""
 
 from typing import Any, Literal, NotRequired, TypedDict
 

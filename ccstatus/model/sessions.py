@@ -1,15 +1,10 @@
 """Sessions and tasks as plain data: making them, tidying them, and ranking them."""
 
-from __future__ import annotations
-
 import os
 
 from ccstatus import probes
 from ccstatus.model import limits, text
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from ccstatus.model.schema import EndedTask, Pane, Session, SessionState, Task, TaskKind, WaitKind
+from ccstatus.model.schema import EndedTask, Pane, Session, SessionState, Task, TaskKind, WaitKind
 
 STATES: tuple[SessionState, ...] = ("blocked", "error", "working", "idle", "unknown")  # most urgent first
 TASK_KINDS: tuple[TaskKind, ...] = ("shell", "monitor", "subagent", "workflow", "task")

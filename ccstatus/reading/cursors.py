@@ -9,22 +9,8 @@ from ccstatus.model import limits
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterator
-    from typing import TypedDict
 
-    from ccstatus.probes import Stamp
-
-    Words = tuple[bytes, ...]
-    Markers = tuple[tuple[bytes, Words, Words], ...]
-
-    class Cursor(TypedDict):
-        path: str
-        markers: Markers
-        offset: int
-        fingerprint: int  # of the bytes before the offset
-        stamp: Stamp | None  # the file's, when it was last read to its end; None if there was no file
-        behind: bool  # it has not reached the end
-        in_long_line: bool
-        long_lines: int
+    from ccstatus.model.cached import Cursor, Markers, Words
 
 
 _CHUNK_BYTES = 256 << 10

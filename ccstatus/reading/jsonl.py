@@ -1,19 +1,13 @@
 """Parses JSON that other programs wrote, and saves what it can of damaged lines."""
 
-from __future__ import annotations
-
 import _json
 import os
+from collections.abc import Iterator
+from typing import Any
 
 from ccstatus import probes
 from ccstatus.model import limits
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterator
-    from typing import Any
-
-    from ccstatus.model.schema import Json
+from ccstatus.model.schema import Json
 
 _RECOVERY_ATTEMPTS = 200
 

@@ -1,26 +1,20 @@
 """Reads files and processes for the sources, and records each read so that the cache can be checked."""
 
-from __future__ import annotations
-
 import sys
 import zlib
+from collections.abc import Callable, Iterator
+from typing import Any, TypeVar
 
 from ccstatus import config, probes
 from ccstatus.model import limits
+from ccstatus.model.cached import Cursor, Markers
+from ccstatus.model.schema import Json, Level, Problem
+from ccstatus.probes import Inputs, Stamp
 from ccstatus.reading import cursors, jsonl
 from ccstatus.system import process
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Callable, Iterator
-    from typing import Any, TypeVar
-
-    from ccstatus.model.schema import Json, Level, Problem
-    from ccstatus.probes import Inputs, Stamp
-    from ccstatus.reading.cursors import Cursor, Markers
-
-    T = TypeVar("T")
-    Memos = dict[tuple[object, ...], tuple[object, Any]]
+T = TypeVar("T")
+Memos = dict[tuple[object, ...], tuple[object, Any]]
 
 FOREVER = 1 << 62
 # A scan's budget is work, not time, so that it gets as far on a loaded machine. The unit is a byte searched.

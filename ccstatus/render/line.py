@@ -4,20 +4,15 @@ It has an entry for each session that needs the person, then the counts. Session
 one usage limit share an entry.
 """
 
-from __future__ import annotations
+from collections.abc import Iterator
 
 from ccstatus.model import sessions, text
+from ccstatus.model.schema import Session
+from ccstatus.model.text import Span
 from ccstatus.render import theme, words
+from ccstatus.render.view import View
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterator
-
-    from ccstatus.model.schema import Session
-    from ccstatus.model.text import Span
-    from ccstatus.render.view import View
-
-    Count = tuple[str, dict[str, str]]  # a role, and its number in each wording: detail, words and icons
+Count = tuple[str, dict[str, str]]  # a role, and its number in each wording: detail, words and icons
 
 DEFAULT_WIDTH = 120
 _LONGEST_LABEL = 60  # cells, as are the next four

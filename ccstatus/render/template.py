@@ -1,17 +1,12 @@
 """`--template`: text with `{fields}`, where a `[group]` vanishes if a field in it is empty."""
 
-from __future__ import annotations
-
 from ccstatus.model import sessions, text
+from ccstatus.model.text import Span
 from ccstatus.render import line, words
 from ccstatus.render.view import View
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from ccstatus.model.text import Span
-
-    Piece = tuple[str, bool]  # text, and whether that is a field's name
-    Group = tuple[list[Piece], bool]  # pieces, and whether they may vanish
+Piece = tuple[str, bool]  # text, and whether that is a field's name
+Group = tuple[list[Piece], bool]  # pieces, and whether they may vanish
 
 FIELDS = (
     *("alert", "name", "label", "age"),

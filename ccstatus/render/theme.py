@@ -1,10 +1,6 @@
 """Icons and colours, by role. A role is a session's state in words, `tasks`, `snoozed` or `problem`."""
 
-from __future__ import annotations
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from ccstatus.model.schema import Settings
+from ccstatus.model.schema import Settings
 
 Style = tuple[str, str]  # text colour and background, each `#rrggbb` or empty for the bar's own
 

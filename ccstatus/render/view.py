@@ -1,13 +1,8 @@
 """What is drawn: a snapshot at one moment, with its names, ages and counts in words."""
 
-from __future__ import annotations
-
 from ccstatus.model import sessions, text
+from ccstatus.model.schema import Options, Session, Settings, Snapshot
 from ccstatus.render import theme, words
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from ccstatus.model.schema import Options, Session, Settings, Snapshot
 
 _STATES = ("blocked", "error", "stopped", "snoozed", "asking", "done", "working", "idle")
 

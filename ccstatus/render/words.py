@@ -1,14 +1,9 @@
 """The wording of everything that shows sessions: the line, the tooltip, the lists and the alerts."""
 
-from __future__ import annotations
-
 import time
 
 from ccstatus.model import sessions, text
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from ccstatus.model.schema import Session, Task
+from ccstatus.model.schema import Session, Task
 
 MINUTE_MS = 60_000
 DAY_MS = 24 * 60 * MINUTE_MS

@@ -1,17 +1,14 @@
 """Where sessions come from. To add an agent, write a module like these and name it in the table."""
 
-from __future__ import annotations
+from typing import Any, Protocol
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any, Protocol
+from ccstatus.model.schema import Session
+from ccstatus.reading.scan import Scan
 
-    from ccstatus.model.schema import Session
-    from ccstatus.reading.scan import Scan
 
-    class Source(Protocol):
-        def collect(self, scan: Scan, memory: dict[Any, Any]) -> list[Session]:
-            """The live sessions. `memory` is plain data, saved with the cursors until the next scan."""
+class Source(Protocol):
+    def collect(self, scan: Scan, memory: dict[Any, Any]) -> list[Session]:
+        """The live sessions. `memory` is plain data, saved with the cursors until the next scan."""
 
 
 SOURCES = ("claude", "reports", "codex", "remotes")

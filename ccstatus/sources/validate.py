@@ -1,21 +1,15 @@
 """Checks a session that comes from outside as JSON, and names the field that is wrong."""
 
-from __future__ import annotations
-
 import json
 import os
+from collections.abc import Collection
+from typing import Any, TypeVar
 
 from ccstatus.model import limits, replies, sessions, text
+from ccstatus.model.schema import EndedTask, Json, Pane, Session, Task, Wait
 from ccstatus.system import process
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Collection
-    from typing import Any, TypeVar
-
-    from ccstatus.model.schema import EndedTask, Json, Pane, Session, Task, Wait
-
-    Choice = TypeVar("Choice", bound=str)
+Choice = TypeVar("Choice", bound=str)
 
 _EPOCH_SECONDS = 10**9, 10**10  # as milliseconds, these would all be in 1970
 _LATEST_MS = 10**14
@@ -96,14 +90,14 @@ class Fields:
             raise self.fault(key, "milliseconds since 1970")
         return int(value)
 
-    def child(self, key: str) -> Fields:
+    def child(self, key: str) -> "Fields":
         return Fields(self.typed(key, dict, "an object", {}), f"{self._place}{key}.")
 
-    def children(self, key: str, most: int = limits.TASKS_PER_SESSION) -> list[Fields]:
+    def children(self, key: str, most: int = limits.TASKS_PER_SESSION) -> list["Fields"]:
         items = self._numbered(key, "a list of objects", most)
         return [items.child(name) for name in items._given]
 
-    def _numbered(self, key: str, expected: str, most: int) -> Fields:
+    def _numbered(self, key: str, expected: str, most: int) -> "Fields":
         items = self.typed(key, list, expected, [])
         if len(items) > most:
             raise Invalid(f"{self._place}{key}: more than {most} entries")

@@ -4,18 +4,12 @@ An entry's name is its path in the state directory, less `.json`, such as `marks
 `until`, the time at which it expires, and may have `owner`, the process with which it ends.
 """
 
-from __future__ import annotations
-
 from ccstatus import paths, probes
 from ccstatus.model import fields
+from ccstatus.model.schema import Json, Session
 from ccstatus.reading import jsonl
-from ccstatus.reading.scan import FOREVER
+from ccstatus.reading.scan import FOREVER, Scan
 from ccstatus.system import files
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from ccstatus.model.schema import Json, Session
-    from ccstatus.reading.scan import Scan
 
 VERSION = 1
 

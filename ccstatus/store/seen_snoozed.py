@@ -3,18 +3,13 @@
 Its news is a finished turn, an error or a failed task.
 """
 
-from __future__ import annotations
-
 import os
 
 from ccstatus import probes, store
 from ccstatus.model import fields, sessions
+from ccstatus.model.schema import Json, Session, Snapshot
+from ccstatus.reading.scan import Scan
 from ccstatus.system import process
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from ccstatus.model.schema import Json, Session, Snapshot
-    from ccstatus.reading.scan import Scan
 
 UNSEEN_MS = 30 * 60_000  # how long news stays where a visit cannot be told
 _KEPT_MS = 365 * 24 * 3600_000  # for an entry that is meant to end with its owner

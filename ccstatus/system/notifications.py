@@ -1,18 +1,13 @@
 """Desktop notifications, by notify-send, terminal-notifier or osascript. Calls raise `programs.Failed`."""
 
-from __future__ import annotations
-
 import _thread
 import os
 import sys
 
 from ccstatus import probes
 from ccstatus.model import fields, limits, text
+from ccstatus.model.schema import Json
 from ccstatus.system import files, process, programs
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from ccstatus.model.schema import Json
 
 _SIGINT, _SIGPIPE = 2, 13
 _QUICK_FAILURE_SECONDS = 0.3

@@ -1,16 +1,11 @@
 """What the system says about one process. Nothing here scans the process table."""
 
-from __future__ import annotations
-
 import os
 import sys
 import time
 
 from ccstatus import probes
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from ccstatus.model.schema import Pane
+from ccstatus.model.schema import Pane
 
 LARGEST_PID = (1 << 31) - 1
 _VARIABLES = ("TMUX", "TMUX_PANE", "TMPDIR", "CLAUDE_CODE_TMPDIR")

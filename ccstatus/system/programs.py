@@ -3,16 +3,11 @@
 `run` serves refreshes, so it does without `subprocess`, whose import costs more than starting Python.
 """
 
-from __future__ import annotations
-
 import os
 import select
 import time
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Mapping, Sequence
-    from subprocess import Popen
+from collections.abc import Mapping, Sequence
+from subprocess import Popen
 
 PACKAGE_FOLDERS = ["/opt/homebrew/bin", "/usr/local/bin", "/opt/local/bin"]  # not on launchd's or ssh's PATH
 _SIGKILL, _SIGPIPE = 9, 13  # `signal` is slow to import too

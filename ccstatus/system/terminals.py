@@ -1,17 +1,12 @@
 """Writes to a terminal that another program is using. Never reads from it, and never waits for it."""
 
-from __future__ import annotations
-
 import os
-from typing import TYPE_CHECKING
 
 import psutil
 
 from ccstatus import probes
 from ccstatus.model import fields
-
-if TYPE_CHECKING:
-    from ccstatus.model.schema import Json
+from ccstatus.model.schema import Json
 
 
 def of(pid: int) -> Json | None:

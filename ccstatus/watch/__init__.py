@@ -1,20 +1,15 @@
 """`--watch`: stays running, and prints the line whenever it changes."""
 
-from __future__ import annotations
-
 import contextlib
 import os
 import signal
-from typing import TYPE_CHECKING
 
+from ccstatus.model.schema import Options
 from ccstatus.system import files, workers
 from ccstatus.watch.changes import Changes
 from ccstatus.watch.output import Output, reader_leaves
 from ccstatus.watch.refresher import Refresher
 from ccstatus.watch.upgrade import Installation
-
-if TYPE_CHECKING:
-    from ccstatus.model.schema import Options
 
 __all__ = ["is_notifying", "reader_leaves", "run"]
 

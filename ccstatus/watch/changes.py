@@ -1,12 +1,9 @@
 """Sleeps until an input may have changed. Linux tells when; what it cannot tell of is polled."""
 
-from __future__ import annotations
-
 import os
 import select
 import sys
 import time
-from typing import TYPE_CHECKING
 
 from ccstatus import probes
 from ccstatus.watch.output import STDOUT
@@ -14,8 +11,7 @@ from ccstatus.watch.output import STDOUT
 if sys.platform == "linux":
     from ccstatus.watch.file_events import FileEvents
 
-if TYPE_CHECKING:
-    from ccstatus.probes import Inputs, Question
+from ccstatus.probes import Inputs, Question
 
 _POLL_MS = 250
 _TICK_MS = 2000  # a timeout misses a suspend or a change of the clock, so the clock is read this often

@@ -3,19 +3,14 @@
 It watches folders, not files, so that a file may be replaced or may not exist yet.
 """
 
-from __future__ import annotations
-
 import contextlib
 import os
 from collections import defaultdict
-from typing import TYPE_CHECKING
 
 from inotify_simple import INotify, flags
 
 from ccstatus import probes
-
-if TYPE_CHECKING:
-    from ccstatus.probes import Question
+from ccstatus.probes import Question
 
 _ITSELF = int(flags.MOVE_SELF | flags.DELETE_SELF)
 _ENTRIES = _ITSELF | int(flags.CREATE | flags.DELETE | flags.MOVED_FROM | flags.MOVED_TO | flags.ATTRIB)

@@ -1,20 +1,15 @@
 """Refreshes again and again in one process: the cache stays in memory, and alerts need no worker process."""
 
-from __future__ import annotations
-
 import ctypes
 import sys
-from typing import TYPE_CHECKING
 
 from ccstatus import cache, collect, probes, refresh
 from ccstatus.alerts.worker import Worker
+from ccstatus.model.cached import Line
+from ccstatus.model.schema import Options
+from ccstatus.probes import Inputs, Question
 from ccstatus.reading import jsonl
 from ccstatus.reading.scan import FOREVER
-
-if TYPE_CHECKING:
-    from ccstatus.cache import Line
-    from ccstatus.model.schema import Options
-    from ccstatus.probes import Inputs, Question
 
 _SAVE_MS = 60_000
 _RETRY_MS = 5000

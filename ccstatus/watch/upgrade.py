@@ -3,21 +3,15 @@
 Nothing here imports late: while an installer works, any file may be missing.
 """
 
-from __future__ import annotations
-
 import os
 import subprocess
 import sys
 import time
-from typing import TYPE_CHECKING
 
 import ccstatus
 from ccstatus import cache, probes, refresh
-from ccstatus.watch.output import reader_leaves
-
-if TYPE_CHECKING:
-    from ccstatus.probes import Inputs
-    from ccstatus.watch.output import Output
+from ccstatus.probes import Inputs
+from ccstatus.watch.output import Output, reader_leaves
 
 _MARKER = "! ccstatus does not start"
 _MARKER_AFTER_SECONDS = 3  # most upgrades are over by then

@@ -69,7 +69,7 @@ def send_test(examination: Examination) -> Iterator[Finding]:
                 yield fault(fact, _WHEN_IT_FAILS[channel])
 
 
-def _send(job: plan.Job, result: "collect.Result") -> Iterator[Finding]:
+def _send(job: plan.Job, result: collect.Result) -> Iterator[Finding]:
     event = _test_event()
     if job.channel == "tmux":
         if count := channels.show_in_tmux(job.socket, [event], over_module=True):
@@ -91,7 +91,7 @@ def _send(job: plan.Job, result: "collect.Result") -> Iterator[Finding]:
         yield ok("command: ran and succeeded")
 
 
-def _test_event() -> "events.Event":
+def _test_event() -> events.Event:
     """A wait of a made-up session, whose process is this one."""
     now = probes.now_ms()
     session = sessions.new_session(sessions.key("test"), "claude", "test", os.getpid(), "/", "blocked", now)

@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import Literal, NamedTuple
 
 from ccstatus import cache, collect, probes
+from ccstatus.model.cached import Cache
 from ccstatus.model.schema import Options
 
 REPORT_IT = "If it stays, report a bug with this output."
@@ -34,7 +35,7 @@ class Examination:
     tmux_bars: list[Bar] | None = None  # what the tmux check found to be at work; None without a server
 
     @cached_property
-    def cached(self) -> "cache.Cache":
+    def cached(self) -> Cache:
         cached = cache.load()
         self.cache_was_damaged = not cached["result"] and os.path.isfile(cache.file_path())
         collect.rebuild(cached, probes.now_ms())
@@ -42,7 +43,7 @@ class Examination:
         return cached
 
     @cached_property
-    def result(self) -> "collect.Result":
+    def result(self) -> collect.Result:
         return collect.unpack(self.cached)
 
     @cached_property

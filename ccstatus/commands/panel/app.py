@@ -350,7 +350,7 @@ class Panel(App[None]):
     # Reading and drawing
 
     async def _read(self) -> Snapshot:
-        def read() -> "collect.Result":
+        def read() -> collect.Result:
             with self._reading:
                 return collect.result()
 

@@ -40,7 +40,7 @@ class TaskView(Vertical):
         self.watch(self.output, "scroll_y", self._describe)
         self.run_worker(self._follow())
 
-    def update(self, result: "collect.Result", now: int) -> None:
+    def update(self, result: collect.Result, now: int) -> None:
         self.progress.update(result["snapshot"], now)
         self._settings = result["settings"]
         self._describe()

@@ -1,14 +1,9 @@
 """waybar: one line of JSON, whose text and tooltip are Pango markup. Its CSS chooses the colours."""
 
-from __future__ import annotations
-
 from ccstatus.model import sessions, text
+from ccstatus.model.schema import Session
 from ccstatus.render import formats, theme, words
 from ccstatus.render.view import View
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from ccstatus.model.schema import Session
 
 _TOOLTIP_CELLS = 80
 _TOOLTIP_ROWS = 40  # with the thin blank ones, about 600 pixels

@@ -3,17 +3,12 @@
 Never connect to its daemon: that changes what the person's later model requests send.
 """
 
-from __future__ import annotations
-
 import os
 import sys
+from typing import Any
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
-
-    from ccstatus.model.schema import Session
-    from ccstatus.reading.scan import Scan
+from ccstatus.model.schema import Session
+from ccstatus.reading.scan import Scan
 
 
 def collect(scan: Scan, memory: dict[Any, Any]) -> list[Session]:

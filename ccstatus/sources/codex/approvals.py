@@ -1,39 +1,35 @@
 """Learns of approvals and panes from pane titles. All bars share one call to tmux, through a file."""
 
-from __future__ import annotations
-
 import os
+from typing import TypedDict
 
 from ccstatus import paths, probes, store
 from ccstatus.model import fields, limits
+from ccstatus.model.schema import Pane, Wait
 from ccstatus.reading import jsonl
+from ccstatus.reading.scan import Scan
+from ccstatus.sources.codex.calls import Call
+from ccstatus.sources.codex.pane_titles import Candidate
+from ccstatus.sources.codex.rollout import Summary
+from ccstatus.sources.codex.threads import Thread
 from ccstatus.system import files, process
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import TypedDict
+Family = dict[str, Thread]  # a person's thread and its subagents, by id
 
-    from ccstatus.model.schema import Pane, Wait
-    from ccstatus.reading.scan import Scan
-    from ccstatus.sources.codex.calls import Call
-    from ccstatus.sources.codex.pane_titles import Candidate
-    from ccstatus.sources.codex.rollout import Summary
-    from ccstatus.sources.codex.threads import Thread
 
-    Family = dict[str, Thread]  # a person's thread and its subagents, by id
+class Observation(TypedDict):
+    pane: Pane | None  # None once it has closed on an unanswered prompt
+    at: int
+    calm_at: int  # when its title last asked for nothing
+    has_plan_menu: bool
+    wait: Wait | None
+    calls: list[str]  # of which one was asking
 
-    class Observation(TypedDict):
-        pane: Pane | None  # None once it has closed on an unanswered prompt
-        at: int
-        calm_at: int  # when its title last asked for nothing
-        has_plan_menu: bool
-        wait: Wait | None
-        calls: list[str]  # of which one was asking
 
-    class Shared(TypedDict):
-        asked_at: int
-        due: dict[str, int]  # when to ask each tmux server next
-        observations: dict[str, Observation]
+class Shared(TypedDict):
+    asked_at: int
+    due: dict[str, int]  # when to ask each tmux server next
+    observations: dict[str, Observation]
 
 
 _PREFIX = "codex-titles-"

@@ -1,24 +1,20 @@
 """Describes a tool call: what it may ask the person, and which commands it leaves running. Pure."""
 
-from __future__ import annotations
+from typing import Literal, TypedDict
 
 from ccstatus.model import fields, text
+from ccstatus.model.schema import Json, Wait
 from ccstatus.reading import jsonl
 from ccstatus.sources.codex import scripts
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Literal, TypedDict
+Asks = Literal["never", "maybe", "likely", "surely"]
 
-    from ccstatus.model.schema import Json, Wait
 
-    Asks = Literal["never", "maybe", "likely", "surely"]
-
-    class Call(TypedDict):
-        wait: Wait  # what the person is asked, should the call need them
-        asks: Asks
-        step: str  # what it does, in a few words
-        commands: list[str | None]  # those that it starts, and None for each running one that it polls
+class Call(TypedDict):
+    wait: Wait  # what the person is asked, should the call need them
+    asks: Asks
+    step: str  # what it does, in a few words
+    commands: list[str | None]  # those that it starts, and None for each running one that it polls
 
 
 ASIDE = "request_user_input_async"  # a question after which the model works on

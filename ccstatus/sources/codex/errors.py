@@ -1,15 +1,10 @@
 """Says what kind of error ended a turn, and when a usage limit resets."""
 
-from __future__ import annotations
-
 import time
 
 from ccstatus.model import fields, sessions, text
+from ccstatus.model.schema import Json
 from ccstatus.sources.codex import calls
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from ccstatus.model.schema import Json
 
 _KINDS: dict[object, str] = {
     "usage_limit_exceeded": sessions.USAGE_LIMIT,

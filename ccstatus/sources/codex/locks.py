@@ -1,14 +1,10 @@
 """Finds who holds a thread's writer lock. Trying the lock ourselves could make Codex fail to take it."""
 
-from __future__ import annotations
-
 import os
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from ccstatus.reading.scan import Scan
+from ccstatus.reading.scan import Scan
 
-    Holder = tuple[int, str, int]  # a pid, its descriptor of the lock file, and the file's inode
+Holder = tuple[int, str, int]  # a pid, its descriptor of the lock file, and the file's inode
 
 
 def find(lock: str) -> Holder | None:

@@ -1,29 +1,26 @@
 """Matches panes to threads, by titles such as `[ ! ] Action Required | Fix the cart | shop`."""
 
-from __future__ import annotations
-
 import os
+from typing import TypedDict
 
 from ccstatus.system import programs, tmux
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import TypedDict
 
-    class TitledPane(TypedDict):
-        id: str
-        tty: int
-        is_shell: bool
-        asks: bool
-        has_plan_menu: bool
-        text: str  # without the sign of activity
+class TitledPane(TypedDict):
+    id: str
+    tty: int
+    is_shell: bool
+    asks: bool
+    has_plan_menu: bool
+    text: str  # without the sign of activity
 
-    class Candidate(TypedDict):
-        id: str
-        name: str
-        cwd: str
-        tty: int  # of the process that has the thread; 0 for the daemon
-        is_open: bool
+
+class Candidate(TypedDict):
+    id: str
+    name: str
+    cwd: str
+    tty: int  # of the process that has the thread; 0 for the daemon
+    is_open: bool
 
 
 _TIMEOUT_SECONDS = 0.5

@@ -1,42 +1,38 @@
 """Sums up a thread's rollout: its turn, its unanswered calls and its background commands. Pure."""
 
-from __future__ import annotations
+from typing import Literal, TypedDict
 
 from ccstatus.model import fields, limits, replies, sessions, text
+from ccstatus.model.schema import EndedTask, Json, Task, Wait
 from ccstatus.reading import cursors
 from ccstatus.sources.codex import calls
+from ccstatus.sources.codex.calls import Call
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Literal, TypedDict
+Turn = Literal["none", "open", "completed", "failed", "killed"]
 
-    from ccstatus.model.schema import EndedTask, Json, Task, Wait
-    from ccstatus.sources.codex.calls import Call
 
-    Turn = Literal["none", "open", "completed", "failed", "killed"]
-
-    class Summary(TypedDict):
-        cwd: str
-        version: str
-        root: str  # for a subagent, the id of the person's thread
-        name: str
-        role: str
-        first_own_record: int  # those before this ordinal are copies of the parent's
-        turn: Turn
-        started_at: int  # of the last turn
-        prompted_at: int  # the start of the last turn that the person began
-        since: int
-        reply: tuple[str, bool] | None  # its end, and whether it asks something
-        has_plan: bool  # the last turn has proposed one, and its menu was not seen to close
-        error: str
-        resets_at: int
-        last_event: int
-        calls: dict[str, Call]  # the unanswered ones
-        last_call: Call | None  # the last one that was answered
-        asides: dict[str, Wait]  # the unanswered questions after which the model works on
-        shells: dict[str, Task]
-        ended: list[EndedTask]
-        last_exits: list[str]
+class Summary(TypedDict):
+    cwd: str
+    version: str
+    root: str  # for a subagent, the id of the person's thread
+    name: str
+    role: str
+    first_own_record: int  # those before this ordinal are copies of the parent's
+    turn: Turn
+    started_at: int  # of the last turn
+    prompted_at: int  # the start of the last turn that the person began
+    since: int
+    reply: tuple[str, bool] | None  # its end, and whether it asks something
+    has_plan: bool  # the last turn has proposed one, and its menu was not seen to close
+    error: str
+    resets_at: int
+    last_event: int
+    calls: dict[str, Call]  # the unanswered ones
+    last_call: Call | None  # the last one that was answered
+    asides: dict[str, Wait]  # the unanswered questions after which the model works on
+    shells: dict[str, Task]
+    ended: list[EndedTask]
+    last_exits: list[str]
 
 
 _ASIDE_ANSWER = "<send_user_message_question_reply>"

@@ -3,16 +3,11 @@
 The script is never run, so only what it spells out is known: `tools.exec_command({cmd: "make"})`.
 """
 
-from __future__ import annotations
+from collections.abc import Iterator
 
 from ccstatus.model import fields
+from ccstatus.model.schema import Json
 from ccstatus.reading import jsonl
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterator
-
-    from ccstatus.model.schema import Json
 
 _STRING = '"'  # begins the token of a string, whatever its quotes were
 _ESCAPES = {"n": "\n", "t": "\t", "r": "\r", "\n": ""}

@@ -1,18 +1,13 @@
 """Makes one session of a person's thread and its subagents' threads."""
 
-from __future__ import annotations
-
 from ccstatus import probes
 from ccstatus.model import sessions
+from ccstatus.model.schema import Session, SessionState
+from ccstatus.reading.scan import Scan
 from ccstatus.sources.codex import approvals
+from ccstatus.sources.codex.approvals import Family, Observation
+from ccstatus.sources.codex.threads import Thread
 from ccstatus.system import process
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from ccstatus.model.schema import Session, SessionState
-    from ccstatus.reading.scan import Scan
-    from ccstatus.sources.codex.approvals import Family, Observation
-    from ccstatus.sources.codex.threads import Thread
 
 _STATES: dict[str, SessionState] = {"open": "working", "failed": "error"}
 

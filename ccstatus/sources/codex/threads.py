@@ -1,28 +1,23 @@
 """Finds the threads that some process has loaded, and reads their rollouts."""
 
-from __future__ import annotations
-
 import os
 import time
+from typing import Any, TypedDict
 
 from ccstatus import probes
 from ccstatus.model import fields, limits, text
 from ccstatus.reading import cursors, jsonl
+from ccstatus.reading.scan import Scan
 from ccstatus.sources.codex import locks, rollout
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any, TypedDict
 
-    from ccstatus.reading.scan import Scan
-
-    class Thread(TypedDict):
-        holder: locks.Holder | None
-        pid: int
-        name: str
-        reading: tuple[str, int]  # the rollout's path, and when the holder loaded the thread
-        abandoned_at: int  # what was written before this time is from a process that has ended
-        summary: rollout.Summary
+class Thread(TypedDict):
+    holder: locks.Holder | None
+    pid: int
+    name: str
+    reading: tuple[str, int]  # the rollout's path, and when the holder loaded the thread
+    abandoned_at: int  # what was written before this time is from a process that has ended
+    summary: rollout.Summary
 
 
 _DAY_SECONDS = 86_400

@@ -1,11 +1,7 @@
 """Other machines and containers. A refresh reads only what each host's fetcher has left in a file."""
 
-from __future__ import annotations
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from ccstatus.model.schema import Session
-    from ccstatus.reading.scan import Scan
+from ccstatus.model.schema import Session
+from ccstatus.reading.scan import Scan
 
 
 def collect(scan: Scan, memory: dict[str, int]) -> list[Session]:

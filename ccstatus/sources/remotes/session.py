@@ -1,19 +1,14 @@
 """Reads a host's sessions from its file, and keeps its fetcher running."""
 
-from __future__ import annotations
-
 import os
 
 from ccstatus import probes, store
 from ccstatus.model import fields
+from ccstatus.model.schema import Remote, Session
 from ccstatus.reading import jsonl
+from ccstatus.reading.scan import Scan
 from ccstatus.sources.remotes import host_file
 from ccstatus.system import files, workers
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from ccstatus.model.schema import Remote, Session
-    from ccstatus.reading.scan import Scan
 
 _RESTART_MS = 2000
 

@@ -13,8 +13,8 @@ if TYPE_CHECKING:
     from collections.abc import Iterator
     from typing import TypedDict, final
 
+    from ccstatus.model.cached import Cursor
     from ccstatus.model.schema import Json
-    from ccstatus.reading.cursors import Cursor
     from ccstatus.reading.scan import Scan
     from ccstatus.sources.claude.transcript.agents import AgentFile
     from ccstatus.sources.claude.transcript.task_events import End, Job, Start
