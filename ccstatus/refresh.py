@@ -23,7 +23,7 @@ _BARE_JSON_MARKERS = {
     "waybar": f'{{"text":"{_BARE_MARKER}","tooltip":"","class":["idle","degraded"],"alt":"idle"}}',
     "json": '{"schema":1,"catching_up":false,"degraded":true,"problems":["ccstatus failed"],'
     '"problem_details":[{"source":"ccstatus","level":"fault"}],"counts":{"sessions":0,"blocked":0,"error":0,'
-    '"working":0,"idle":0,"unknown":0,"unseen":0,"tasks":0},"sessions":[]}',
+    '"working":0,"idle":0,"unknown":0,"unseen":0,"tasks":0},"sessions":[],"died":[],"leftovers":[]}',
 }
 
 

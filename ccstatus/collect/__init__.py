@@ -100,6 +100,8 @@ def assemble(found: list[Session], problems: list[Problem], catching_up: bool) -
             "tasks": sum(len(session["tasks"]) for session in found),
         },
         "sessions": found,
+        "died": [],
+        "leftovers": [],
     }
     for problem in problems:
         _add_problem(snapshot, problem)

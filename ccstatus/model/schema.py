@@ -4,6 +4,8 @@ from typing import Any, Literal, NotRequired, TypedDict
 
 Json = dict[str, Any]
 SessionState = Literal["blocked", "error", "working", "idle", "unknown"]
+Need = Literal["blocked", "died", "error", "asks", "task_failed", "done", "unanswered"]
+HeldUp = Literal["suspended", "retrying", "silent"]
 WaitKind = Literal["permission", "question", "plan", "elicitation", "other"]
 Level = Literal["fault", "note", "pending"]  # only a fault puts the marker on the line
 TaskKind = Literal["shell", "monitor", "subagent", "workflow", "task"]
@@ -52,9 +54,14 @@ class Session(TypedDict):
     cwd: str
     state: SessionState
     since: int
+    need: Need | None  # why it needs the person
+    held_up: HeldUp | None  # why it does not move
+    held_up_since: int | None
     unseen: bool
     reply: str | None  # the end of the reply that finished its turn
     asks: bool | None  # that reply puts a question to the person
+    question: str | None  # the one that is still owed an answer, also from before the last turn
+    asked_at: int | None  # set while a question is owed, even if its words are hidden
     wakes_at: int | None  # its next scheduled turn
     waits: list[Wait]
     tasks: list[Task]
@@ -68,6 +75,17 @@ class Session(TypedDict):
     version: str | None
     job_id: str | None  # of a session that runs in Claude Code's background
     desktop_id: str | None  # of a session in Claude's desktop app
+
+
+class Leftover(TypedDict):
+    """A process that an agent has left running, with its children."""
+
+    pid: int
+    command: str
+    started_at: int
+    short_name: str  # of the session that started it
+    host: str | None
+    session_ended: bool
 
 
 class Counts(TypedDict):
@@ -100,6 +118,8 @@ class Snapshot(TypedDict):
     problem_details: list[ProblemDetail]  # one for each of `problems`
     counts: Counts
     sessions: list[Session]
+    died: list[Session]  # those whose process ended in mid-turn
+    leftovers: list[Leftover]
 
 
 class Notify(TypedDict):

@@ -35,6 +35,7 @@ class Scan:
         self.until = FOREVER
         self.problems: list[Problem] = []
         self.catching_up = False
+        self.cut_off: set[str] = set()  # keys of sessions whose process is gone, though a turn is open
         self._earlier_memos = memos
         self._earlier_cursors = earlier_cursors
         self._spent = 0
