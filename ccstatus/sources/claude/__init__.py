@@ -1,17 +1,12 @@
 """Reads Claude Code's sessions. The registry says who lives and who is blocked; other files add the rest."""
 
-from __future__ import annotations
-
+from ccstatus.model.schema import Session
+from ccstatus.reading.scan import Scan
 from ccstatus.sources.claude import hooks, registry, session
+from ccstatus.sources.claude.registry import Process, Visit
+from ccstatus.sources.claude.state import Client
 from ccstatus.sources.claude.transcript import task_table
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from ccstatus.model.schema import Session
-    from ccstatus.reading.scan import Scan
-    from ccstatus.sources.claude.registry import Process, Visit
-    from ccstatus.sources.claude.session import Client
-    from ccstatus.sources.claude.transcript.task_table import Table
+from ccstatus.sources.claude.transcript.task_table import Table
 
 _HANDOVER_MS = 60_000  # how long an ended process is remembered, for one that takes its session over
 

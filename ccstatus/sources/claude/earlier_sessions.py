@@ -4,22 +4,16 @@
 id that its process began with in `session_id`.
 """
 
-from __future__ import annotations
-
 import itertools
 import os
+from collections.abc import Callable, Collection
 
 from ccstatus import probes
 from ccstatus.model import fields, text
+from ccstatus.probes import Stamp
 from ccstatus.reading import jsonl
+from ccstatus.sources.claude.registry import Entry
 from ccstatus.sources.claude.transcript import agents, last_turn
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Callable, Collection
-
-    from ccstatus.probes import Stamp
-    from ccstatus.sources.claude.registry import Entry
 
 _HANDOVER_MS = 60_000  # a session that is left gets a last record within this time
 _HANDOVER_LINES = 50

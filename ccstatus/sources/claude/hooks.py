@@ -1,17 +1,12 @@
 """Keeps the labels from the optional hooks, for prompts whose call is not in the transcript yet."""
 
-from __future__ import annotations
-
 from ccstatus import probes, store
 from ccstatus.model import fields, text
+from ccstatus.model.schema import Json, WaitKind
+from ccstatus.reading.scan import Scan
 from ccstatus.sources.claude import registry
+from ccstatus.sources.claude.registry import Entry
 from ccstatus.sources.claude.transcript import labels
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from ccstatus.model.schema import Json, WaitKind
-    from ccstatus.reading.scan import Scan
-    from ccstatus.sources.claude.registry import Entry
 
 _FOLDER = "labels"
 _EARLY_MS = 3000  # a hook can run just before the registry says `waiting`

@@ -4,18 +4,13 @@ Neither is in the transcript until it ends. The prompt history shows that one wa
 that it still runs.
 """
 
-from __future__ import annotations
-
 from ccstatus import probes
 from ccstatus.model import fields
 from ccstatus.reading import jsonl
+from ccstatus.reading.scan import Scan
+from ccstatus.sources.claude.state import Reading
 from ccstatus.sources.claude.transcript import agents, last_turn, outputs, reader
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from ccstatus.reading.scan import Scan
-    from ccstatus.sources.claude.transcript.agents import Agent
-    from ccstatus.sources.claude.transcript.reader import Reading
+from ccstatus.sources.claude.transcript.agents import Agent
 
 _HISTORY_REACH_BYTES = 256 << 10
 

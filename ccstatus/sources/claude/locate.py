@@ -1,29 +1,13 @@
 """Finds the transcripts of a process, whose session can change id, folder or process."""
 
-from __future__ import annotations
-
 import os
 import sys
 
 from ccstatus import probes
+from ccstatus.reading.scan import Scan
+from ccstatus.sources.claude.registry import Entry, Process
+from ccstatus.sources.claude.state import Place, Reading
 from ccstatus.sources.claude.transcript import agents, ownership, reader
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import TypedDict
-
-    from ccstatus.reading.scan import Scan
-    from ccstatus.sources.claude.registry import Entry, Process
-    from ccstatus.sources.claude.transcript.reader import Reading
-
-    class Place(TypedDict):
-        """Where a process began."""
-
-        first_id: str  # empty while it is not known
-        first_cwd: str
-        is_confirmed: bool  # by a reply
-        searched: tuple[int, str]  # the change of session and the first id that were last looked into
-
 
 _STUB_BYTES = 1024
 _SEARCH_COST = 2 << 20  # of looking in a thousand projects

@@ -1,54 +1,51 @@
 """Claude Code's registry, `<root>/sessions/<pid>.json`: who lives, and what each says it is doing."""
 
-from __future__ import annotations
-
 import os
+from collections.abc import Iterator
+from typing import TypedDict
 
 from ccstatus import probes
 from ccstatus.model import fields, sessions, text
 from ccstatus.reading import jsonl
+from ccstatus.reading.scan import Scan
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterator
-    from typing import TypedDict
 
-    from ccstatus.reading.scan import Scan
+class Entry(TypedDict):
+    session_id: str
+    cwd: str
+    started_at: int
+    process_start: str
+    pid_domain: str
+    status: str
+    status_since: int
+    updated_at: int
+    waiting_for: str
+    prompted_at: int
+    session_since: int
+    name: str
+    title: str
+    pane_id: str
+    version: str
+    in_terminal: bool
+    in_background: bool
+    job_id: str
+    desktop_id: str
+    not_a_session: str  # why not, or empty
 
-    class Entry(TypedDict):
-        session_id: str
-        cwd: str
-        started_at: int
-        process_start: str
-        pid_domain: str
-        status: str
-        status_since: int
-        updated_at: int
-        waiting_for: str
-        prompted_at: int
-        session_since: int
-        name: str
-        title: str
-        pane_id: str
-        version: str
-        in_terminal: bool
-        in_background: bool
-        job_id: str
-        desktop_id: str
-        not_a_session: str  # why not, or empty
 
-    class Visit(TypedDict):
-        """The time that a process has spent in a session, as far as its entry tells."""
+class Visit(TypedDict):
+    """The time that a process has spent in a session, as far as its entry tells."""
 
-        since: int
-        until: int
+    since: int
+    until: int
 
-    class Process(TypedDict):
-        root: str
-        pid: int
-        entry: Entry
-        live_ids: set[str]  # the sessions of all processes
-        visits: dict[str, list[Visit]]  # by session id; also of processes that were killed
+
+class Process(TypedDict):
+    root: str
+    pid: int
+    entry: Entry
+    live_ids: set[str]  # the sessions of all processes
+    visits: dict[str, list[Visit]]  # by session id; also of processes that were killed
 
 
 NEWEST_TRIED = "2.1.358"

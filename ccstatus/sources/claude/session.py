@@ -1,38 +1,18 @@
 """Makes a session of one live Claude Code process, from its registry entry and its files."""
 
-from __future__ import annotations
+from collections.abc import Iterable
 
 from ccstatus import probes
 from ccstatus.model import sessions
+from ccstatus.model.schema import Json, Session, SessionState, TaskKind
+from ccstatus.reading.scan import Scan
 from ccstatus.sources.claude import locate, registry, waits
+from ccstatus.sources.claude.registry import Entry, Process
+from ccstatus.sources.claude.state import Client, Reading
 from ccstatus.sources.claude.transcript import agents, last_turn, reader, tasks
+from ccstatus.sources.claude.transcript.agents import Agent
+from ccstatus.sources.claude.transcript.last_turn import LastTurn, Turn
 from ccstatus.system import process as system_process
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterable
-    from typing import TypedDict
-
-    from ccstatus.model.schema import Json, Session, SessionState, TaskKind
-    from ccstatus.reading.scan import Scan
-    from ccstatus.sources.claude.locate import Place
-    from ccstatus.sources.claude.registry import Entry, Process
-    from ccstatus.sources.claude.transcript.agents import Agent
-    from ccstatus.sources.claude.transcript.last_turn import LastTurn, Turn
-    from ccstatus.sources.claude.transcript.reader import Reading
-
-    class Client(TypedDict):
-        """What is remembered of a process between scans."""
-
-        reading: Reading
-        place: Place
-        status: str
-        status_since: int  # when the status was first seen, if the entry does not say
-        rested_at: int  # the last time that it is known to have had no turn
-        unblocked_at: int  # the last time that it is known not to have waited
-        answered_at: int  # when a wait was last seen to end
-        left_at: int
-
 
 _MENU = "dialog open"
 _AT_REST = ("idle", "shell")

@@ -3,38 +3,34 @@
 A general label is right where the exact one is not certain. The label of another call is wrong.
 """
 
-from __future__ import annotations
-
 import itertools
+from typing import TypedDict
 
 from ccstatus import probes
 from ccstatus.model import fields, sessions
+from ccstatus.model.schema import Json, Wait, WaitKind
+from ccstatus.reading.scan import Scan
+from ccstatus.sources.claude.state import Client
 from ccstatus.sources.claude.transcript import agents, labels, last_turn, outputs, reader
+from ccstatus.sources.claude.transcript.agents import Agent
+from ccstatus.sources.claude.transcript.last_turn import Call
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import TypedDict
+Asked = list[tuple[WaitKind, str, str]]  # each with its label and the call's description
 
-    from ccstatus.model.schema import Json, Wait, WaitKind
-    from ccstatus.reading.scan import Scan
-    from ccstatus.sources.claude.session import Client
-    from ccstatus.sources.claude.transcript.agents import Agent
-    from ccstatus.sources.claude.transcript.last_turn import Call
 
-    Asked = list[tuple[WaitKind, str, str]]  # each with its label and the call's description
+class Thread(TypedDict):
+    at: int  # the time of its last message
+    is_open: bool
+    calls: list[Call]  # of its last reply
 
-    class Thread(TypedDict):
-        at: int  # the time of its last message
-        is_open: bool
-        calls: list[Call]  # of its last reply
 
-    class Evidence(TypedDict):
-        since: int  # when the wait began
-        unblocked_at: int
-        answered_at: int
-        threads: dict[str, Thread]  # by agent id, the main one under ""
-        commands: int | None  # how many run in the foreground; None if that cannot be told
-        command_began: bool  # during the wait, so one of several prompts may have been approved
+class Evidence(TypedDict):
+    since: int  # when the wait began
+    unblocked_at: int
+    answered_at: int
+    threads: dict[str, Thread]  # by agent id, the main one under ""
+    commands: int | None  # how many run in the foreground; None if that cannot be told
+    command_began: bool  # during the wait, so one of several prompts may have been approved
 
 
 _CALL_TO_PROMPT_MS = 10_000  # an older call of an agent is running, not asking

@@ -1,17 +1,13 @@
 """Sessions that any agent or script publishes, through `ccstatus report` or as files of its own."""
 
-from __future__ import annotations
+from typing import Any
 
 from ccstatus import store
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from ccstatus.model.schema import Session
-    from ccstatus.reading.scan import Scan
-    from ccstatus.sources.reports.session import Memory
+from ccstatus.model.schema import Session
+from ccstatus.reading.scan import Scan
 
 
-def collect(scan: Scan, memory: Memory) -> list[Session]:
+def collect(scan: Scan, memory: dict[tuple[str, ...], Any]) -> list[Session]:
     names = store.names(scan, "reports")
     if not names:
         memory.clear()

@@ -1,31 +1,28 @@
 """Reads and writes the report file, as docs/reports.md describes it."""
 
-from __future__ import annotations
+from typing import TypedDict
 
 from ccstatus import probes, store
 from ccstatus.model import limits
+from ccstatus.model.schema import Session
 from ccstatus.sources import validate
 from ccstatus.system import process
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import TypedDict
 
-    from ccstatus.model.schema import Session
+class Report(TypedDict):
+    session: Session
+    says_unseen: bool
+    rank: int  # among the files of one session
+    written_at: int
+    process_start: str
+    process_began_at: int
 
-    class Report(TypedDict):
-        session: Session
-        says_unseen: bool
-        rank: int  # among the files of one session
-        written_at: int
-        process_start: str
-        process_began_at: int
 
-    class Contents(TypedDict):
-        report: Report | None  # None if the file is faulty, or its process does not run here
-        fault: tuple[str, str] | None  # what is wrong with the file, and a quote from it
-        pid: int  # 0 if it cannot be read
-        is_ours: bool  # its pid counts on this machine
+class Contents(TypedDict):
+    report: Report | None  # None if the file is faulty, or its process does not run here
+    fault: tuple[str, str] | None  # what is wrong with the file, and a quote from it
+    pid: int  # 0 if it cannot be read
+    is_ours: bool  # its pid counts on this machine
 
 
 _HIGHEST_RANK = 1 << 53

@@ -1,24 +1,23 @@
 """Makes sessions of the reports whose processes run."""
 
-from __future__ import annotations
+from typing import Any, TypedDict
 
 from ccstatus import probes, store
+from ccstatus.model.schema import Session, Wait
+from ccstatus.reading.scan import Scan
+from ccstatus.sources.claude.state import Reading
 from ccstatus.sources.claude.transcript import reader, tasks
+from ccstatus.sources.reports import file
+from ccstatus.sources.reports.file import Contents, Report
 from ccstatus.system import files, process
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any, TypedDict
 
-    from ccstatus.model.schema import Session, Wait
-    from ccstatus.reading.scan import Scan
-    from ccstatus.sources.reports.file import Contents, Report
+class Known(TypedDict):
+    report: Report
+    reading: Reading
 
-    class Known(TypedDict):
-        report: Report
-        reading: reader.Reading
 
-    Memory = dict[tuple[str, ...], Known]
+Memory = dict[tuple[str, ...], Known]
 
 _ABANDONED_MS = 30 * 24 * 3600_000  # another machine's file goes when it is this old
 
@@ -50,8 +49,6 @@ def _read(scan: Scan, path: str) -> Report | None:
         return min(probes.modified_ms(stamp), scan.now) if stamp else scan.now
 
     def parse(content: bytes) -> Contents:
-        from ccstatus.sources.reports import file
-
         return file.parse(content, written_at())
 
     try:
@@ -95,7 +92,7 @@ def _session(scan: Scan, known: Known) -> Session:
     return session
 
 
-def _add_transcript_tasks(scan: Scan, reading: reader.Reading, path: str, session: Session) -> None:
+def _add_transcript_tasks(scan: Scan, reading: Reading, path: str, session: Session) -> None:
     reader.enter(reading, path)["path"] = path
     reader.advance(scan, reading)
     reported = session.copy()

@@ -4,48 +4,37 @@ However an agent began, it has a transcript and a `.meta.json` under `subagents/
 only while more may come in it, so that finished agents cost nothing.
 """
 
-from __future__ import annotations
-
 import os
+from typing import TypedDict
 
 from ccstatus import probes
 from ccstatus.model import fields, text
+from ccstatus.probes import Stamp
 from ccstatus.reading import jsonl
-from ccstatus.reading.scan import FOREVER
+from ccstatus.reading.scan import FOREVER, Scan
+from ccstatus.sources.claude.state import Reading
 from ccstatus.sources.claude.transcript import last_turn, ownership, task_events
+from ccstatus.sources.claude.transcript.last_turn import Turn
+from ccstatus.sources.claude.transcript.task_events import Start
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import TypedDict, final
 
-    from ccstatus.probes import Stamp
-    from ccstatus.reading.scan import Scan
-    from ccstatus.sources.claude.transcript.last_turn import Turn
-    from ccstatus.sources.claude.transcript.reader import Reading
-    from ccstatus.sources.claude.transcript.task_events import Start
+class Meta(TypedDict):
+    at: int  # when it was written
+    in_background: bool
+    is_teammate: bool
+    end: str  # how the agent's run ended, or empty
+    parent: str
+    description: str
+    agent_type: str
 
-    @final
-    class AgentFile(TypedDict):
-        agent: str  # empty for a workflow's journal
-        workflow: str
-        kept_until: int | None  # None while it is needed
 
-    class Meta(TypedDict):
-        at: int  # when it was written
-        in_background: bool
-        is_teammate: bool
-        end: str  # how the agent's run ended, or empty
-        parent: str
-        description: str
-        agent_type: str
-
-    class Agent(TypedDict):
-        path: str | None  # its newest transcript: each session of the process can hold a part
-        stamp: Stamp | None
-        turn: Turn
-        at: int  # its last sign of life
-        meta: Meta | None
-        workflow: str
+class Agent(TypedDict):
+    path: str | None  # its newest transcript: each session of the process can hold a part
+    stamp: Stamp | None
+    turn: Turn
+    at: int  # its last sign of life
+    meta: Meta | None
+    workflow: str
 
 
 GRACE_MS = 1500  # an agent's last records, and its waking, come a moment after the notification

@@ -1,12 +1,7 @@
 """Names the API error that ended a turn, and finds when a usage limit resets."""
 
-from __future__ import annotations
-
 from ccstatus.model import fields, sessions
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from ccstatus.model.schema import Json
+from ccstatus.model.schema import Json
 
 # Each kind, with the code that the record gives and the words that tell it where there is no code.
 _KINDS = (

@@ -1,12 +1,7 @@
 """Puts a tool call into a few words."""
 
-from __future__ import annotations
-
 from ccstatus.model import fields, text
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from ccstatus.model.schema import Json, WaitKind
+from ccstatus.model.schema import Json, WaitKind
 
 _SUBJECTS = (
     "command",

@@ -1,46 +1,42 @@
 """Reads a transcript's end: whether the turn is over, how it ended, and which calls are unanswered."""
 
-from __future__ import annotations
-
 import itertools
+from collections.abc import Iterator
+from typing import Literal, NotRequired, TypedDict
 
 from ccstatus import probes
 from ccstatus.model import fields, limits, text
+from ccstatus.model.schema import Json, WaitKind
+from ccstatus.probes import Stamp
 from ccstatus.reading import cursors, jsonl
+from ccstatus.reading.scan import Scan
 from ccstatus.sources.claude.transcript import labels, task_events
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterator
-    from typing import Literal, NotRequired, TypedDict
+Turn = Literal["none", "open", "finished", "interrupted", "error"]
 
-    from ccstatus.model.schema import Json, WaitKind
-    from ccstatus.probes import Stamp
-    from ccstatus.reading.scan import Scan
 
-    Turn = Literal["none", "open", "finished", "interrupted", "error"]
+class LastTurn(TypedDict):
+    turn: Turn
+    at: int  # the time of the last message
+    command_at: int  # of a later slash or `!` command, which started no turn; else 0
+    reply: NotRequired[str]  # these four are for the main thread only
+    asks: NotRequired[bool]
+    error: NotRequired[str]
+    resets_at: NotRequired[int]
 
-    class LastTurn(TypedDict):
-        turn: Turn
-        at: int  # the time of the last message
-        command_at: int  # of a later slash or `!` command, which started no turn; else 0
-        reply: NotRequired[str]  # these four are for the main thread only
-        asks: NotRequired[bool]
-        error: NotRequired[str]
-        resets_at: NotRequired[int]
 
-    class Call(TypedDict):
-        id: str
-        tool: str
-        kind: WaitKind
-        label: str  # what the person is asked, if it needs them
-        step: str  # the tool and its subject
-        description: str
-        command: str
-        in_background: bool
-        is_recorded: bool  # False if only its `call-started` is written yet
-        allowed_at: int  # 0 while it may still be asking
-        answered_at: int  # 0 while it has no result
+class Call(TypedDict):
+    id: str
+    tool: str
+    kind: WaitKind
+    label: str  # what the person is asked, if it needs them
+    step: str  # the tool and its subject
+    description: str
+    command: str
+    in_background: bool
+    is_recorded: bool  # False if only its `call-started` is written yet
+    allowed_at: int  # 0 while it may still be asking
+    answered_at: int  # 0 while it has no result
 
 
 _FINAL_STOPS = ("end_turn", "stop_sequence", "refusal")

@@ -3,19 +3,14 @@
 A foreground command's file is removed when it ends. A background command's gets a last line that says how.
 """
 
-from __future__ import annotations
-
 import os
 
 from ccstatus import probes
+from ccstatus.probes import Stamp
 from ccstatus.reading import jsonl
+from ccstatus.reading.scan import Scan
+from ccstatus.sources.claude.state import Reading
 from ccstatus.sources.claude.transcript import task_events
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from ccstatus.probes import Stamp
-    from ccstatus.reading.scan import Scan
-    from ccstatus.sources.claude.transcript.reader import Reading
 
 _SUFFIX = ".output"
 _COMMAND_PREFIX = "b"  # of the ids of shells and monitors

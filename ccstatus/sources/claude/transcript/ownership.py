@@ -4,18 +4,13 @@ Records name the id that their process began with. Two processes that began with
 id and the `tasks` folder, so only the times at which each came and went tell them apart.
 """
 
-from __future__ import annotations
-
 import os
 
 from ccstatus import probes
 from ccstatus.model import fields
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from ccstatus.model.schema import Json
-    from ccstatus.sources.claude.registry import Process
-    from ccstatus.sources.claude.transcript.reader import Reading, Transcript
+from ccstatus.model.schema import Json
+from ccstatus.sources.claude.registry import Process
+from ccstatus.sources.claude.state import Reading, Transcript
 
 
 def note_visits(reading: Reading, process: Process) -> None:

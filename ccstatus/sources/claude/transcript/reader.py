@@ -1,47 +1,16 @@
 """Reads what is new in the files of one process: the transcripts of its sessions, agents and workflows."""
 
-from __future__ import annotations
-
 import os
+from collections.abc import Iterator
 
 from ccstatus.model import fields
+from ccstatus.model.cached import Cursor
+from ccstatus.model.schema import Json
 from ccstatus.reading import cursors
+from ccstatus.reading.scan import Scan
+from ccstatus.sources.claude.state import AgentFile, Reading, Transcript
 from ccstatus.sources.claude.transcript import agents, last_turn, ownership, task_events, task_table
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterator
-    from typing import TypedDict, final
-
-    from ccstatus.model.cached import Cursor
-    from ccstatus.model.schema import Json
-    from ccstatus.reading.scan import Scan
-    from ccstatus.sources.claude.transcript.agents import AgentFile
-    from ccstatus.sources.claude.transcript.task_events import End, Job, Start
-    from ccstatus.sources.claude.transcript.task_table import Table
-
-    @final
-    class Transcript(TypedDict):
-        path: str | None
-        since: int  # when the process came to it, if it began elsewhere
-        came_at: int  # when it last came to it, or 0
-        taken_at: int  # when another process came to it, or 0
-        done: bool  # the process has left it, and it was read to its end
-
-    class Reading(TypedDict):
-        key: tuple[str, ...]  # begins the keys of its cursors
-        since: int
-        writer: str  # the `session_id` in its records, once it has changed session and that is known
-        outputs: str  # its `tasks` folder, or empty
-        outputs_are_named: bool  # by a record; until then the folder is a guess
-        transcripts: dict[str, Transcript]  # by session id; the last is the current one
-        agent_files: dict[str, AgentFile]  # by path
-        listings: dict[str, tuple[object, int]]  # folder -> its version, and when it was listed
-        table: Table
-        teammates: dict[str, Start]  # by name, at work or not
-        jobs: dict[str, Job]
-        caught_up: bool
-
+from ccstatus.sources.claude.transcript.task_events import End, Job, Start
 
 _JOURNAL_MARKERS = cursors.any_of(b'"agentId"')
 # These calls start or stop a command at once, though their results may be written only after the next reply.

@@ -1,12 +1,8 @@
 """Tells when a session's wake-ups and cron jobs next start a turn."""
 
-from __future__ import annotations
-
 import time
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from ccstatus.sources.claude.transcript.task_events import Job
+from ccstatus.sources.claude.transcript.task_events import Job
 
 _MINUTE = 60
 _RANGES = ((0, 59), (0, 23), (1, 31), (1, 12), (0, 7))  # minute, hour, day, month, weekday

@@ -1,59 +1,57 @@
 """Finds the starts and ends of background tasks, and the scheduled jobs, in one transcript record. Pure."""
 
-from __future__ import annotations
-
 import zlib
+from collections.abc import Iterator
+from typing import Literal, NotRequired, TypedDict
 
 from ccstatus.model import fields, limits, text
+from ccstatus.model.schema import Json, TaskKind
 from ccstatus.reading import cursors
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterator
-    from typing import Literal, NotRequired, TypedDict
 
-    from ccstatus.model.schema import Json, TaskKind
+class Start(TypedDict):
+    event: Literal["start"]
+    id: str
+    kind: TaskKind
+    at: int
+    description: str
+    output: NotRequired[str]
+    call_id: NotRequired[str]
+    resumed: NotRequired[bool]  # an agent works again under the same id
+    inferred: NotRequired[bool]  # from other files; a record of the start may still come
+    timeout: NotRequired[int]  # of a monitor
+    run_id: NotRequired[str]  # of a workflow
+    run_folder: NotRequired[str]
+    name: NotRequired[str]  # of a teammate
+    team: NotRequired[str]
+    command: NotRequired[str]  # these three are added when it is first shown
+    agent_type: NotRequired[str]
+    transcript: NotRequired[str]
 
-    class Start(TypedDict):
-        event: Literal["start"]
-        id: str
-        kind: TaskKind
-        at: int
-        description: str
-        output: NotRequired[str]
-        call_id: NotRequired[str]
-        resumed: NotRequired[bool]  # an agent works again under the same id
-        inferred: NotRequired[bool]  # from other files; a record of the start may still come
-        timeout: NotRequired[int]  # of a monitor
-        run_id: NotRequired[str]  # of a workflow
-        run_folder: NotRequired[str]
-        name: NotRequired[str]  # of a teammate
-        team: NotRequired[str]
-        command: NotRequired[str]  # these three are added when it is first shown
-        agent_type: NotRequired[str]
-        transcript: NotRequired[str]
 
-    # `queued` and `delivered` are two copies of one notification, and `typed` is the person's quote of one.
-    # `inferred` ends come from other files, and a later record may know the status better.
-    Carrier = Literal["result", "queued", "delivered", "typed", "inferred"]
+# `queued` and `delivered` are two copies of one notification, and `typed` is the person's quote of one.
+# `inferred` ends come from other files, and a later record may know the status better.
+Carrier = Literal["result", "queued", "delivered", "typed", "inferred"]
 
-    class End(TypedDict):
-        event: Literal["end"]
-        id: str  # or a teammate's name
-        status: str
-        at: int
-        carrier: Carrier
-        checksum: int  # of a notification's text
 
-    class Job(TypedDict):
-        event: Literal["job"]
-        id: str
-        at: int
-        due: int  # its first run; 0 cancels it
-        until: int  # when a recurring one expires, or 0
-        recurs: bool
-        call_id: str
-        cron: str  # filled in from its call
+class End(TypedDict):
+    event: Literal["end"]
+    id: str  # or a teammate's name
+    status: str
+    at: int
+    carrier: Carrier
+    checksum: int  # of a notification's text
+
+
+class Job(TypedDict):
+    event: Literal["job"]
+    id: str
+    at: int
+    due: int  # its first run; 0 cancels it
+    until: int  # when a recurring one expires, or 0
+    recurs: bool
+    call_id: str
+    cron: str  # filled in from its call
 
 
 UNEXPLAINED = "ended"  # the status of a task that is over, when nothing says how

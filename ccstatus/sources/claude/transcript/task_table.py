@@ -1,36 +1,34 @@
 """Keeps the tasks of one process, from starts and ends that come late, twice and out of order. Pure."""
 
-from __future__ import annotations
+from typing import TypedDict
 
 from ccstatus.model import limits
 from ccstatus.sources.claude.transcript import task_events
+from ccstatus.sources.claude.transcript.task_events import End, Start
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import TypedDict
 
-    from ccstatus.sources.claude.transcript.task_events import End, Start
+class Running(TypedDict):
+    start: Start
+    owner: str  # the agent that started it; empty for the main thread
+    workflow: str  # the workflow that the owner works for
+    call_before: tuple[str, int] | None  # where to look for its call, until that has been done
 
-    class Running(TypedDict):
-        start: Start
-        owner: str  # the agent that started it; empty for the main thread
-        workflow: str  # the workflow that the owner works for
-        call_before: tuple[str, int] | None  # where to look for its call, until that has been done
 
-    class Finished(TypedDict):
-        task: Running
-        end: End
+class Finished(TypedDict):
+    task: Running
+    end: End
 
-    class Table(TypedDict):
-        horizon: int  # anything older belongs to an earlier process, or ended too long ago to remember
-        forgotten_until: int  # becomes the horizon when all files have been read
-        running: dict[str, Running]
-        ended_at: dict[str, int]
-        undelivered: dict[str, str]  # id -> status, of notifications whose second copy is still to come
-        early_ends: dict[str, End]  # whose starts are still to come
-        recent: list[Finished]
-        disowned: set[str]  # tasks of another process that shares the files
-        overflowed: bool
+
+class Table(TypedDict):
+    horizon: int  # anything older belongs to an earlier process, or ended too long ago to remember
+    forgotten_until: int  # becomes the horizon when all files have been read
+    running: dict[str, Running]
+    ended_at: dict[str, int]
+    undelivered: dict[str, str]  # id -> status, of notifications whose second copy is still to come
+    early_ends: dict[str, End]  # whose starts are still to come
+    recent: list[Finished]
+    disowned: set[str]  # tasks of another process that shares the files
+    overflowed: bool
 
 
 _REMEMBERED_ENDS = 500

@@ -3,31 +3,26 @@
 A task ends by a record, which the reader enters, or else here, in `_end_of`.
 """
 
-from __future__ import annotations
-
 import os
+from typing import TypedDict
 
 from ccstatus import probes
 from ccstatus.model import fields, limits, sessions, text
+from ccstatus.model.schema import Session, Task, TaskKind
+from ccstatus.reading.scan import Scan
+from ccstatus.sources.claude.state import Reading
 from ccstatus.sources.claude.transcript import agents, last_turn, outputs, reader, task_events, task_table
+from ccstatus.sources.claude.transcript.agents import Agent
+from ccstatus.sources.claude.transcript.task_table import Running
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import TypedDict
 
-    from ccstatus.model.schema import Session, Task, TaskKind
-    from ccstatus.reading.scan import Scan
-    from ccstatus.sources.claude.transcript.agents import Agent
-    from ccstatus.sources.claude.transcript.reader import Reading
-    from ccstatus.sources.claude.transcript.task_table import Running
+class Status(TypedDict):
+    """What the registry says about the process."""
 
-    class Status(TypedDict):
-        """What the registry says about the process."""
-
-        word: str
-        since: int
-        not_running: list[TaskKind]  # the kinds of task that it rules out
-        started_at: int
+    word: str
+    since: int
+    not_running: list[TaskKind]  # the kinds of task that it rules out
+    started_at: int
 
 
 COMMAND_KINDS: tuple[TaskKind, ...] = ("shell", "monitor")

@@ -1,20 +1,15 @@
 """Follows teammates that have a pane of their own. They have no registry entry and no files of a subagent."""
 
-from __future__ import annotations
-
 import os
 
 from ccstatus import probes
 from ccstatus.model import fields
 from ccstatus.reading import jsonl
+from ccstatus.reading.scan import Scan
+from ccstatus.sources.claude.state import Reading
 from ccstatus.sources.claude.transcript import agents
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from ccstatus.reading.scan import Scan
-    from ccstatus.sources.claude.transcript.agents import Agent
-    from ccstatus.sources.claude.transcript.reader import Reading
-    from ccstatus.sources.claude.transcript.task_events import Start
+from ccstatus.sources.claude.transcript.agents import Agent
+from ccstatus.sources.claude.transcript.task_events import Start
 
 _NAME_REACH_BYTES = 512 << 10
 _START_UP_MS = 30_000  # a new teammate's first message comes within this time
