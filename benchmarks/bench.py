@@ -12,8 +12,8 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from ccstatus.commands.demo.client import Client
-from ccstatus.commands.demo.transcript import Transcript
+from tests.support.fake_client import Client
+from tests.support.transcript import Transcript
 
 PAIRS = 30
 _WARM_UP = 3

@@ -16,7 +16,7 @@ from pathlib import Path
 import psutil
 
 from benchmarks.bench import Bench
-from ccstatus.commands.demo.client import Client
+from tests.support.fake_client import Client
 
 _PAIRS = 15
 _QUIET_SECONDS = 20

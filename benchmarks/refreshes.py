@@ -5,7 +5,7 @@ from functools import partial
 from pathlib import Path
 
 from benchmarks.bench import Bench, work
-from ccstatus.commands.demo.client import Client
+from tests.support.fake_client import Client
 
 
 def _row(bench: Bench, name: str, clients: list[Client], *arguments: str) -> tuple[str, str]:

@@ -10,7 +10,7 @@ from unittest import mock
 import psutil
 
 from benchmarks.bench import Bench, work
-from ccstatus.commands.demo.client import Client
+from tests.support.fake_client import Client
 
 _DAYS = 7
 _TURNS_A_DAY = 200

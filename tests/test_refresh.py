@@ -216,11 +216,13 @@ def test_wrong_arguments_exit_2(sandbox, arguments):
 
 
 def test_the_demo_shows_a_day_of_its_own_and_leaves_nothing(sandbox):
+    sandbox.env |= {"TMUX": f"{sandbox.tmp}/socket,1,0", "TMUX_PANE": "%1"}
     sandbox.client("waiting", "/home/dev/private")
     before = set(sandbox.root.rglob("*"))
     found = json.loads(sandbox.line("demo", "--format", "json"))
     assert (found["counts"]["blocked"], found["counts"]["working"], found["problems"]) == (2, 3, [])
     assert (found["counts"]["unseen"], found["counts"]["tasks"]) == (2, 4)
+    assert {session["pane"] for session in found["sessions"]} == {None}
     assert sandbox.line("demo").startswith("⚠ login: approve Bash: deploy staging 4m")
     assert set(sandbox.root.rglob("*")) == before
 

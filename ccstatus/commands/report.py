@@ -33,7 +33,7 @@ def run(given: argparse.Namespace) -> int:
     if sys.stdin.isatty():
         raise CommandError("expected JSON on stdin; see `ccstatus report --help`", 2)
     try:
-        _publish(validate.document(sys.stdin.buffer.read(_INPUT_BYTES + 1), _INPUT_BYTES))
+        publish(validate.document(sys.stdin.buffer.read(_INPUT_BYTES + 1), _INPUT_BYTES))
     except validate.Invalid as fault:
         raise CommandError(str(fault), 2) from None
     except OSError as error:
@@ -41,7 +41,7 @@ def run(given: argparse.Namespace) -> int:
     return 0
 
 
-def _publish(given: validate.Fields) -> None:
+def publish(given: validate.Fields) -> None:
     now = probes.now_ms()
     report = file.report(given, now)
     if not report:

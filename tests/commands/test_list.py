@@ -6,9 +6,8 @@ import time
 
 import pytest
 
-from ccstatus.commands.demo import scene
 from ccstatus.model import text
-from tests.support import scene as every_kind
+from tests.support import scene
 from tests.support.sandbox import CCSTATUS
 from tests.support.tmux import Tmux
 
@@ -26,35 +25,37 @@ def without_ids(lines):
 
 def test_it_begins_with_who_needs_you_and_says_what_each_wants_or_does(sandbox):
     sandbox.first_ran_yesterday()
-    sandbox.enter_context(scene.busy_afternoon(sandbox.claude_dir))
+    clients = sandbox.enter_context(scene.busy_afternoon(sandbox.claude_dir))
+    for name, reply in {"blog": "Should I publish them?", "infra": "All 212 rules are sound."}.items():
+        clients[name].transcript.age = 60
+        clients[name].transcript.reply(reply)
+        clients[name].set_status("idle", age=60)
+    clients["api"].transcript.age = 5
+    clients["api"].transcript.call("Write", {"file_path": "/home/dev/api/db/index.sql"}, started=True)
     assert without_ids(listed(sandbox)) == [
-        "4 of 7 sessions need you · 3 working · 4 tasks running",
-        "⚠ login blocked 4m approve Bash: deploy staging",
-        "Fix the redirect after login · ~/code/shop-login",
-        "ID shell 25m Serve the shop · npm run dev",
-        "> GET /account 200 11 ms",
-        "⚠ billing blocked 2m approve Edit: db/schema.sql",
-        "Add VAT to invoices · ~/code/shop-billing",
-        "? dotfiles asking 9m Should I delete the old aliases file?",
-        "Tidy the shell config · ~/dotfiles",
-        "✓ search done 6m A query now takes 40 ms, down from 900. All 212 tests pass.",
-        "Speed up the search · ~/code/shop-search",
-        "▶ checkout working 12m git bisect run make test",
-        "Find the flaky checkout test · ~/code/shop-checkout",
-        "ID shell 12m Run it 200 times · pytest -k checkout --count 200",
-        "> ........F......... [ 41%]",
-        "▶ upgrade working 7m Move to Django 6 · ~/code/shop-upgrade",
-        "ID subagent 7m general-purpose: Review the migrations",
-        "> Grep: index_together",
-        "▶ emails working 5m Write: mail/de/order.html",
-        "Translate the order emails · ~/code/shop-emails",
-        "ID shell 5m Build the previews · make previews",
-        "> rendered 18 of 64",
+        "4 of 5 sessions need you · 1 working · 5 tasks running",
+        "⚠ shop blocked 4m approve Bash: deploy staging",
+        "Fix the cart · /home/dev/shop",
+        "ID shell 12m Serve the shop · npm run dev",
+        "> GET /cart/39 200 7 ms",
+        "? blog asking 1m Should I publish them?",
+        "Draft the release notes · /home/dev/blog",
+        "k1 task 2m tickets/export",
+        "✓ docs done 9m I will tell you what it finds.",
+        "Watch the link checker · /home/dev/docs",
+        "ID monitor 9m Broken links · tail -f links.log",
+        "✓ infra done 1m All 212 rules are sound.",
+        "Audit the firewall rules · /home/dev/infra",
+        "▶ api working 7m Write: db/index.sql",
+        "Speed up the search · /home/dev/api",
+        "ID shell 7m Run the load test · make load-test",
+        "ID subagent 7m general-purpose: Review the query planner",
+        "> Read: /home/dev/api/planner.py · silent for 7m",
     ]
 
 
 def test_every_kind_of_task_has_its_row(sandbox):
-    sandbox.enter_context(every_kind.busy_afternoon(sandbox.claude_dir))
+    sandbox.enter_context(scene.busy_afternoon(sandbox.claude_dir))
     rows = {line.partition(" ")[2] for line in listed(sandbox)}
     assert rows >= {
         "shell 12m Serve the shop · npm run dev",

@@ -1,12 +1,13 @@
 """Screenshots of the demo's sessions in tmux, waybar and polybar, each as `ccstatus setup` configures it."""
 
+import json
 import time
 from typing import NamedTuple
 
-from ccstatus.commands.demo import scene
+from ccstatus.commands import demo
 from tests.support.bars import start_polybar, start_waybar, waybar_setup
 from tests.support.desktop import Sway, Xvfb
-from tests.support.sandbox import Sandbox, require, wait_for
+from tests.support.sandbox import CCSTATUS, Sandbox, require, wait_for
 from tests.support.tmux import Tmux
 
 
@@ -82,8 +83,10 @@ def draw(folder):
 
 
 def _save(shoot, theme, picture):
-    with Sandbox() as sandbox, scene.busy_afternoon(sandbox.claude_dir):
+    with Sandbox() as sandbox:
         sandbox.first_ran_yesterday()
+        for report in demo.reports(sandbox.start("sleep", "600").pid):
+            sandbox.output(CCSTATUS, "report", stdin=json.dumps(report))
         sandbox.configure("[notify]\ntmux = false\ndesktop = false")
         desktop, crop = shoot(sandbox, theme)
         _wait_until_still(desktop)

@@ -9,9 +9,9 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from ccstatus import cache
-from ccstatus.commands.demo.files import encode
 from ccstatus.reading import jsonl
 from ccstatus.sources.claude.transcript import task_events
+from tests.support.client_files import encode
 from tests.support.in_process import snapshot, summary
 
 with_sandbox = settings(suppress_health_check=list(HealthCheck))

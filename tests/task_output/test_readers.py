@@ -8,10 +8,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ccstatus.commands.demo.transcript import Transcript
 from ccstatus.model import sessions
 from ccstatus.task_output.file import LINE_CHARACTERS, OutputFile, plain
 from ccstatus.task_output.steps import Steps
+from tests.support.transcript import Transcript
 
 
 def task_with(output=None, transcript=None, kind="shell"):

@@ -8,10 +8,10 @@ from pathlib import Path
 
 import pytest
 
-from ccstatus.commands.demo.transcript import Transcript
 from ccstatus.model import limits
 from ccstatus.reading import scan
 from tests.support.in_process import only_session, set_clock, snapshot, summary
+from tests.support.transcript import Transcript
 
 
 @pytest.fixture

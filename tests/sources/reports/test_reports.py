@@ -11,11 +11,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from ccstatus import probes
-from ccstatus.commands.demo.transcript import Transcript
 from ccstatus.model import sessions
 from ccstatus.sources import validate
 from ccstatus.sources.reports import file
 from tests.support import in_process
+from tests.support.transcript import Transcript
 
 ASKS = {"kind": "question", "label": "Ship it?"}
 

@@ -1,6 +1,7 @@
 """The made-up sessions that the other tests rely on are like real ones."""
 
 import json
+import shlex
 import stat
 import subprocess
 import sys
@@ -8,7 +9,7 @@ import sys
 import psutil
 import pytest
 
-from ccstatus.commands.demo.files import project_folder
+from tests.support.client_files import project_folder
 from tests.support.sandbox import REPOSITORY, has_ended, wait_for
 
 
@@ -113,8 +114,8 @@ def test_an_emoji_takes_two_dashes_in_a_folder_name():
 
 def test_the_stand_in_ends_when_its_parent_is_killed(sandbox):
     script = (
-        "import pathlib, ccstatus.commands.demo.client\n"
-        "client = ccstatus.commands.demo.client.Client(pathlib.Path.home())\n"
+        "import pathlib, tests.support.fake_client\n"
+        "client = tests.support.fake_client.Client(pathlib.Path.home())\n"
         "print(client.pid, flush=True)\n"
         "input()"
     )
@@ -126,6 +127,7 @@ def test_the_stand_in_ends_when_its_parent_is_killed(sandbox):
     wait_for(lambda: has_ended(stand_in))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("project", ["shop", "é🛒" + "x" * 200], ids=["plain", "long-name"])
 def test_the_real_client_resumes_a_transcript(sandbox, claude, project):
     written = sandbox.client(cwd=str(sandbox.home / project))
@@ -142,11 +144,23 @@ def test_the_real_client_resumes_a_transcript(sandbox, claude, project):
     assert list(sandbox.claude_dir.glob("projects/*")) == [written.transcript.path.parent]
 
 
+@pytest.mark.slow
+def test_the_real_client_resumes_the_scenes_monitor_events(sandbox, claude):
+    commands = sandbox.output(sys.executable, "-m", "tests.support.scene", sandbox.claude_dir).splitlines()
+    _, cwd, *_, session_id = shlex.split(commands[-1])
+    assert list(sandbox.claude_dir.glob("sessions/*")) == []
+
+    pane = claude.start("--resume", session_id, project=cwd)
+    pane.wait_for_text("I will tell you what it finds.")
+    claude.submit(pane, "What next?", "Mend them.")
+    pane.wait_for_text("Mend them.")
+    assert any("<event>3 broken links</event>" in json.dumps(request) for request in claude.api.requests)
+
+
+@pytest.mark.slow
 def test_an_entry_names_its_process_as_the_real_client_does(sandbox, claude):
     pane = claude.start()
-    script = (
-        f"import json, ccstatus.commands.demo.client as c; print(json.dumps(c.process_identity({pane.pid})))"
-    )
+    script = f"import json, tests.support.fake_client as c; print(json.dumps(c.process_identity({pane.pid})))"
     identity = json.loads(sandbox.output(sys.executable, "-c", script))
     assert identity.items() <= claude.entry(pane).items()
 

@@ -18,8 +18,8 @@ from pathlib import Path
 from typing import Any, Literal
 from uuid import uuid4
 
-from ccstatus.commands.demo.files import create, encode
 from ccstatus.sources.claude import registry
+from tests.support.client_files import create, encode
 
 VERSION = registry.NEWEST_TRIED
 MODEL = "claude-opus-5-6"
@@ -29,6 +29,7 @@ Delivery = Literal["idle", "mid_turn", "queued"]
 """How a notification arrives: as a new turn, inside the current one, or not yet."""
 
 _TOOLS_THAT_LOG_THEIR_START = ("Bash", "Write", "Edit", "Monitor", "Workflow", "mcp__")
+_TASK_TYPES = {"a": "local_agent", "w": "local_workflow"}
 _API_ERRORS = {429: "rate_limit", 529: "server_error"}
 
 
@@ -91,6 +92,25 @@ class Transcript:
         limit = {"apiError": "usage_limit_reached"} if status == 429 else {}
         given = {key: value for key, value in (usual | limit | fields).items() if value is not None}
         self._assistant(_text(text or f"API Error: {status}"), "stop_sequence", "<synthetic>", **given)
+
+    def title(self, text: str) -> None:
+        """The client gives the session a generated title."""
+        self.write({"type": "ai-title", "aiTitle": text, "sessionId": self.session_id})
+
+    def usage_limit(self, resets_in: float) -> int:
+        """The turn ends at a usage limit that resets in so many seconds. Returns that time in ms."""
+        resets_at = int(self.clock() + resets_in)
+        self.api_error(
+            429, "You've hit your limit", quotaLimits={"status": "rejected", "resetsAt": resets_at}
+        )
+        return resets_at * 1000
+
+    def interrupt(self) -> None:
+        """The person presses Esc, which also refuses every pending call."""
+        during = " for tool use" if self._pending_calls else ""
+        for call in list(self._pending_calls):
+            self.result(call, "User rejected tool use", error=True, toolDenialKind="user-rejected")
+        self._user(_text(f"[Request interrupted by user{during}]"))
 
     # Tools
 
@@ -242,6 +262,15 @@ class Transcript:
             "summary": f'Task "{description}" {status}',
         }
         self.notify(tags, delivery=delivery)
+
+    def stop(self, task: str) -> None:
+        """The assistant calls TaskStop. Only a subagent gets a notification as well."""
+        message = f"Successfully stopped task: {task}"
+        task_type = _TASK_TYPES.get(task[0], "local_bash")
+        result = {"message": message, "task_id": task, "task_type": task_type}
+        self.tool("TaskStop", {"task_id": task}, result, text=message)
+        if task_type == "local_agent":
+            self.finish(task, "killed", delivery="mid_turn")
 
     def event(self, task: str, text: str, *, delivery: Delivery = "mid_turn") -> None:
         """A monitor reports a line and runs on."""
