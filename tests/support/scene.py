@@ -35,7 +35,9 @@ def busy_afternoon(root: Path, projects: Path = Path("/home/dev")) -> Iterator[d
         shop.ask("Bash", {"command": "deploy staging", "description": "Deploy to staging"}, age=4 * _MINUTE)
 
         api = session("api", "Speed up the search", "busy", 7)
+        api.transcript.age += 1  # so that its two tasks keep their order
         api.transcript.shell("Run the load test", "make load-test")
+        api.transcript.age -= 1
         review = api.transcript.agent(api.transcript.subagent("Review the query planner"))
         review.tool("Read", {"file_path": str(projects / "api/planner.py")})
 
