@@ -19,10 +19,6 @@ def main() -> None:
 
 def _run_command(arguments: list[str]) -> int:
     gc.enable()
-    if "re" in sys.modules:  # this early, only the launcher can have imported it
-        from ccstatus.system import installation
-
-        installation.trim_launcher()
     import signal
 
     from ccstatus.commands import _main

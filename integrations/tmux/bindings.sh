@@ -34,14 +34,8 @@ bind_click() {
     before=$(binding root "$1")
     case $before in
     *"$(jump --first)"*) ;;
-    *"$(jump)"*) tmux bind-key -T root "$1" "$(printf '%s\n' "$before" | update_click)" ;;
     *) tmux bind-key -T root "$1" if-shell -F "$2" "$3" "$before" ;;
     esac
-}
-
-# Updates a click that the first release bound. On tmux 3.7 that also lost the command that selects a window.
-update_click() {
-    sed -E "s/(@ccstatus_command\} jump) >/\1 --first >/; /mouse_status_range/s/ ''\$/ 'switch-client -t ='/"
 }
 
 add_click() {

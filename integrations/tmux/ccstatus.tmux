@@ -64,10 +64,7 @@ find_command() {
     case $wanted in /*) printf %s "$wanted" && return ;; esac
     # The server has the PATH of whoever started it, which often lacks what a login shell adds.
     PATH=$PATH:$HOME/.local/bin:/opt/homebrew/bin:/usr/local/bin:$here/../../.venv/bin
-    case $here in
-    */share/ccstatus/tmux) PATH=${here%/share/*}/bin:$PATH ;;
-    */lib*/python*/site-packages/*) PATH=${here%/lib*/python*}/bin:$PATH ;;
-    esac
+    case $here in */share/ccstatus/tmux) PATH=${here%/share/*}/bin:$PATH ;; esac
     # If it is missing, the module starts to work as soon as pipx or uv has installed it.
     command -v "$wanted" || printf %s "$HOME/.local/bin/$wanted"
 }

@@ -231,16 +231,15 @@ def test_setup_from_a_wheel_in_an_awkward_folder(sandbox, tmux_binary):
     sandbox.client("busy")
     packages = sandbox.home / awkward.FOLDER / "lib/python3/site-packages"
     shutil.copytree(REPOSITORY / "ccstatus", packages / "ccstatus")
-    shutil.copytree(REPOSITORY / "integrations/tmux", packages / "ccstatus/integrations/tmux")
+    shutil.copytree(REPOSITORY / "integrations/tmux", packages.parents[2] / "share/ccstatus/tmux")
     command = link_command(sandbox, f"{awkward.FOLDER}/bin")
     config = sandbox.output(command, "setup", "tmux", env={"PYTHONPATH": packages})
-    assert "site-packages" in config
+    assert "/share/ccstatus/tmux/" in config
     Tmux(sandbox, tmux_binary, config=config, env=bare_path(sandbox)).attach().wait_for_text("1 working")
 
 
-@pytest.mark.parametrize("folder", ["share/ccstatus", "lib/python3.12/site-packages/ccstatus/integrations"])
-def test_plugin_in_a_wheel_finds_its_own_command(sandbox, start, folder):
-    plugin = sandbox.home / "venv" / folder / "tmux"
+def test_plugin_in_a_wheel_finds_its_own_command(sandbox, start):
+    plugin = sandbox.home / "venv/share/ccstatus/tmux"
     shutil.copytree(REPOSITORY / "integrations/tmux", plugin)
     command = link_command(sandbox, "venv/bin")
     assert start(plugin=plugin / "ccstatus.tmux").format("#{@ccstatus_command}") == f"'{command}'"
@@ -364,22 +363,6 @@ def test_bindings_survive_a_tmux_that_lists_no_single_key(sandbox, tmux_binary):
     sandbox.output(PLUGIN, env=server.env | {"PATH": f"{sandbox.tmp}:{server.env['PATH']}"})
     assert bound(server, "prefix", "G").endswith("mine")
     assert click in bound(server, "root", "MouseDown1Status")
-
-
-@pytest.mark.parametrize(
-    ("elsewhere", "expected"), [("select-window", "select-window"), ("", "switch-client -t =")]
-)
-def test_a_click_that_the_first_release_bound_is_updated(sandbox, start, elsewhere, expected):
-    """On tmux 3.7 that release lost what a click elsewhere did."""
-    server = start("set -g @ccstatus-click off")
-    key = "MouseDown1Status" if server.version >= (3, 4) else "MouseDown1StatusRight"
-    jump = "run-shell -b '#{@ccstatus_command} jump >/dev/null 2>&1 || true'"
-    server("bind", "-n", key, "if", "-F", "#{==:#{mouse_status_range},ccstatus}", jump, elsewhere)
-    server("set", "-gu", "@ccstatus-click")
-    load(server)
-    click = bound(server, "root", key)
-    assert click.count(" jump ") == click.count(" jump --first ") == 1
-    assert expected in click
 
 
 def test_the_popup_is_as_wide_as_a_pane(sandbox, start):

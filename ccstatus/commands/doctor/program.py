@@ -21,6 +21,10 @@ _SLOW_RATIO = 5  # more than a refresh takes even when it has news to read
 def check_installation(_: Examination) -> Iterator[Finding]:
     yield ok(f"ccstatus {__version__} at {installation.command()}")
     yield ok(f"Python {platform.python_version()} on {platform.system()} {platform.release()}")
+    launcher = Path(installation.command())
+    if launcher.is_file() and b"\nimport re\n" in launcher.read_bytes():
+        advice = "Upgrade pip to 25.2 or later and install ccstatus again, or install it with uv."
+        yield note("an old pip wrote the launcher, whose `import re` slows every refresh", advice)
     loaded = []
     for name in _LIBRARIES:
         try:

@@ -151,10 +151,6 @@ def _keys_and_focus() -> Iterator[Finding]:
 def _trial(module: Module, examination: Examination) -> Finding:
     """Runs ccstatus as a tmux job would: through sh, with the server's environment."""
     ours = shlex.quote(installation.command())
-    script = shlex.split(expand("#{@ccstatus_fit}"))[:1]  # only the first release's job runs a file
-    if module.is_plugin and not all(map(os.path.exists, script)):
-        advice = "Load it from where it is now: see `ccstatus setup tmux`."
-        return fault("the plugin's files have moved since tmux loaded it", advice)
     use_ours = (
         f"In tmux.conf, before the plugin loads: set -g @ccstatus-command {ours}"
         if module.is_plugin

@@ -4,6 +4,7 @@ import json
 import os
 import re
 import subprocess
+import sys
 import time
 
 import pytest
@@ -29,6 +30,16 @@ def test_a_new_machine_has_no_faults_but_no_bar_either(sandbox):
     assert "ok no ~/.config/ccstatus/config.toml" in report
     assert "note tmux is not installed, or no server answers" in report
     assert re.search(r"a refresh takes \d+ ms, [\d.]+ times", report)
+
+
+@pytest.mark.parametrize("imports", ["import re\n", ""])
+def test_a_slow_launcher_is_named_and_left_alone(sandbox, imports):
+    launcher = sandbox.tmp / "ccstatus"
+    script = f"#!{sys.executable}\n{imports}from ccstatus.__main__ import main\nmain()\n"
+    launcher.write_text(script)
+    launcher.chmod(0o755)
+    assert ("Upgrade pip to 25.2" in sandbox.output(launcher, "doctor")) == bool(imports)
+    assert launcher.read_text() == script
 
 
 def test_a_bar_that_does_not_announce(sandbox):

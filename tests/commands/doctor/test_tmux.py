@@ -142,12 +142,6 @@ def test_the_plugin_without_its_command(sandbox):
     assert "set -g @ccstatus-command " in report
 
 
-def test_the_first_releases_job_whose_script_has_moved(sandbox):
-    tmux = with_plugin(sandbox)
-    tmux("set-option", "-g", "@ccstatus_fit", "'/nowhere/fit.sh' '120'")
-    assert "FAULT the plugin's files have moved" in doctor(sandbox, faults=1, env=tmux.env)
-
-
 def test_the_plugin_without_room(sandbox):
     tmux = with_plugin(sandbox, {"status-right-length": "24"})
     assert "too few for an alert" in doctor(sandbox, faults=1, env=tmux.env)
