@@ -60,13 +60,13 @@ def checksum(path: str, size: int) -> int:
     return zlib.crc32(read_start(path, size))
 
 
-def process(pid: int) -> bytes | None:
-    """A process's start time in ticks on Linux, and empty elsewhere. None for a zombie."""
+def process(pid: int) -> tuple[bytes, bool] | None:
+    """A process's start time in ticks, and whether it is stopped. Only Linux tells. None for a zombie."""
     if sys.platform == "linux":
         status, *_, started, _ = read_start(f"/proc/{pid}/stat", 1024).rpartition(b")")[2].split(None, 20)
-        return None if status in b"ZX" else started
+        return None if status in b"ZX" else (started, status == b"T")
     os.kill(pid, 0)
-    return b""
+    return b"", False
 
 
 def machine() -> str:

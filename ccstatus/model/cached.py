@@ -6,7 +6,7 @@ from ccstatus.model.schema import Options
 from ccstatus.probes import Inputs, Stamp
 
 Words = tuple[bytes, ...]
-Markers = tuple[tuple[bytes, Words, Words], ...]
+Markers = tuple[tuple[bytes, Words, Words, bytes], ...]
 
 
 class Cursor(TypedDict):

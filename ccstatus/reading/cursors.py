@@ -21,12 +21,17 @@ _NEAR_BYTES = 384
 
 def any_of(*markers: bytes) -> "Markers":
     """Matches a line that holds any of these. Each costs a pass over every byte."""
-    return tuple((marker, (), ()) for marker in markers)
+    return tuple((marker, (), (), b"") for marker in markers)
 
 
 def followed_by(marker: bytes, *, anywhere: "Words", near: "Words" = ()) -> "Markers":
     """Matches `marker` only if one of the words follows on its line. Those that come `near` cost less."""
-    return ((marker, anywhere, near),)
+    return ((marker, anywhere, near, b""),)
+
+
+def not_followed_by(marker: bytes, word: bytes) -> "Markers":
+    """Matches `marker` unless the word follows on its line."""
+    return ((marker, (), (), word),)
 
 
 def new_cursor(path: str, markers: "Markers") -> "Cursor":
@@ -124,12 +129,13 @@ def _next_lines(file: int, cursor: "Cursor") -> tuple[bytes, int]:
 
 def _marked_spans(chunk: bytes, end: int, markers: "Markers") -> list[tuple[int, int]]:
     spans = set()
-    for marker, anywhere, near in markers:
+    for marker, anywhere, near, unless in markers:
         hits = []  # each with the end of its line
         hit = chunk.find(marker, 0, end)
         while hit >= 0:
             line_end = chunk.find(b"\n", hit)
-            hits.append((hit, line_end))
+            if not unless or chunk.find(unless, hit, line_end) < 0:
+                hits.append((hit, line_end))
             hit = chunk.find(marker, line_end, end)
         if anywhere or near:
             close_by = [(hit, min(line_end, hit + _NEAR_BYTES)) for hit, line_end in hits]

@@ -36,6 +36,8 @@ class Scan:
         self.problems: list[Problem] = []
         self.catching_up = False
         self.cut_off: set[str] = set()  # keys of sessions whose process is gone, though a turn is open
+        self.pane_claims: dict[str, int] = {}  # by session key: the process that must run in its pane
+        self.by_sdk: set[str] = set()  # keys of sessions that a program has started
         self._earlier_memos = memos
         self._earlier_cursors = earlier_cursors
         self._spent = 0
@@ -161,16 +163,25 @@ class Scan:
         if not 0 < pid <= process.LARGEST_PID:
             return False
         try:
-            ticks = self.probe("process", pid)
+            found = self.probe("process", pid)
         except PermissionError:
             return False  # another user's
-        if ticks is None:
+        if found is None:
             return False
         if sys.platform == "linux":
-            return not started.isdigit() or started == ticks.decode()
+            return not started.isdigit() or started == found[0].decode()
         minute = self.now // _RECHECK_PROCESS_MS
         self.expire_at((minute + 1) * _RECHECK_PROCESS_MS)
         return self.memo(("lives", pid, started), minute, lambda: process.started_at_date(pid, started))
+
+    def is_stopped(self, pid: int) -> bool:
+        """Whether a process is stopped, as by ctrl-z. On macOS a stop shows within a minute."""
+        if sys.platform == "linux":
+            _, is_stopped = self.probe("process", pid) or (b"", False)
+            return bool(is_stopped)
+        minute = self.now // _RECHECK_PROCESS_MS
+        was_stopped = self.memo(("stopped", pid), minute, lambda: process.is_stopped(pid))
+        return was_stopped and process.is_stopped(pid)
 
     def variables(self, pid: int, started: str = "") -> dict[str, str]:
         return self.memo(("variables", pid), started, lambda: process.variables(pid))

@@ -16,9 +16,10 @@ _first_boot_time = 0.0
 def birth(pid: int) -> tuple[str, int] | None:
     """When a process began, as `Scan.lives` takes it and in epoch milliseconds. None if it has ended."""
     if sys.platform == "linux":
-        ticks = probes.probe("process", pid)
-        if not isinstance(ticks, bytes):
+        found = probes.probe("process", pid)
+        if not isinstance(found, tuple):
             return None
+        ticks, _ = found
         age = time.clock_gettime(time.CLOCK_BOOTTIME) - int(ticks) / os.sysconf("SC_CLK_TCK")
         return ticks.decode(), int((time.time() - age) * 1000)
     import psutil
@@ -58,6 +59,15 @@ def started_at_date(pid: int, date: str) -> bool:
         return False
     except (psutil.AccessDenied, OSError, ValueError):
         return True  # a check that cannot be made keeps the session
+
+
+def is_stopped(pid: int) -> bool:
+    import psutil
+
+    try:
+        return psutil.Process(pid).status() == psutil.STATUS_STOPPED
+    except (psutil.Error, OSError):
+        return False
 
 
 def variables(pid: int) -> dict[str, str]:

@@ -46,5 +46,5 @@ def _made(device: str) -> str:
 
 def _began(process: psutil.Process) -> str:
     """Linux counts in ticks since boot, which stay the same when the clock is set."""
-    ticks = probes.process(process.pid)
+    ticks, _ = probes.process(process.pid) or (b"", False)
     return ticks.decode() if ticks else str(process.create_time())
