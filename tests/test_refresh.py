@@ -28,6 +28,7 @@ TOO_SLOW_FOR_AN_EVENT = {
     "pathlib",
     "platformdirs",
     "psutil",
+    "subprocess",
 }
 
 

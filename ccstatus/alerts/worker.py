@@ -4,10 +4,9 @@ Each job runs in a thread, so a slow channel holds up no other. It holds its rou
 one worker at a time acts on a route, however many bars run.
 """
 
-# `signal` and `threading` would add half to the cost of a worker.
-import _signal  # type: ignore[import-not-found]
-import _thread
 import os
+import signal
+import threading
 import time
 from collections.abc import Callable
 
@@ -32,14 +31,14 @@ class Worker:
     """Runs jobs in threads. Call its methods from the main thread."""
 
     def __init__(self, marks_seconds: float = _MARKS_SECONDS) -> None:
-        _signal.signal(_signal.SIGCHLD, _signal.SIG_DFL)  # some bars ignore it, which hides exit statuses
+        signal.signal(signal.SIGCHLD, signal.SIG_DFL)  # some bars ignore it, which hides exit statuses
         self.is_busy = False  # a thread runs, or an event waits for the person to look away
         self._marks_seconds = marks_seconds
-        self._threads: dict[str, _thread.LockType] = {}  # each holds its lock until it ends
+        self._threads: dict[str, threading.Lock] = {}  # each holds its lock until it ends
         self._last_tried: dict[str, tuple[str, int]] = {}  # by route, the work and the time
         self._holding_back: set[str] = set()  # routes
         self._attended: dict[str, tuple[set[str], int]] = {}  # by socket, the panes and the time
-        self._attended_lock = _thread.allocate_lock()
+        self._attended_lock = threading.Lock()
 
     def step(self, result: Result, now: int) -> int:
         """Starts what there is to do, and never waits. Returns when to call it again."""
@@ -70,7 +69,7 @@ class Worker:
     def _start_thread(
         self, name: str, function: Callable[[Job, Result], None], job: Job, result: Result
     ) -> None:
-        lock = _thread.allocate_lock()
+        lock = threading.Lock()
 
         def run() -> None:
             try:
@@ -85,7 +84,7 @@ class Worker:
 
         lock.acquire()
         self._threads[name] = lock
-        _thread.start_new_thread(run, ())
+        threading.Thread(target=run, daemon=True).start()
 
     def _try(self, job: Job, result: Result) -> None:
         """Does a job, and records a failure."""

@@ -1,5 +1,7 @@
 """Reads a field of outside JSON. One that is missing or of another type reads as empty."""
 
+from datetime import datetime
+
 from ccstatus.model.schema import Json
 
 _LARGEST_NUMBER = 1 << 53
@@ -30,10 +32,8 @@ def children(record: Json, key: str) -> list[Json]:
 
 def timestamp(record: Json) -> int:
     """The record's time in epoch milliseconds, or 0."""
-    from _datetime import datetime  # type: ignore[import-not-found]  # `datetime` is six times as slow to import
-
     try:
-        seconds: float = datetime.fromisoformat(text(record, "timestamp")).timestamp()
+        seconds = datetime.fromisoformat(text(record, "timestamp")).timestamp()
     except (ValueError, OverflowError):
         return 0
     return max(0, round(seconds * 1000))

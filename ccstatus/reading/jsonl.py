@@ -1,46 +1,25 @@
 """Parses JSON that other programs wrote, and saves what it can of damaged lines."""
 
-import _json
+import json  # orjson parses faster, but its import costs a refresh far more than that saves
 import os
 from collections.abc import Iterator
-from typing import Any
 
 from ccstatus import probes
 from ccstatus.model import limits
 from ccstatus.model.schema import Json
 
 _RECOVERY_ATTEMPTS = 200
-
-# orjson parses fastest, but its import costs more than a refresh's few lines could repay.
-ORJSON_PAYS_FROM_BYTES = 2 * limits.MIB
-_bytes_parsed = 0
-
-
-class _ScannerOptions:
-    """The defaults of `json`, for the C scanner behind it. `json` itself costs a refresh a third more."""
-
-    strict = True
-    object_hook = object_pairs_hook = array_hook = None
-    parse_int = int
-    parse_float = parse_constant = float
-
-
-_scan = _json.make_scanner(_ScannerOptions)  # type: ignore[arg-type]
+_decoder = json.JSONDecoder()
 
 
 def encode(plain_data: object) -> bytes:
-    """Compact JSON, from the C encoder behind `json`."""
-    # markers, default, string encoder, indent, the two separators, sort_keys, skipkeys, allow_nan
-    options: Any = (None, repr, _json.encode_basestring, None, ":", ",", False, False, False)
-    return "".join(_json.make_encoder(*options)(plain_data, 0)).encode(errors="replace")
+    return json.dumps(plain_data, ensure_ascii=False, separators=(",", ":")).encode(errors="replace")
 
 
 def parse(line: bytes) -> list[Json]:
     """The records on a line. Usually one; a crash can leave two, or a cut one before a whole one."""
-    global _bytes_parsed
-    _bytes_parsed += len(line)
-    values = _parse_with_orjson(line) if _bytes_parsed > ORJSON_PAYS_FROM_BYTES else None
-    return [value for value in values or _parse_leniently(line) if isinstance(value, dict)]
+    values = _values_at_both_ends(line.decode(errors="replace").strip())
+    return [value for value in values if isinstance(value, dict)]
 
 
 def parse_file(content: bytes) -> Json:
@@ -58,23 +37,11 @@ def read_file(path: str, limit: int = limits.SMALL_FILE_BYTES) -> Json:
         return {}
 
 
-def _parse_with_orjson(line: bytes) -> list[object]:
-    import orjson
-
-    try:
-        return [orjson.loads(line)]
-    except orjson.JSONDecodeError:
-        return []
-
-
-def _parse_leniently(content: bytes) -> list[object]:
-    """The whole values at both ends of a line. Unlike orjson, this also takes lone surrogates."""
-    line = content.decode(errors="replace").strip()
-
+def _values_at_both_ends(line: str) -> list[object]:
     def value_at(start: int) -> tuple[object, int]:
         try:
-            return _scan(line, start)
-        except (ValueError, RecursionError, StopIteration, SystemError):  # the last if `json` is not loaded
+            return _decoder.raw_decode(line, start)
+        except (ValueError, RecursionError):
             return None, 0
 
     first, first_end = value_at(0)

@@ -1,5 +1,6 @@
 """Where sessions come from. To add an agent, write a module like these and name it in the table."""
 
+import importlib
 from typing import Any, Protocol
 
 from ccstatus.model.schema import Session
@@ -15,5 +16,5 @@ SOURCES = ("claude", "reports", "codex", "remotes")
 
 
 def load(name: str) -> Source:
-    source: Source = __import__(f"{__name__}.{name}", fromlist=["collect"])
+    source: Source = importlib.import_module(f"{__name__}.{name}")
     return source

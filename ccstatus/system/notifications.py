@@ -1,7 +1,9 @@
 """Desktop notifications, by notify-send, terminal-notifier or osascript. Calls raise `programs.Failed`."""
 
-import _thread
+import contextlib
 import os
+import signal
+import subprocess
 import sys
 
 from ccstatus import probes
@@ -9,7 +11,6 @@ from ccstatus.model import fields, limits, text
 from ccstatus.model.schema import Json
 from ccstatus.system import files, process, programs
 
-_SIGINT, _SIGPIPE = 2, 13
 _QUICK_FAILURE_SECONDS = 0.3
 _UTF_8 = {"LC_ALL": "C.UTF-8", "LANGUAGE": ""}  # in the C locale, notify-send refuses all but ASCII
 
@@ -104,32 +105,23 @@ def withdraw(handle: Json) -> None:
     if group := fields.text(handle, "group"):
         programs.run([program(), "-remove", group])
     elif is_open(handle):
-        try:
-            os.killpg(handle["pid"], _SIGINT)  # on which notify-send closes its notification
-        except ProcessLookupError:
-            pass  # it has just been dismissed
+        with contextlib.suppress(ProcessLookupError):  # it has just been dismissed
+            os.killpg(handle["pid"], signal.SIGINT)  # on which notify-send closes its notification
 
 
 def _start_awaiting_click(arguments: list[str]) -> Json:
     """Starts the shell in a process group of its own, and gives it a moment to fail. Returns its handle."""
-    pid = os.posix_spawn(
-        "/bin/sh",
-        ["sh", "-c", _AWAIT_CLICK, "sh", *arguments],
-        {**os.environ, **_UTF_8},
-        file_actions=[(os.POSIX_SPAWN_OPEN, stream, os.devnull, os.O_RDWR, 0) for stream in (0, 1, 2)],
-        setpgroup=0,
-        setsigdef=[_SIGINT, _SIGPIPE],
+    shell = subprocess.Popen(
+        ["/bin/sh", "-c", _AWAIT_CLICK, "sh", *arguments],
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.DEVNULL,
+        env={**os.environ, **_UTF_8},
+        process_group=0,
     )
-    handle = {"pid": pid, "started": process.start_time(pid)}
-    running = _thread.allocate_lock()
-
-    def reap() -> None:
-        os.waitpid(pid, 0)
-        running.release()
-
-    running.acquire()
-    _thread.start_new_thread(reap, ())
-    running.acquire(timeout=_QUICK_FAILURE_SECONDS)
+    handle = {"pid": shell.pid, "started": process.start_time(shell.pid)}
+    with contextlib.suppress(subprocess.TimeoutExpired):
+        shell.wait(_QUICK_FAILURE_SECONDS)
     return handle
 
 

@@ -1,22 +1,38 @@
 """Writes to a terminal that another program is using. Never reads from it, and never waits for it."""
 
+import contextlib
+import glob
 import os
+import sys
 
 import psutil
 
 from ccstatus import probes
 from ccstatus.model import fields
 from ccstatus.model.schema import Json
+from ccstatus.system import programs
+
+
+def device_of(pid: int) -> str:
+    """The path of a process's terminal, or empty. psutil misses those that opened after its first look."""
+    with contextlib.suppress(OSError, programs.Failed):  # it has just ended
+        if sys.platform != "linux":
+            name = programs.run(["/bin/ps", "-o", "tty=", "-p", str(pid)]).strip("? \n")
+            return name and f"/dev/{name}"
+        number = int(probes.read_start(f"/proc/{pid}/stat", 1024).rpartition(b")")[2].split()[4])
+        for path in glob.glob("/dev/pts/*") + glob.glob("/dev/tty*") if number else ():
+            with contextlib.suppress(FileNotFoundError):  # it has just closed
+                if os.stat(path).st_rdev == number:
+                    return path
+    return ""
 
 
 def of(pid: int) -> Json | None:
     """A process's terminal: its `device`, and two signs to know it by, since devices are soon reused."""
-    try:
+    with contextlib.suppress(psutil.Error, OSError):  # it has just ended
         leader = psutil.Process(os.getsid(pid))
-        if device := leader.terminal():
+        if device := device_of(leader.pid):
             return {"device": device, "made": _made(device), "leader": leader.pid, "began": _began(leader)}
-    except (psutil.Error, OSError):
-        pass  # it has just ended
     return None
 
 

@@ -4,9 +4,9 @@ A worker is the function `run` of a module. It holds a lock for as long as it li
 most on each machine.
 """
 
-from __future__ import annotations
-
+import importlib
 import os
+import signal
 import sys
 
 from ccstatus import paths, probes
@@ -26,44 +26,33 @@ def ensure(name: str, module: str, *arguments: str) -> bool:
     lock = files.try_lock(lock_path(name))
     if lock is None:
         return False
+    import subprocess
+
+    # The shell leaves at once, so that a caller that lives on is left with no child to reap.
+    shell = ["/bin/sh", "-c", f'"$@" {LOCK}>&1 >/dev/null 2>&1 &', "sh"]
     try:
-        os.set_inheritable(lock, True)
-        streams = [(os.POSIX_SPAWN_OPEN, stream, os.devnull, os.O_RDWR, 0) for stream in (0, 1, 2)]
-        # The shell leaves at once, so that a caller that lives on is left with no child to reap.
-        shell = os.posix_spawn(
-            "/bin/sh",
-            ["sh", "-c", '"$@" &', "sh", sys.executable, "-P", "-c", _START, module, *arguments],
-            os.environ,
-            file_actions=[(os.POSIX_SPAWN_DUP2, lock, LOCK), *streams],
-            setpgroup=0,  # some builds of Python lack `setsid` here
+        subprocess.run(
+            [*shell, sys.executable, "-P", "-c", _START, module, *arguments],
+            stdout=lock,
+            start_new_session=True,
         )
     finally:
         os.close(lock)
-    try:
-        os.waitpid(shell, 0)
-    except ChildProcessError:
-        pass  # some bars run us with SIGCHLD ignored
     return True
 
 
 def main() -> None:
     """Runs in the worker: calls the module's `run` with the arguments, and records a crash."""
-    import _signal as signal  # type: ignore[import-not-found]  # `signal` is slow to import
-
     global is_worker
     is_worker = True
-    for descriptor in map(int, os.listdir("/dev/fd")):
-        if descriptor > LOCK:
-            os.closerange(descriptor, descriptor + 1)  # some bars leak other modules' pipes to us
     os.set_inheritable(LOCK, False)  # or a program that outlives the worker would keep the next from starting
     os.chdir("/")
-    os.setsid()
     signal.signal(signal.SIGCHLD, signal.SIG_DFL)
     signal.signal(signal.SIGINT, signal.SIG_DFL)  # the shell had it ignored, and programs would inherit that
     signal.signal(signal.SIGTERM, lambda *_: sys.exit())
     try:
         module, *arguments = sys.argv[1:]
-        __import__(module, fromlist=["run"]).run(*arguments)
+        importlib.import_module(module).run(*arguments)
     except Exception as error:
         from ccstatus.system import last_error
 

@@ -8,7 +8,6 @@ from ccstatus.alerts.worker import Worker
 from ccstatus.model.cached import Line
 from ccstatus.model.schema import Options
 from ccstatus.probes import Inputs, Question
-from ccstatus.reading import jsonl
 from ccstatus.reading.scan import FOREVER
 
 _SAVE_MS = 60_000
@@ -19,7 +18,6 @@ _malloc_trim = getattr(ctypes.CDLL(None), "malloc_trim", None) if sys.platform =
 
 class Refresher:
     def __init__(self, options: Options) -> None:
-        jsonl.ORJSON_PAYS_FROM_BYTES = FOREVER  # it would take 4 MB for good
         self._options: Options = {**options, "notify": False}
         self._cached = cache.load()
         self._drawn: Line | None = None

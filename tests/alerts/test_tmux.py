@@ -304,7 +304,7 @@ def test_a_worker_that_marks_and_notifies_imports_nothing_slow(sandbox, alerts):
     work = "import sys; from ccstatus.alerts import worker; worker.run(); print(*sys.modules)"
     imported = sandbox.output(sys.executable, "-c", work, env={"DBUS_SESSION_BUS_ADDRESS": "unused"}).split()
     assert (mark(server.pane), len(wait_for(notifications))) == ("blocked", 1)
-    assert not {"subprocess", "threading", "signal", "json", "re", "typing", "psutil"} & set(imported)
+    assert not {"orjson", "psutil"} & set(imported)
 
 
 def test_a_damaged_record_is_made_again(sandbox, alerts):

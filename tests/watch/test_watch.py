@@ -12,7 +12,6 @@ import pytest
 from ccstatus import cache, collect, probes
 from ccstatus.alerts import plan
 from ccstatus.commands import _options
-from ccstatus.reading import jsonl
 from ccstatus.watch import is_notifying
 from ccstatus.watch.refresher import Refresher
 from tests.support.sandbox import CCSTATUS, DEADLINE, REPOSITORY, end_process_tree, has_ended, wait_for
@@ -101,7 +100,6 @@ def test_it_saves_a_new_session_for_other_runs(sandbox):
 
 
 def new_refresher(monkeypatch, **options):
-    monkeypatch.setattr(jsonl, "ORJSON_PAYS_FROM_BYTES", jsonl.ORJSON_PAYS_FROM_BYTES)  # to be put back
     return Refresher(_options.read(_options.refresh_parser().parse_args([])) | options)
 
 
