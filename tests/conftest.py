@@ -24,13 +24,23 @@ settings.load_profile("quick")
 
 
 def pytest_addoption(parser):
-    parser.addoption("--quick", action="store_true", help="leave out the tests that are marked slow")
+    """Of several of these, the last counts."""
+    for flag, markers, description in (
+        ("--quick", "not slow", "leave out the tests that are marked slow"),
+        ("--rest", "slow", "run only the tests that --quick leaves out"),
+        ("--all", "", "run the slow tests too"),
+    ):
+        parser.addoption(flag, action="store_const", dest="part", const=markers, help=description)
 
 
 def pytest_configure(config):
     signal.signal(signal.SIGINT, signal.default_int_handler)  # a run in the background has it ignored
-    if config.option.quick:
-        config.option.markexpr = "not slow"
+    config.option.markexpr = config.option.markexpr or config.option.part or ""
+
+
+def pytest_itemcollected(item):
+    if {"claude", "tmux_binary"} & set(item.fixturenames):
+        item.add_marker("slow")
 
 
 @pytest.fixture(autouse=True)
