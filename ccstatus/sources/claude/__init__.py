@@ -22,10 +22,12 @@ def collect(scan: Scan, memory: dict[tuple[str, ...], Client]) -> list[Session]:
         until = entry["updated_at"] if is_left_out else scan.now
         visits.setdefault(entry["session_id"], []).append({"since": since, "until": until})
         if is_left_out:
+            if registry.is_in_turn(entry):  # a clean exit removes the entry
+                scan.cut_off.add(registry.key(pid, entry))
             continue
         live_ids.add(entry["session_id"])
         if registry.is_foreign(entry):
-            found.append(session.bare_session(entry, pid, "unknown"))
+            found.append(session.out_of_reach(entry, pid))
         else:
             live.append({"root": root, "pid": pid, "entry": entry, "live_ids": live_ids, "visits": visits})
 

@@ -1,6 +1,7 @@
 """Claude Code's registry, `<root>/sessions/<pid>.json`: who lives, and what each says it is doing."""
 
 import os
+import sys
 from collections.abc import Iterator
 from typing import TypedDict
 
@@ -8,6 +9,7 @@ from ccstatus import probes
 from ccstatus.model import fields, sessions, text
 from ccstatus.reading import jsonl
 from ccstatus.reading.scan import Scan
+from ccstatus.sources.claude import containers
 
 
 class Entry(TypedDict):
@@ -16,6 +18,7 @@ class Entry(TypedDict):
     started_at: int
     process_start: str
     pid_domain: str
+    inner_pid: int  # its own pid, if it runs in a container and was found from here
     status: str
     status_since: int
     updated_at: int
@@ -27,7 +30,9 @@ class Entry(TypedDict):
     pane_id: str
     version: str
     in_terminal: bool
+    by_sdk: bool
     in_background: bool
+    is_watched: bool  # somebody is attached to it in the background
     job_id: str
     desktop_id: str
     not_a_session: str  # why not, or empty
@@ -72,11 +77,13 @@ def roots(scan: Scan) -> list[str]:
 
 def entries(scan: Scan, root: str) -> Iterator[tuple[int, Entry | None]]:
     """Each pid in the registry, with its entry if that can be read. Other files there hold secrets."""
+    table = containers.ProcessTable()
     for name in scan.names(f"{root}/sessions"):
         digits = name.removesuffix(".json")
         if digits != name and digits.isascii() and digits.isdigit() and len(digits) <= _PID_DIGITS:
             try:
-                yield int(digits), scan.parsed(f"{root}/sessions/{name}", _parse)
+                entry = scan.parsed(f"{root}/sessions/{name}", _parse)
+                yield _from_here(scan, table, int(digits), entry) if entry else (int(digits), None)
             except IsADirectoryError:
                 yield int(digits), None
             except OSError as error:
@@ -99,20 +106,41 @@ def latest_entries(scan: Scan) -> list[tuple[str, int, Entry]]:
     return list(latest.values())
 
 
+def _from_here(scan: Scan, table: containers.ProcessTable, pid: int, entry: Entry) -> tuple[int, Entry]:
+    """A container's entry with our pid for its process. That is looked for once, and kept past its end."""
+    if not is_foreign(entry) or sys.platform != "linux":
+        return pid, entry
+    process = entry["pid_domain"], pid, entry["process_start"]
+    ours = scan.memo(("container", *process), None, lambda: table.find(*process))
+    return (ours, {**entry, "inner_pid": pid}) if ours else (pid, entry)
+
+
 def _freshness(item: tuple[str, int, Entry]) -> tuple[int, int]:
     """Ranks the later entry higher and, of two equal ones, the original above the copy."""
     root, pid, entry = item
-    _, _, changed_ns, _ = probes.peek(f"{root}/sessions/{pid}.json") or (0, 0, 0, 0)
+    _, _, changed_ns, _ = probes.peek(f"{root}/sessions/{entry['inner_pid'] or pid}.json") or (0, 0, 0, 0)
     return entry["updated_at"], -changed_ns
 
 
 def key(pid: int, entry: Entry) -> str:
-    return sessions.key(entry["pid_domain"] or probes.machine(), pid, entry["process_start"])
+    return sessions.key(
+        entry["pid_domain"] or probes.machine(), entry["inner_pid"] or pid, entry["process_start"]
+    )
 
 
 def is_foreign(entry: Entry) -> bool:
     """Whether the pid is another machine's or container's, so that it says nothing here."""
-    return bool(entry["pid_domain"]) and probes.machine() not in (entry["pid_domain"], "")
+    is_elsewhere = bool(entry["pid_domain"]) and probes.machine() not in (entry["pid_domain"], "")
+    return is_elsewhere and not entry["inner_pid"]
+
+
+def is_prompting(entry: Entry) -> bool:
+    """Whether it waits for an answer, and not in a menu that the person has opened."""
+    return entry["status"] == "waiting" and entry["waiting_for"] != "dialog open"
+
+
+def is_in_turn(entry: Entry) -> bool:
+    return not entry["not_a_session"] and (entry["status"] == "busy" or is_prompting(entry))
 
 
 def why_left_out(scan: Scan, pid: int, entry: Entry) -> str:
@@ -152,6 +180,7 @@ def _parse(content: bytes) -> Entry:
         "started_at": started_at,
         "process_start": word("procStart") or str(fields.number(given, "procStart") or ""),
         "pid_domain": word("pidDomain"),
+        "inner_pid": 0,
         "status": word("status") or ("unreadable" if given.get("status") else ""),
         "status_since": fields.number(given, "statusUpdatedAt") or fields.number(given, "updatedAt"),
         "updated_at": max(fields.number(given, "updatedAt"), fields.number(given, "statusUpdatedAt")),
@@ -163,7 +192,9 @@ def _parse(content: bytes) -> Entry:
         "pane_id": word("tmux").rpartition(".")[2],
         "version": word("version"),
         "in_terminal": word("entrypoint") in ("cli", ""),
+        "by_sdk": word("entrypoint").startswith("sdk-"),
         "in_background": kind == "bg",
+        "is_watched": not given.get("unwatched"),
         "job_id": word("jobId"),
         "desktop_id": word("hostSessionId"),
         "not_a_session": not_a_session,

@@ -6,15 +6,14 @@ from ccstatus import probes
 from ccstatus.model import sessions
 from ccstatus.model.schema import Json, Session, SessionState, TaskKind
 from ccstatus.reading.scan import Scan
-from ccstatus.sources.claude import locate, registry, waits
+from ccstatus.sources import silence
+from ccstatus.sources.claude import locate, panes, registry, waits
 from ccstatus.sources.claude.registry import Entry, Process
 from ccstatus.sources.claude.state import Client, Reading
-from ccstatus.sources.claude.transcript import agents, last_turn, reader, tasks
+from ccstatus.sources.claude.transcript import agents, last_turn, questions, reader, retries, tasks
 from ccstatus.sources.claude.transcript.agents import Agent
 from ccstatus.sources.claude.transcript.last_turn import LastTurn, Turn
-from ccstatus.system import process as system_process
 
-_MENU = "dialog open"
 _AT_REST = ("idle", "shell")
 # From these versions on, the status is known to tell whether such tasks run.
 _SHELL_STATUS_SINCE = (2, 1, 197)
@@ -71,6 +70,14 @@ def bare_session(entry: Entry, pid: int, state: SessionState) -> Session:
     return session
 
 
+def out_of_reach(entry: Entry, pid: int) -> Session:
+    """The session of a process that cannot be found from here. It may have ended, so its state is unknown."""
+    session = bare_session(entry, pid, "unknown")
+    if registry.is_prompting(entry):
+        session["waits"] = [{"kind": "other", "label": "", "since": session["since"]}]
+    return session
+
+
 def read(scan: Scan, client: Client, process: Process, hooked: list[Json]) -> Session:
     """The session of a live process. If its files cannot be read, the registry alone decides."""
     if scan.is_ahead(process["entry"]["started_at"]):
@@ -78,13 +85,11 @@ def read(scan: Scan, client: Client, process: Process, hooked: list[Json]) -> Se
     entry = process["entry"]
     reading = client["reading"]
     _note_status(client, entry, scan.now)
-    is_menu = entry["status"] == "waiting" and entry["waiting_for"] == _MENU
+    is_menu = entry["status"] == "waiting" and not registry.is_prompting(entry)
     status = "idle" if is_menu and not scan.settings["menu_alerts"] else entry["status"]
     session = bare_session(entry, process["pid"], state_of(status, "none", has_agents=False))
     session["since"] = client["status_since"]
-    if not entry["in_background"]:  # those inherit the pane of whoever started the daemon
-        variables = scan.variables(process["pid"], entry["process_start"])
-        session["pane"] = system_process.pane(variables, entry["pane_id"])
+    panes.claim(scan, session, entry)
     try:
         locate.follow_session(scan, reading, client["place"], process)
         session["transcript"] = reader.current_path(reading)
@@ -95,6 +100,11 @@ def read(scan: Scan, client: Client, process: Process, hooked: list[Json]) -> Se
         else:
             _add_turn(scan, client, process, status, found, session)
         _add_wake_up(scan, reading, session)
+        if cursor := reader.current_cursor(scan, reading):
+            not_before = max(entry["started_at"], entry["session_since"], entry["prompted_at"])
+            questions.add_to(scan, session, cursor, not_before)
+            retries.mark(scan, session, cursor)
+            silence.mark(scan, session, [cursor["path"], *reading["agent_files"]])
     except OSError as error:
         scan.unreadable(session["transcript"] or process["root"], error)
         scan.expire_at(scan.now + _RETRY_MS)  # the file that failed may not be among the inputs

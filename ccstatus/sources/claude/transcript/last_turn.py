@@ -52,7 +52,7 @@ TURN_END_MARKERS = cursors.any_of(
 _PROGRESS = b'"type":"progress"'  # older clients write these by the thousand
 _REQUEST_COPY = b'{"type":"api-request'
 _LOCAL_COMMANDS = ("<command-name>", "<local-command-", "<bash-input>", "<bash-stdout>")
-_SENDER_FIELDS = ("origin", "turnOrigin", "promptSource", "hookFeedback", "scheduledTaskId")
+_SENDER_FIELDS = ("origin", "turnOrigin", "promptSource", "scheduledTaskId")
 _RECORDS_BEFORE_REPLY = 40  # `call-started` can be written ahead of a whole batch of messages
 _CALLS = 50
 
@@ -111,7 +111,7 @@ def typed_command(path: str, before: int) -> str:
         record = next(jsonl.backward(path, before, b"<bash-input>", limits.SMALL_FILE_BYTES), {})
     except OSError:
         return ""
-    return _said(record).removeprefix("<bash-input>").removesuffix("</bash-input>")
+    return said(record).removeprefix("<bash-input>").removesuffix("</bash-input>")
 
 
 def _records(path: str, end: int, of_agent: bool) -> Iterator[Json]:
@@ -131,10 +131,10 @@ def _interpret(last_first: Iterator[Json], of_agent: bool) -> LastTurn:
     for record in last_first:
         if record.get("subtype") == "turn_duration":
             closed_at = closed_at or fields.timestamp(record)
-        elif _is_local_command(record, after_output=bool(last["command_at"])):
+        elif is_local_command(record, after_output=bool(last["command_at"])):
             last["command_at"] = max(last["command_at"], fields.timestamp(record))
-            was_at_rest = was_at_rest or _said(record).startswith("<bash-input>") or _is_compaction(record)
-        elif turn := _turn_after(record, of_agent):
+            was_at_rest = was_at_rest or said(record).startswith("<bash-input>") or _is_compaction(record)
+        elif turn := turn_after(record, of_agent):
             last["turn"] = turn
             last["at"] = fields.timestamp(record)
             if not of_agent:
@@ -148,21 +148,21 @@ def _interpret(last_first: Iterator[Json], of_agent: bool) -> LastTurn:
     return last
 
 
-def _is_local_command(record: Json, after_output: bool) -> bool:
+def is_local_command(record: Json, after_output: bool = False) -> bool:
     """Whether a record is part of a command that the client ran itself, without the model."""
     if record.get("type") == "system":
         return record.get("subtype") == "local_command" or _is_compaction(record)
     if record.get("type") != "user" or "turnOrigin" in record:
         return False
-    said = _said(record)
-    return said.startswith(_LOCAL_COMMANDS) or (after_output and said.startswith("/"))
+    words = said(record)
+    return words.startswith(_LOCAL_COMMANDS) or (after_output and words.startswith("/"))
 
 
 def _is_compaction(record: Json) -> bool:
     return fields.child(record, "compactMetadata").get("trigger") == "manual"
 
 
-def _turn_after(record: Json, of_agent: bool) -> Turn | None:
+def turn_after(record: Json, of_agent: bool = False) -> Turn | None:
     """The state in which a record leaves the turn. None if it neither starts, continues nor ends one."""
     message = fields.child(record, "message")
     if record.get("type") == "assistant":
@@ -175,27 +175,38 @@ def _turn_after(record: Json, of_agent: bool) -> Turn | None:
         return "open"
     if record.get("type") != "user" or record.get("queueTranscriptOnly") or record.get("isCompactSummary"):
         return None
-    said = _said(record)
-    if said.startswith("[Request interrupted") and "turnOrigin" not in record:  # a queued one starts a turn
-        return "interrupted"
+    if said(record).startswith("[Request interrupted") and "turnOrigin" not in record:
+        return "interrupted"  # a queued one starts a turn
     # A hidden message is mere context, unless a hook, a schedule or the like has sent it.
-    has_sender = any(field in record for field in _SENDER_FIELDS) or said.startswith("Stop hook feedback:")
+    has_sender = any(field in record for field in _SENDER_FIELDS) or is_hook_feedback(record)
     return "open" if of_agent or has_sender or not record.get("isMeta") else None
 
 
-def _add_outcome(last: LastTurn, record: Json) -> None:
-    said = "\n\n".join(task_events.texts(fields.child(record, "message").get("content")))
-    if last["turn"] == "finished" and said:
-        from ccstatus.model import replies
+def is_hook_feedback(record: Json) -> bool:
+    return "hookFeedback" in record or said(record).startswith("Stop hook feedback:")
 
-        last["reply"], last["asks"] = replies.summarize(said)
+
+def reply_in(record: Json) -> tuple[str, bool]:
+    """The end of a reply, and whether it asks something."""
+    from ccstatus.model import replies
+
+    return replies.summarize(_whole_text(record))
+
+
+def _whole_text(record: Json) -> str:
+    return "\n\n".join(task_events.texts(fields.child(record, "message").get("content")))
+
+
+def _add_outcome(last: LastTurn, record: Json) -> None:
+    if last["turn"] == "finished" and said(record):
+        last["reply"], last["asks"] = reply_in(record)
     elif last["turn"] == "error":
         from ccstatus.sources.claude.transcript import errors
 
-        last["error"], last["resets_at"] = errors.describe(record, said)
+        last["error"], last["resets_at"] = errors.describe(record, _whole_text(record))
 
 
-def _said(record: Json) -> str:
+def said(record: Json) -> str:
     return next(iter(task_events.texts(fields.child(record, "message").get("content"))), "")
 
 
@@ -215,7 +226,7 @@ def _calls(last_first: Iterator[Json], of_agent: bool) -> list[Call]:
             started[fields.text(record, "toolUseId")] = record
         elif record.get("type") == "declined-call":
             answered[fields.text(fields.child(record, "call"), "id")] = at
-        elif turn := _turn_after(record, of_agent):
+        elif turn := turn_after(record, of_agent):
             reply_ids.add(fields.text(message, "id"))
             if record["type"] != "assistant" or turn != "open" or len(reply_ids) > 1 or len(asked) > _CALLS:
                 reply_start = at
