@@ -114,14 +114,15 @@ def restore(socket: str, client_name: str, tmux_session: str, pane_pid: int) -> 
 
 
 def switch(client: Client, place: Place) -> None:
+    """Shows a pane in a client. A zoomed window stays zoomed, on that pane."""
     stays = client.tmux_session in place.tmux_sessions
     target = f"{client.tmux_session if stays else place.tmux_sessions[0]}:{place.window}.{place.id}"
-    tmux.run(place.socket, ["switch-client", "-c", client.name, "-t", target])
+    tmux.run(place.socket, ["switch-client", "-Z", "-c", client.name, "-t", target])
 
 
 def select(place: Place) -> None:
     """Makes the pane the active one, for whoever attaches next."""
-    tmux.run(place.socket, ["select-window", "-t", place.id], ["select-pane", "-t", place.id])
+    tmux.run(place.socket, ["select-window", "-t", place.id], ["select-pane", "-Z", "-t", place.id])
 
 
 def _is_tmux(pid: int) -> bool:

@@ -18,39 +18,51 @@ _BUNDLES = {  # by TERM_PROGRAM
 }
 _MAC_FOLDERS = "/Applications/kitty.app/Contents/MacOS:/Applications/WezTerm.app/Contents/MacOS"
 _SCRIPT_TIMEOUT = 30  # seconds; the first script waits for the person to allow it
-_SCRIPTS = {  # what each application is told, to select the tab whose tty is `wanted`
+# What each application is told, to select the tab whose tty is `wanted`.
+_SCRIPTS = {
+    # A hidden window may have no tabs, and asking for them fails.
     "com.apple.Terminal": """
         repeat with w in windows
-            repeat with t in tabs of w
-                if tty of t is wanted then
-                    set selected tab of w to t
-                    set index of w to 1
-                    activate
-                    return
-                end if
-            end repeat
+            try
+                repeat with t in tabs of w
+                    if tty of t is wanted then
+                        set selected tab of w to t
+                        set index of w to 1
+                        return
+                    end if
+                end repeat
+            end try
         end repeat""",
+    # The window goes last: selecting it reorders the windows, and `t` and `s` name theirs by its place.
     "com.googlecode.iterm2": """
         repeat with w in windows
             repeat with t in tabs of w
                 repeat with s in sessions of t
                     if tty of s is wanted then
-                        select w
-                        select t
                         select s
-                        activate
+                        select t
+                        select w
                         return
                     end if
                 end repeat
             end repeat
         end repeat""",
+    # Before 1.4 a terminal has no tty. Then its folder tells it, unless another is in the same one.
     "com.mitchellh.ghostty": """
-        repeat with t in terminals
-            if tty of t is wanted then
-                focus t
+        try
+            repeat with t in terminals
+                if tty of t is wanted then
+                    focus t
+                    return
+                end if
+            end repeat
+        on error
+            set alike to every terminal whose working directory is wantedFolder
+            if (count of alike) is 1 then
+                focus (item 1 of alike)
                 return
             end if
-        end repeat""",
+        end try""",
 }
 
 
@@ -58,6 +70,7 @@ class Tab(NamedTuple):
     """How to name a tab to its terminal. What does not apply is empty."""
 
     tty: str
+    folder: str
     kitty_socket: str
     kitty_window: str
     wezterm_socket: str
@@ -89,7 +102,7 @@ def find(pid: int, window_owner: int | None = None) -> Tab | None:
     bundle = ""
     if sys.platform == "darwin":
         bundle = variables.get("__CFBundleIdentifier") or _BUNDLES.get(variables.get("TERM_PROGRAM", ""), "")
-    tab = Tab(_tty(pid), *kitty, *wezterm, bundle)
+    tab = Tab(*_tty_and_folder(pid), *kitty, *wezterm, bundle)
     return tab if tab.kitty_socket or tab.wezterm_pane or tab.bundle else None
 
 
@@ -115,14 +128,23 @@ def window_titles(tab: Tab) -> list[str]:
 
     Any of its tabs may have given the title, since a window out of sight keeps its old one.
     """
-    try:
-        listed = _list_kitty(tab) if tab.kitty_socket else _list_wezterm(tab)
-    except (programs.Failed, ValueError, LookupError):
-        return []
+    listed = _list(tab)
     window = next((each.window for each in listed if each.is_wanted), None)
     others = [each.title for each in listed if each.window != window]
     own = [each.title for each in listed if each.window == window]
     return [title for title in own if not any(title in other for other in others)]
+
+
+def may_stay_behind(tab: Tab) -> bool:
+    """Whether raising its application may show another window. WezTerm selects a tab, but raises nothing."""
+    return bool(tab.wezterm_pane) and len({each.window for each in _list(tab)}) > 1
+
+
+def _list(tab: Tab) -> list[_Listed]:
+    try:
+        return _list_kitty(tab) if tab.kitty_socket else _list_wezterm(tab)
+    except (programs.Failed, ValueError, LookupError):
+        return []
 
 
 def _list_kitty(tab: Tab) -> list[_Listed]:
@@ -158,20 +180,24 @@ def _run_script(tab: Tab) -> None:
     """Only the application that was identified is scripted, since `tell` would start another."""
     script = f"""
     on run argv
-        set wanted to item 1 of argv
+        set {{wanted, wantedFolder}} to argv
         tell application id "{tab.bundle}"{_SCRIPTS[tab.bundle]}
         end tell
+        return "no match"
     end run"""
     try:
-        programs.run(["osascript", "-e", script, tab.tty], timeout=_SCRIPT_TIMEOUT)
+        answer = programs.run(["osascript", "-e", script, tab.tty, tab.folder], timeout=_SCRIPT_TIMEOUT)
     except programs.Failed as error:
         if "-1743" in str(error):
             raise programs.Failed("allow it in System Settings, Privacy & Security, Automation") from None
         raise
+    if answer.strip() == "no match":
+        raise programs.Failed("the terminal does not tell which tab it is")
 
 
-def _tty(pid: int) -> str:
+def _tty_and_folder(pid: int) -> tuple[str, str]:
     try:
-        return psutil.Process(pid).terminal() or ""
+        found = psutil.Process(pid).as_dict(["terminal", "cwd"])
     except (psutil.Error, OSError):
-        return ""
+        return "", ""
+    return found["terminal"] or "", found["cwd"] or ""

@@ -22,7 +22,9 @@ def find(ancestry: list[int], title: str | None = None, *, needs_window: bool = 
     except (CannotJump, programs.Failed) as error:
         if needs_window or not (tab := tabs.find(ancestry[0])):
             raise
-        return Terminal(tab, None, "" if tab.bundle else str(error))
+        if not tab.bundle:
+            return Terminal(tab, None, str(error))
+        return Terminal(tab, None, "its window may be behind another" if tabs.may_stay_behind(tab) else "")
     tab = tabs.find(ancestry[0], owned[0].pid)
     if len(owned) == 1:
         return Terminal(tab, owned[0].id)

@@ -1,5 +1,6 @@
 """`ccstatus jump` on the simulated Mac. No AppleScript is run."""
 
+import json
 import subprocess
 
 import pytest
@@ -42,6 +43,32 @@ def test_a_hidden_environment_gives_a_reason(sandbox, mac, error):
     assert done.stderr.endswith("its terminal's application could not be told\n")
 
 
+@pytest.mark.parametrize(("windows", "is_sure"), [([0, 0], True), ([0, 1], False)])
+def test_wezterm_cannot_raise_one_of_several_windows(sandbox, mac, windows, is_sure):
+    sandbox.client("waiting", env={"TERM_PROGRAM": "WezTerm", "WEZTERM_PANE": "1"})
+    panes = [{"window_id": window, "pane_id": pane, "title": ""} for pane, window in enumerate(windows)]
+    mac.install("wezterm", f"echo '{json.dumps(panes)}'")
+    said = sandbox.output(CCSTATUS, "jump")
+    assert said.partition("only its tab is selected: ")[2] == (
+        "" if is_sure else "its window may be behind another\n"
+    )
+    assert mac.calls("wezterm")[-1] == ["cli", "activate-pane", "--pane-id", "1"]
+    assert mac.calls("open") == [["-b", "com.github.wez.wezterm"]]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("bundle", ["com.apple.Terminal", ITERM, "com.mitchellh.ghostty"])
+def test_a_script_that_finds_no_tab_is_no_success(sandbox, mac, bundle):
+    server = Tmux(sandbox)
+    blocked_in(server.new_pane())
+    terminal = attach_in(server, bundle)
+    mac.install("osascript", "echo no match")
+    assert "its tab could not be selected" in sandbox.output(CCSTATUS, "jump", "--first")
+    _, script, *arguments = mac.calls("osascript")[0]
+    assert script.split()[-7:] == ["end", "tell", "return", '"no', 'match"', "end", "run"]
+    assert (arguments, mac.calls("open")) == ([terminal.tty, str(sandbox.home)], [["-b", bundle]])
+
+
 @pytest.mark.slow
 def test_a_click_selects_the_clients_tab_without_tmux_on_the_path(sandbox, mac):
     server = Tmux(sandbox, env={"__CFBundleIdentifier": "com.apple.Terminal"})  # where it was started
@@ -49,7 +76,7 @@ def test_a_click_selects_the_clients_tab_without_tmux_on_the_path(sandbox, mac):
     blocked_in(pane)
     terminal = attach_in(server, ITERM)
     assert sandbox.output(CCSTATUS, "jump", "--first") == ""
-    ((_, script, tty),) = mac.calls("osascript")
+    ((_, script, tty, _),) = mac.calls("osascript")
     assert (f'tell application id "{ITERM}"' in script, tty) == (True, terminal.tty)
     assert (mac.calls("open"), server.format("#{pane_id}")) == ([["-b", ITERM]], pane.id)
 

@@ -146,6 +146,23 @@ def test_back_is_where_the_first_of_a_run_began(sandbox, tmux_binary):
     assert [after("--first"), after("--back")] == [second.id, server.pane.id]
 
 
+@pytest.mark.parametrize("where", ["same window", "another window"])
+def test_a_zoomed_window_stays_zoomed_there_and_back(sandbox, tmux_binary, where):
+    server = Tmux(sandbox, tmux_binary)
+    pane = server.new_pane()
+    blocked_in(pane)
+    if where == "same window":
+        server("join-pane", "-d", "-s", pane.id, "-t", server.pane.id)
+    else:
+        server("split-window", "-d", "-t", server.pane.id, "cat")
+        server("split-window", "-Z", "-t", pane.id, "cat")  # which hides the session's pane
+    server("resize-pane", "-Z", "-t", server.pane.id)
+    server.attach()
+    for expected in (pane, server.pane):
+        jump(sandbox, env=server.env)
+        assert server.format("#{pane_id} #{window_zoomed_flag}") == f"{expected.id} 1"
+
+
 def test_the_key_does_not_take_back_who_has_moved_on(sandbox, server):
     client = blocked_in(server.new_pane())
     elsewhere = server.new_pane()
