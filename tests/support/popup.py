@@ -10,9 +10,9 @@ _REVERSED = "\x1b[7m"
 class Popup(Pane):
     """The terminal of a new client of `server`, in which a key has opened the popup."""
 
-    def __init__(self, server, command="ccstatus panel", *, width="100%"):
+    def __init__(self, server, command="ccstatus panel", *, width="100%", size=None):
         server("bind-key", "-n", "F5", "display-popup", "-EEB", "-w", width, "-h", "100%", command)
-        terminal = server.attach()
+        terminal = server.attach(size=size)
         super().__init__(terminal.server, terminal.id)
         self.wait_for_text("[main]")
         self.keys("F5")

@@ -19,7 +19,6 @@ _ANSWER_SECONDS = 0.2  # for a client to record that a key has ended its wait
 _ANSWERED_WITHIN_SECONDS = 3
 _CHECK_SECONDS = 0.2
 _STEP_SECONDS = 0.03
-_LEAST_ROWS = 4
 _PAGE_UP = b"\x1b[5~"
 _TEXT = re.compile(rb"[^\x00-\x1f0-9]+")  # with Backspace, and without the digits that pick an option
 _ARROW = re.compile(rb"\x1b\x1b?[\[O][\d;]*[A-D]")
@@ -107,13 +106,12 @@ class Handover:
     async def _send(self, key: bytes, frame: mirror.Frame) -> None:
         pane = self.session["pane"]
         assert pane
-        columns = self._view.columns
         try:
-            is_sent = await in_thread(lambda: mirror.send(pane, frame, key, columns))
+            is_sent = await in_thread(lambda: mirror.send(pane, frame, key))
         except programs.Failed as error:
             raise Ended(f"No keys go to {self._name}: {error}") from None
         if not is_sent:
-            raise Ended(f"No keys go to {self._name}: its pane has ended or grown wider. Enter jumps to it.")
+            raise Ended(f"No keys go to {self._name}: its pane has ended.")
         self._last_sent_at = time.monotonic()
         self._view.hurry()
 
@@ -124,10 +122,8 @@ class Handover:
         frame = self._view.frame
         if not frame:
             obstacle = self._view.problem
-        elif frame.width > self._view.columns:
-            obstacle = f"its pane has {frame.width} columns and the panel {self._view.columns}"
-        elif first and self._view.size.height < _LEAST_ROWS:
-            obstacle = "the panel is too low to show its screen"
+        elif first and self._view.is_too_small:
+            obstacle = "the panel is too small to show its screen"
         elif frame.input_off:
             obstacle = "its pane's input is off"
         elif mirror.is_suspended(self.session):

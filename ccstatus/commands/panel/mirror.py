@@ -85,8 +85,8 @@ def is_suspended(session: Session) -> bool:
         return False
 
 
-def send(pane: Pane, frame: Frame, key: bytes, columns: int) -> bool:
-    """Writes a key or a paste to the pane of `frame`. False if that has ended, or is wider than `columns`.
+def send(pane: Pane, frame: Frame, key: bytes) -> bool:
+    """Writes a key or a paste to the pane of `frame`. False if that has ended.
 
     It goes through a buffer: `send-keys` would reach the other panes under `synchronize-panes`, and none in
     copy mode. Raises `programs.Failed`.
@@ -103,10 +103,9 @@ def send(pane: Pane, frame: Frame, key: bytes, columns: int) -> bool:
     if not key:
         return True
     is_same = f"#{{==:#{{pane_pid}} #{{pane_dead}},{frame.pid} 0}}"
-    fits = f"#{{e|<=:#{{pane_width}},{columns}}}"
     paste = f"paste-buffer {flags} -b {_BUFFER} -t {pane['id']}"
     refuse = f"delete-buffer -b {_BUFFER} ; display-message -p refused"
-    check = ["if-shell", "-F", "-t", pane["id"], f"#{{&&:{is_same},{fits}}}", paste, refuse]
+    check = ["if-shell", "-F", "-t", pane["id"], is_same, paste, refuse]
     return not tmux.run(pane["socket"], ["load-buffer", "-b", _BUFFER, "-"], check, stdin=key)
 
 

@@ -50,7 +50,8 @@ class Preview(Vertical):
         """A rule with the session's name on the left, and on the right what of its screen is out of view."""
         cells = self.app.size.width
         separator = f" {icons['separator']} "
-        hidden = words.joined(*self._hidden_parts(), by=separator)
+        sides = zip(self.view.hidden_rows, ("above", "below"), strict=True)
+        hidden = separator.join(f"{words.plural(rows, 'row')} hidden {side}" for rows, side in sides if rows)
         right = f" {hidden} " if hidden else ""
         name = sessions.shown_name(session)
         spans = [
@@ -65,24 +66,10 @@ class Preview(Vertical):
             (rule * 2, faint),
             *((content, "bold" if role else faint) for content, role in spans),
             (f" {rule * fill}", faint),
-            (right, "reverse" if self._is_cropped() else ""),
+            right,
             (rule * 2, faint),
             style=HANDED_OVER if has_keyboard else "",
         )
-
-    def _is_cropped(self) -> bool:
-        return bool(self.view.frame and self.view.frame.width > self.view.columns)
-
-    def _hidden_parts(self) -> list[str]:
-        if not self.view.frame:
-            return []
-        above, below = self.view.hidden_rows
-        columns = self.view.frame.width - self.view.columns
-        return [
-            f"{words.plural(above, 'row')} hidden above" if above else "",
-            f"{words.plural(below, 'row')} hidden below" if below else "",
-            f"{words.plural(columns, 'column')} cropped" if columns > 0 else "",
-        ]
 
     def _why_no_screen(self, session: Session) -> str:
         if attach.is_possible(session):

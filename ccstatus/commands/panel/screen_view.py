@@ -1,10 +1,12 @@
 """A pane's live screen, in its colours, with its end in view."""
 
+import math
 import re
 import threading
 import time
 
 from rich.ansi import AnsiDecoder
+from rich.cells import chop_cells
 from rich.style import Style
 from rich.text import Text
 from textual.geometry import Size
@@ -26,6 +28,9 @@ _SEQUENCE = re.compile(r"(\x1b\[[0-?]*[ -/]*[@-~]|\x1b\][^\x07\x1b]*(?:\x07|\x1b
 _COLOUR = re.compile(r"\x1b\[(?!5[89])[\d;:]*m")  # Rich misreads 58 and 59, an underline's colour
 _VARIANT = re.compile(r":\d*")  # as in 4:3, a curly underline
 _STEADY = Style(blink=False, blink2=False)
+_FILLER = " " + "".join(map(chr, range(0x2500, 0x25A0)))  # what rules and borders are drawn with
+_GOES_ON = Text("↪ ", "dim")
+_LEAST_ROWS = 4
 
 
 def decode(rows: tuple[bytes, ...]) -> list[Text]:
@@ -42,6 +47,18 @@ def decode(rows: tuple[bytes, ...]) -> list[Text]:
         line.expand_tabs(8)
         lines.append(line)
     return lines
+
+
+def fold(line: Text, columns: int) -> list[Text]:
+    """A row in pieces that fit, so that nothing it says is cut off. A rule or a border gets no second row."""
+    if line.cell_len <= columns:
+        return [line]
+    start = len(chop_cells(line.plain, columns)[0])
+    pieces = [line[:start]]
+    for part in chop_cells(line.plain[start:].rstrip(_FILLER), max(2, columns - len(_GOES_ON))):
+        pieces.append(Text.assemble(_GOES_ON, line[start : start + len(part)], end=""))
+        start += len(part)
+    return pieces
 
 
 def rows_to_show(is_blank: list[bool], height: int) -> list[int]:
@@ -76,9 +93,10 @@ class ScreenView(ScrollView, can_focus=False):
         self._home_row = 0  # the top row, unless the person has scrolled
 
     @property
-    def columns(self) -> int:
-        """Its width, which is the whole terminal's even before it is laid out."""
-        return self.app.size.width
+    def is_too_small(self) -> bool:
+        """Whether it has no room for a few of the pane's rows at their whole width."""
+        folds = math.ceil(self.frame.width / self.app.size.width) if self.frame else 1
+        return self.size.height < _LEAST_ROWS * folds
 
     @property
     def hidden_rows(self) -> tuple[int, int]:
@@ -152,19 +170,25 @@ class ScreenView(ScrollView, can_focus=False):
 
     def _lay_out(self, *, go_home: bool) -> None:
         frame = self.frame
-        lines = decode(frame.rows) if frame else []
+        lines: list[Text] = []
+        cursor_line = 0
+        for row, line in enumerate(decode(frame.rows) if frame else []):
+            if frame and row == frame.cursor_row:
+                cursor_line = len(lines)
+                if frame.shows_cursor:
+                    _draw_cursor(line, frame.cursor_column)
+            lines += fold(line, self.app.size.width)  # our own width is 0 until we are laid out
         is_blank = [not line.plain.strip() for line in lines]
-        if frame and frame.shows_cursor and frame.cursor_row < len(lines):
-            _draw_cursor(lines[frame.cursor_row], frame.cursor_column)
-            is_blank[frame.cursor_row] = False
+        if frame and frame.shows_cursor and lines:
+            is_blank[cursor_line] = False
         shown = rows_to_show(is_blank, self.size.height)
         before = self._strips
         self._strips = [Strip(lines[number].render(self.app.console)) for number in shown]
 
         self._home_row = max(0, len(shown) - self.size.height)
-        if frame and frame.cursor_row and frame.cursor_row in shown and not is_blank[frame.cursor_row]:
+        if cursor_line and not is_blank[cursor_line]:
             # A client keeps its cursor on the chosen option, also where it hides the cursor.
-            self._home_row = min(self._home_row, max(0, shown.index(frame.cursor_row) - _ROWS_OF_QUESTION))
+            self._home_row = min(self._home_row, max(0, shown.index(cursor_line) - _ROWS_OF_QUESTION))
         if len(before) == len(shown):
             for number, (old, new) in enumerate(zip(before, self._strips, strict=True)):
                 if old != new:

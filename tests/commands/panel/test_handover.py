@@ -310,26 +310,29 @@ def test_no_key_passes_while_the_panel_is_too_low_to_show_the_dialog(server):
     popup = Popup(server)
     popup.hand_over("shop")
     popup.server("resize-window", "-t", popup.id, "-y", "5")
-    popup.wait_for_text("the panel is too low")
+    popup.wait_for_text("the panel is too small")
     popup.type("y")
     assert shop.received() == b""
 
 
-def test_no_key_passes_while_the_width_is_cropped(server):
+def test_the_whole_width_of_a_wider_pane_is_in_view(server):
     shop = PromptPane(server, "shop")
-    server("resize-window", "-t", shop.pane.id, "-x", "81")
-    popup = Popup(server)
-    popup.wait_for_text("1 column cropped")
-    popup.keys("a")
-    popup.wait_for_text("its pane has 81 columns and the panel 80. Enter jumps to it.")
-    popup.wait_for_keyboard()
-
-    server("resize-window", "-t", shop.pane.id, "-x", "80")
-    popup.wait_until_gone("cropped")
-    popup.hand_over("shop")
     server("resize-window", "-t", shop.pane.id, "-x", "120")
+    shop.draw(f"\n{'─' * 120}\n{'echo hello':<100}; rm -r build")
+    popup = Popup(server)
+    popup.hand_over("shop")
+    assert f"\n{'─' * 80}\necho hello\n↪ {' ' * 20}; rm -r build" in popup.screen()
     popup.type("y")
-    popup.wait_for_text("No keys go to shop")
+    shop.wait_to_receive(b"y")
+
+
+def test_no_key_passes_once_the_pane_is_too_wide_for_a_few_of_its_rows_to_fit(server):
+    shop = PromptPane(server, "shop")
+    popup = Popup(server)
+    popup.hand_over("shop")
+    server("resize-window", "-t", shop.pane.id, "-x", "600")
+    popup.wait_for_text("the panel is too small")
+    popup.type("y")
     popup.wait_for_keyboard()
     assert (shop.received(), server("list-buffers")) == (b"", "")
 
@@ -340,13 +343,12 @@ def test_tmux_itself_refuses_a_key_for_a_pane_that_has_changed_since_its_frame(s
     shop = PromptPane(server, "shop")
     pane = {"socket": str(server.socket), "id": shop.pane.id}
     frame = next(mirror.frames(pane, 0))
-    assert mirror.send(pane, frame, b"1", 80)
-    assert not mirror.send(pane, frame, b"2", 79)
-    assert not mirror.send(pane, frame._replace(pid=1), b"3", 80)
+    assert mirror.send(pane, frame, b"1")
+    assert not mirror.send(pane, frame._replace(pid=1), b"3")
     assert shop.received() == b"1"
     os.kill(shop.pane.pid, signal.SIGKILL)
     wait_for(lambda: shop.pane.format("#{pane_dead}") == "1")
-    assert not mirror.send(pane, frame, b"4", 80)
+    assert not mirror.send(pane, frame, b"4")
     assert server("list-buffers") == ""
 
 

@@ -3,7 +3,10 @@
 import re
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from rich.console import Console
+from rich.text import Text
 
 from ccstatus.commands.panel import screen_view
 from tests.support.popup import Popup
@@ -40,6 +43,14 @@ def test_escape_sequences_only_colour(row, shown):
 
 def test_a_colour_lasts_from_row_to_row():
     assert styled("\x1b[31ma", "b\x1b[0m", "c") == ["\x1b[31ma\x1b[0m", "\x1b[31mb\x1b[0m", "c"]
+
+
+@given(st.text("ab日─ ", max_size=40), st.integers(4, 12))
+def test_folding_loses_only_the_blanks_and_rules_that_end_a_row(row, columns):
+    pieces = screen_view.fold(Text(row), columns)
+    assert max(piece.cell_len for piece in pieces) <= columns
+    assert "".join(piece.plain.removeprefix("↪ ") for piece in pieces).rstrip("─ ") == row.rstrip("─ ")
+    assert len(pieces) == 1 or pieces[-1].plain[-1] in "ab日"
 
 
 @pytest.mark.parametrize(("height", "shown"), [(9, [0, 1, 2, 3, 4, 5]), (5, [1, 2, 3, 4, 5]), (2, [1, 2, 5])])

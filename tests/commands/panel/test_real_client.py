@@ -79,6 +79,21 @@ def test_a_permission_a_question_and_a_plan_are_answered(sandbox, tmux_binary):
     assert claude.tmux.format("#{pane_id}") == start
 
 
+def test_a_prompt_is_answered_after_the_terminal_has_shrunk(sandbox, tmux_binary):
+    claude = Claude(sandbox, tmux_binary=tmux_binary, size=(80, 30))
+    shop = claude.start()
+    name = "x" * 70 + "-the-end" + "y" * 30
+    claude.submit(shop, "Ship", tool_call("Bash", command=f"touch {name}"))
+    shop.wait_for_text("Do you want to proceed?")
+    popup = Popup(claude.tmux, size=(78, 30))
+    assert shop.format("#{pane_width}") == "80"  # tmux resizes a hidden window only when it is shown
+    popup.hand_over("shop")
+    assert name in re.sub(r"[\s│↪]", "", popup.screen().partition("Bash command")[2])
+    popup.type("1")
+    wait_for((sandbox.home / "shop" / name).exists, popup.screen)
+    assert shop.format("#{pane_width}") == "80"
+
+
 def test_a_prompt_of_several_lines_reaches_a_finished_session(sandbox):
     claude = Claude(sandbox, tmux_config="set -s extended-keys on", size=(80, 24))
     shop = claude.start()
