@@ -72,10 +72,12 @@ def holds(drawn: "Line", cached: "Cache") -> bool:
 def draw(options: "Options", cached: "Cache") -> "Line":
     """Marks what the person is looking at as seen, renders the line, and starts the alerts."""
     from ccstatus import collect, render
-    from ccstatus.store import seen_snoozed
+    from ccstatus.collect import visits
 
     result = collect.unpack(cached)
-    if options["viewing"] is not None and seen_snoozed.see_pane(result["snapshot"], options["viewing"]):
+    if options["viewing"] is not None and visits.see_pane(
+        result["snapshot"], result["held"], options["viewing"]
+    ):
         _update(cached)
         result = collect.unpack(cached)
     now = probes.now_ms()

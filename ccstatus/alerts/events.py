@@ -5,11 +5,11 @@ from typing import Literal, TypedDict
 
 from ccstatus import probes
 from ccstatus.collect import Result
-from ccstatus.model import sessions, text
+from ccstatus.model import attention, sessions, text
 from ccstatus.model.schema import Session
 from ccstatus.render import words
 
-Kind = Literal["blocked", "error", "limit_reset", "finished", "task_failed"]
+Kind = Literal["blocked", "died", "error", "limit_reset", "finished", "task_failed"]
 
 
 class Event(TypedDict):
@@ -25,6 +25,7 @@ OLDEST_MS = 7 * 24 * 3600_000
 _AGENT_NAMES = {"claude": "Claude", "codex": "Codex"}
 _VERBS = {
     "blocked": "blocked",
+    "died": "died mid-turn",
     "error": "failed",
     "limit_reset": "can go on",
     "finished": "finished",
@@ -43,7 +44,7 @@ def standing(all_sessions: list[Session], now: int) -> list[Event]:
 def news(result: Result, now: int) -> list[Event]:
     """The events to announce. Prompts asked together are one event, as are sessions under one limit."""
     by_key: dict[str, Event] = {}
-    for event in standing(result["snapshot"]["sessions"], now):
+    for event in standing(attention.everyone(result["snapshot"]), now):
         if _is_news(event, result, now):
             first = by_key.setdefault(event["key"], event)
             if event["sessions"][0] is not first["sessions"][-1]:
@@ -133,7 +134,9 @@ def _of_session(session: Session, now: int) -> Iterator[Event]:
 
     for wait in session["waits"]:
         yield event("blocked", wait["since"], wait["label"])
-    if session["state"] == "error":
+    if session["need"] == "died":
+        yield event("died", session["since"], "")
+    elif session["state"] == "error":
         reason, seen = words.status(session, now), session["error_seen"]
         resets_at = session["resets_at"]
         limit = probes.digest(session["agent"], resets_at)

@@ -8,10 +8,10 @@ from ccstatus.alerts import events, records
 from ccstatus.alerts.events import Event
 from ccstatus.alerts.records import Marks
 from ccstatus.collect import Result
-from ccstatus.model import fields, sessions
+from ccstatus.model import attention, fields, sessions
 from ccstatus.model.schema import Json, Notify, Session, Settings
 from ccstatus.reading.scan import FOREVER
-from ccstatus.render import theme, words
+from ccstatus.render import theme
 from ccstatus.system import process
 
 _RENEW_PROGRESS_MS = 8000  # Ghostty drops a tab's progress after 15 s, and kitty after 60 s
@@ -155,14 +155,16 @@ def _wanted_marks(result: Result) -> dict[str, Marks]:
     panes: Marks = {}
     tabs: Marks = {}
     tabby: Marks = {}
-    for session in result["snapshot"]["sessions"]:
-        if session["host"] or session["state"] == "unknown" or sessions.quieted(session):
+    for session in attention.everyone(result["snapshot"]):
+        if session["host"] or session["state"] == "unknown" or attention.quieted(session):
             continue
-        state, detail = _state_and_detail(session)
+        state, detail = attention.indicator(session)
         mark = {"state": state, "pid": session["pid"]}
         pane = session["pane"]
         if pane and pane["socket"]:
             panes.setdefault(f"{pane['id']} {pane['socket']}", {**mark, "detail": detail})
+        if session["need"] == "died":
+            continue  # its pid leads to no tab
         if not pane and any(settings["tabs"].values()):
             tabs.setdefault(str(session["pid"]), _tab(session, state, settings))
         if settings["tabby"]["enabled"]:
@@ -172,23 +174,9 @@ def _wanted_marks(result: Result) -> dict[str, Marks]:
     return {"panes": panes, "tabs": tabs, "tabby": tabby}
 
 
-def _state_and_detail(session: Session) -> tuple[str, str]:
-    """One of the five states that a mark can have, and a word that says more, or nothing."""
-    state = sessions.display_state(session)
-    if state == "error" and not session["error_seen"]:
-        return state, "limit" if session["resets_at"] else ""
-    if sessions.is_asking(session):
-        return state, "asks"
-    if state in ("blocked", "working"):
-        return state, ""
-    if sessions.failed_tasks(session):
-        return "done", "task-failed"
-    return "idle" if state == "error" else state, ""
-
-
 def _tab(session: Session, state: str, settings: Settings) -> Json:
     parts = {
-        "title": f"{theme.ICONS[settings['icons']][words.state(session)]} {session['short_name']}",
+        "title": f"{theme.ICONS[settings['icons']][attention.role(session)]} {session['short_name']}",
         "progress": _PROGRESS[state],
         "color": settings["colors"][state] or _COLORS[state],
     }

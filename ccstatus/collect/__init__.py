@@ -1,15 +1,16 @@
 """Builds the snapshot: asks every source, then tidies, names and orders the sessions."""
 
 import os
+from collections.abc import Iterable
 from typing import Any, TypedDict
 
 from ccstatus import cache, config, paths, probes, sources, store
-from ccstatus.collect import ignore, names, windows
-from ccstatus.model import limits, sessions, text
+from ccstatus.collect import deaths, ignore, names, visits, windows
+from ccstatus.model import attention, limits, sessions, text
 from ccstatus.model.cached import Cache
-from ccstatus.model.schema import Problem, Session, Settings, Snapshot
+from ccstatus.model.schema import Leftover, Problem, Session, Settings, Snapshot
 from ccstatus.reading.scan import Memos, Scan
-from ccstatus.store import seen_snoozed
+from ccstatus.store import marks
 
 
 class Result(TypedDict):
@@ -19,6 +20,7 @@ class Result(TypedDict):
     config_files: list[str]  # where the settings may be
     config_file: str  # where they are, or else the best place for them
     first_run: int  # what happened before it is not news
+    held: list[str]  # the keys of sessions that are marked unread while the person is in their pane
     memos: Memos
     memory: dict[str, dict[Any, Any]]  # what each source, `names` and `windows` keep between scans
 
@@ -64,7 +66,8 @@ def rebuild(cached: Cache, now: int) -> Snapshot:
     scan, last = begin_scan(cached, now)
     found = [session for name in sources.SOURCES for session in _ask(scan, name, last["memory"])]
     scan.source = "ccstatus"
-    snapshot = assemble(_presentable(scan, found, last), scan.problems, scan.catching_up)
+    presentable = _presentable(scan, found, last, cached["since"])
+    snapshot = assemble(presentable, scan.problems, scan.catching_up, scan.leftovers)
     cached["result"] = {
         **last,
         "snapshot": snapshot,
@@ -72,7 +75,7 @@ def rebuild(cached: Cache, now: int) -> Snapshot:
         "settings": scan.settings,
         "memos": scan.memos,
     }
-    cached["revision"] = probes.digest(snapshot, scan.settings)
+    cached["revision"] = probes.digest(snapshot, scan.settings, last["held"])
     cached["scan_id"] = os.urandom(8)
     cached["inputs"] = scan.inputs
     cached["cursors"] = scan.cursors
@@ -81,7 +84,11 @@ def rebuild(cached: Cache, now: int) -> Snapshot:
     return snapshot
 
 
-def assemble(found: list[Session], problems: list[Problem], catching_up: bool) -> Snapshot:
+def assemble(
+    everyone: list[Session], problems: list[Problem], catching_up: bool, leftovers: Iterable[Leftover] = ()
+) -> Snapshot:
+    """The snapshot of sessions that are in order, the live ones and those that died."""
+    found = [session for session in everyone if session["need"] != "died"]
     states = [session["state"] for session in found]
     snapshot: Snapshot = {
         "schema": SCHEMA,
@@ -100,8 +107,8 @@ def assemble(found: list[Session], problems: list[Problem], catching_up: bool) -
             "tasks": sum(len(session["tasks"]) for session in found),
         },
         "sessions": found,
-        "died": [],
-        "leftovers": [],
+        "died": [session for session in everyone if session["need"] == "died"],
+        "leftovers": list(leftovers),
     }
     for problem in problems:
         _add_problem(snapshot, problem)
@@ -121,7 +128,8 @@ def with_failure(result: Result | None, summary: str) -> Snapshot:
     if not result:
         return assemble([], [fault], catching_up=False)
     snapshot = result["snapshot"]
-    return assemble(snapshot["sessions"], [*result["problems"], fault], snapshot["catching_up"])
+    everyone = [*snapshot["sessions"], *snapshot["died"]]
+    return assemble(everyone, [*result["problems"], fault], snapshot["catching_up"], snapshot["leftovers"])
 
 
 def _add_problem(snapshot: Snapshot, problem: Problem) -> None:
@@ -140,6 +148,7 @@ def _first_result(now: int) -> Result:
         "config_files": paths.config_files(),
         "config_file": "",
         "first_run": store.first_run(now),
+        "held": [],
         "memos": {},
         "memory": {},
     }
@@ -182,18 +191,27 @@ def _ask(scan: Scan, name: str, memory: dict[str, dict[Any, Any]]) -> list[Sessi
         return []
 
 
-def _presentable(scan: Scan, found: list[Session], last: Result) -> list[Session]:
+def _presentable(scan: Scan, found: list[Session], last: Result, last_scan: int) -> list[Session]:
+    """The live sessions and those that died: tidied, assessed, in order and named."""
+    marked = marks.read(scan, found)
+    last["held"] = sorted(key for key, own in marked.items() if own.is_held)
+    alive = [session for session in found if session["need"] != "died"]
+    found = [*deaths.current(scan, alive, marked, last["snapshot"]["sessions"], last_scan), *found]
     named = {session["key"] for session in found if session["name"] or session["short_name"]}
+    dead = {session["key"] for session in found if session["need"] == "died"}
     found = [sessions.tidy(session, scan.settings["hide_labels"]) for session in _once_each(found)]
     found = [session for session in found if not ignore.matches(session, scan.settings["ignore"])]
     their_windows, in_view = windows.find(scan, found, last["memory"].setdefault("windows", {}))
-    seen_snoozed.apply(scan, found, last["first_run"], in_view)
-    found.sort(key=sessions.need)
+    found = visits.assess(scan, found, marked, last["first_run"], in_view)
+    found = attention.in_order(
+        [session for session in found if session["need"] or session["key"] not in dead]
+    )
     if len(found) > limits.SESSIONS:
         scan.problem(f"skipped {len(found) - limits.SESSIONS} sessions", f"the limit is {limits.SESSIONS}")
         del found[limits.SESSIONS :]
-    names.fill_in(scan, found, named, their_windows)
-    names.tell_apart(found, last["memory"].setdefault("names", {}))
+    alive = [session for session in found if session["need"] != "died"]
+    names.fill_in(scan, alive, named, their_windows)
+    names.tell_apart(alive, last["memory"].setdefault("names", {}))
     return found
 
 

@@ -7,7 +7,7 @@ from typing import TypeVar
 
 from ccstatus import collect, probes
 from ccstatus.commands import CommandError
-from ccstatus.model import sessions, text
+from ccstatus.model import attention, sessions, text
 from ccstatus.model.schema import Session, Task
 
 T = TypeVar("T")
@@ -41,7 +41,10 @@ def caught_up_result() -> collect.Result:
 
 
 def session(among: list[Session], wanted: str) -> Session:
-    """Finds a session. An id, a pid or a whole name wins over the start of an id, and that over any part."""
+    """Finds a session. An id, a pid or a whole name wins over the start of an id, and that over any part.
+
+    One that died wins over its namesakes: names are unique only among the living, and it is soon gone.
+    """
     matches = (
         [s for s in among if wanted in (sessions.shown_name(s), s["id"], s["key"], str(s["pid"]))]
         or [s for s in among if wanted == sessions.full_name(s)]
@@ -50,6 +53,9 @@ def session(among: list[Session], wanted: str) -> Session:
         or [s for s in among if _starts(wanted, s["id"]) and len(wanted) >= _SURE_ID_START]
         or [s for s in among if _starts(wanted, s["id"]) or _is_part(wanted, *_session_words(s))]
     )
+    died = [s for s in matches if s["need"] == "died"]
+    if died and len(set(map(sessions.shown_name, matches))) == 1:
+        return died[0]
     return _only(matches, among, "session", wanted, _session_row)
 
 
@@ -99,7 +105,7 @@ def _folded(name: str) -> str:
 
 
 def _session_row(found: Session) -> Row:
-    details = (sessions.display_state(found), found["branch"], found["title"])
+    details = (attention.role(found), found["branch"], found["title"])
     return found["id"], sessions.shown_name(found), "  ".join(filter(None, details))
 
 

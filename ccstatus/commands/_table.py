@@ -4,7 +4,8 @@ import os
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from ccstatus.model import sessions, text
+from ccstatus.jump import hints
+from ccstatus.model import attention, sessions, text
 from ccstatus.model.schema import Session, Snapshot, Task
 from ccstatus.model.text import Span
 from ccstatus.render import theme, words
@@ -35,18 +36,22 @@ class Row(NamedTuple):
 
 def summary(snapshot: Snapshot, icons: dict[str, str] = theme.ICONS["default"]) -> str:
     """Such as `2 of 7 sessions need you · 3 working · 4 tasks running`."""
-    found = snapshot["sessions"]
-    if not found:
-        return "No agent session is running."
-    needy = sum(map(sessions.needs_you, found))
+    found = attention.everyone(snapshot)
+    left = len(snapshot["leftovers"])
+    needy = sum(map(attention.needs_you, found))
     who = f"{needy} of {words.plural(len(found), 'session')} {'needs' if needy == 1 else 'need'} you"
-    snoozed = sum(map(sessions.quieted, found))
-    counts = snapshot["counts"]
+    if not needy:
+        who = "Nobody needs you" if found else "No agent session is running"
+    activities = ["snoozed" if attention.quieted(s) else attention.activity(s) for s in found]
+    counted = ("snoozed", "suspended", "retrying", "silent", "working")
+    unsure = sum(session["may_be_blocked"] for session in found)
+    tasks = snapshot["counts"]["tasks"]
     return words.joined(
-        who if needy else "Nobody needs you",
-        f"{snoozed} snoozed" if snoozed else "",
-        f"{counts['working']} working" if counts["working"] else "",
-        f"{words.plural(counts['tasks'], 'task')} running" if counts["tasks"] else "",
+        who,
+        f"{unsure} may be blocked" if unsure else "",
+        *(f"{activities.count(activity)} {activity}" for activity in counted if activity in activities),
+        f"{words.plural(tasks, 'task')} running" if tasks else "",
+        f"{left} left running" if left else "",
         by=f" {icons['separator']} ",
     )
 
@@ -58,8 +63,7 @@ def warnings(snapshot: Snapshot) -> list[str]:
 
 def is_idle(session: Session) -> bool:
     """Whether nothing runs or is due in a session, and nothing in it is new."""
-    has_more = session["tasks"] or session["wakes_at"] or sessions.failed_tasks(session)
-    return words.state(session) == "idle" and not has_more
+    return attention.role(session) == "idle" and not session["tasks"] and not session["wakes_at"]
 
 
 def duration(milliseconds: int) -> str:
@@ -69,7 +73,7 @@ def duration(milliseconds: int) -> str:
 class Table:
     def __init__(
         self,
-        snapshot: Snapshot,
+        found: list[Session],
         icons: dict[str, str],
         now: int,
         *,
@@ -80,9 +84,9 @@ class Table:
         self._now = now
         self._activities = activities or {}
         self._separator = f" {icons['separator']} "
-        self._names = [sessions.shown_name(session) for session in snapshot["sessions"]]
-        self.sessions = [session for session in snapshot["sessions"] if with_idle or not is_idle(session)]
-        self.hidden = len(snapshot["sessions"]) - len(self.sessions)
+        self._names = [sessions.shown_name(session) for session in found]
+        self.sessions = [session for session in found if with_idle or not is_idle(session)]
+        self.hidden = len(found) - len(self.sessions)
         self._ids = _short_ids(
             [task["id"] for s in self.sessions for task in (*s["tasks"], *s["ended_tasks"])]
         )
@@ -99,7 +103,7 @@ class Table:
         name = self._name(row, name_cells)
         role = "tasks" if row.task else "faint"
         if row.is_heading:
-            role = "snoozed" if row.session["snoozed_until"] else row.state
+            role = "snoozed" if row.session["snoozed_until"] else attention.role(row.session)
         elif row.state == "failed":
             role = "error"
         spans = [
@@ -144,7 +148,13 @@ class Table:
         yield from self._session_rows(session)
         for wait in session["waits"][1:]:
             yield Row(session, age=self._age(wait["since"]), about=wait["label"])
-        if session["agent"] == "claude" and not session["transcript"]:
+        if session["question"] and session["question"] != words.status(session, self._now):
+            yield Row(
+                session, state="asked", age=self._age(session["asked_at"] or 0), about=session["question"]
+            )
+        if session["need"] == "died":
+            yield Row(session, note=hints.how_to_resume(session))
+        elif session["agent"] == "claude" and not session["transcript"]:
             yield Row(session, about="no transcript found, so no tasks are known", is_faint=True)
         for ended in sessions.failed_tasks(session):
             yield from self._task_rows(session, ended, "failed", ended["ended_at"])
@@ -153,18 +163,17 @@ class Table:
 
     def _session_rows(self, session: Session) -> Iterator[Row]:
         """What it wants or does, and under that where it is. One row, if there is only the latter."""
-        state = words.state(session)
         heading = Row(
             session,
             is_heading=True,
-            name=f"{self.icons[state]} {sessions.shown_name(session)}",
-            state=state,
-            age=self._age(session["since"]),
+            name=f"{self.icons[attention.role(session)]} {sessions.shown_name(session)}",
+            state=words.state(session),
+            age=self._age(words.state_since(session)),
         )
         activity = self._activities.get((session["key"], ""), Activity())
         status = words.status(session, self._now)
         doing = words.to_the_point(words.within_folder(activity.text, session))
-        silence = activity.silence(self._now)
+        silence = "" if session["held_up"] else activity.silence(self._now)
         place = Row(session)
         if status or doing or silence:
             yield heading._replace(about=status or doing, is_status=bool(status), note=silence)

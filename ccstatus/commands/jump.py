@@ -14,19 +14,17 @@ import contextlib
 import os
 from collections.abc import Callable
 
-import psutil
-
 from ccstatus import jump, probes
 from ccstatus.commands import CommandError, _lookup
 from ccstatus.jump import cycle, trip
-from ccstatus.model import text
+from ccstatus.model import attention, text
 from ccstatus.model.schema import Session
-from ccstatus.render import line
 from ccstatus.render.formats.tmux import escape_message
 from ccstatus.system import notifications, programs, tmux
 
+_NOBODY = "no session needs you"
 _MESSAGE_MS = 5000
-_BARS = ("waybar", "i3blocks")  # polybar detaches what it runs, so it cannot be told
+_BRIEF_MESSAGE_MS = 750  # as tmux's own; a message hides the bar
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -54,11 +52,11 @@ def run(given: argparse.Namespace) -> int:
 
 def _target(given: argparse.Namespace) -> Session | None:
     """The session to go to, or None if it is time to go back."""
-    running = _lookup.connected_result()["snapshot"]["sessions"]
+    running = attention.everyone(_lookup.connected_result()["snapshot"])
     if given.session:
         return _lookup.session(running, given.session)
-    needy = line.needing_you(running)
-    if not (given.first or _is_run_by_bar()):
+    needy = list(filter(attention.needs_you, running))
+    if not given.first:
         last_stop = trip.current_stop()
         if session := cycle.next_stop(needy, cycle.in_front(needy, last_stop), probes.now_ms()):
             return session
@@ -68,16 +66,7 @@ def _target(given: argparse.Namespace) -> Session | None:
         return needy[0]
     if any(session["snoozed_until"] for session in running):
         raise CommandError("snoozed sessions are passed by; `ccstatus snooze --for 0` ends that")
-    raise CommandError("no session needs you")
-
-
-def _is_run_by_bar() -> bool:
-    """Whether this is a click under a configuration of the first release, which has no --first."""
-    try:
-        parents = psutil.Process().parents()[:3]  # there may be shells in between
-        return not trip.is_typed() and any(parent.name() in _BARS for parent in parents)
-    except (psutil.Error, OSError):
-        return False
+    raise CommandError(_NOBODY)
 
 
 def _show_without_terminal(message: str) -> None:
@@ -96,4 +85,5 @@ def _show_without_terminal(message: str) -> None:
 
 def _show_in_tmux(message: str) -> None:
     shown = escape_message(text.clean(message))
-    tmux.run(None, ["display-message", "-d", str(_MESSAGE_MS), "--", shown])
+    lasting = _BRIEF_MESSAGE_MS if message == _NOBODY else _MESSAGE_MS
+    tmux.run(None, ["display-message", "-d", str(lasting), "--", shown])

@@ -7,7 +7,7 @@ import sys
 
 from ccstatus import probes
 from ccstatus.commands import _lookup, _options, _table
-from ccstatus.model import sessions, text
+from ccstatus.model import attention, text
 from ccstatus.model.schema import Settings
 from ccstatus.render import theme, words
 from ccstatus.render.formats import plain
@@ -27,13 +27,8 @@ def run(given: argparse.Namespace) -> int:
     cells = shutil.get_terminal_size().columns if sys.stdout.isatty() else None
     in_color = sys.stdout.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
     activities = activity.read(snapshot, settings["hide_labels"])
-    needy_first = sorted(snapshot["sessions"], key=lambda session: not sessions.needs_you(session))
     table = _table.Table(
-        {**snapshot, "sessions": needy_first},
-        icons,
-        probes.now_ms(),
-        with_idle=given.all,
-        activities=activities,
+        attention.everyone(snapshot), icons, probes.now_ms(), with_idle=given.all, activities=activities
     )
 
     summary = _table.summary(snapshot, icons)

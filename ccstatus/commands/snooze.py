@@ -1,6 +1,7 @@
 """Quiets a session's alert for a while.
 
-It leaves the line, is not announced, and `jump` passes it by.
+It leaves the line, is not announced, and `jump` passes it by. Without --for
+it lasts 15 minutes, or until the prompt is answered.
 
 examples:
   ccstatus snooze                  the session whose alert is on the line
@@ -13,10 +14,10 @@ import re
 
 from ccstatus import probes
 from ccstatus.commands import CommandError, _lookup
-from ccstatus.model import sessions
+from ccstatus.model import attention, sessions
 from ccstatus.model.schema import Session
-from ccstatus.render import line, words
-from ccstatus.store import seen_snoozed
+from ccstatus.render import words
+from ccstatus.store import marks
 
 _UNITS_MS = {
     **dict.fromkeys(("s", "sec", "secs", "second", "seconds"), 1000),
@@ -35,18 +36,19 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         dest="duration",
         metavar="DURATION",
         type=milliseconds,
-        default="15m",
-        help="such as 90s, 20m or 1h30m; a bare number is minutes; 0 ends a snooze (default: %(default)s)",
+        help="such as 90s, 20m or 1h30m; a bare number is minutes; 0 ends a snooze",
     )
 
 
 def run(given: argparse.Namespace) -> int:
-    for session in _targets(given.session, given.duration):
+    is_plain = given.duration is None
+    duration = marks.PLAIN_SNOOZE_MS if is_plain else given.duration
+    for session in _targets(given.session, duration):
         try:
-            seen_snoozed.snooze(session, probes.now_ms() + given.duration)
+            marks.snooze(session, probes.now_ms() + duration, ends_with_alert=is_plain)
         except OSError as error:
             raise CommandError(f"cannot write {error.filename}: {error.strerror}") from None
-        outcome = f"is snoozed for {_in_words(given.duration)}" if given.duration else "is not snoozed"
+        outcome = f"is snoozed for {_in_words(duration)}" if duration else "is not snoozed"
         print(sessions.shown_name(session), outcome)
     return 0
 
@@ -83,11 +85,11 @@ def _in_words(duration: int) -> str:
 
 
 def _targets(wanted: str | None, duration: int) -> list[Session]:
-    running = _lookup.connected_result()["snapshot"]["sessions"]
+    running = attention.everyone(_lookup.connected_result()["snapshot"])
     if wanted:
         return [_lookup.session(running, wanted)]
     if duration:
-        alerts = line.by_limit([session for session in running if sessions.alerting(session)])
+        alerts = attention.by_limit(list(filter(attention.alerting, running)))
         found = alerts[0] if alerts else []
     else:
         found = [session for session in running if session["snoozed_until"]]

@@ -9,9 +9,9 @@ from urllib.parse import quote
 from ccstatus.jump import hints, panes, terminal, trip
 from ccstatus.jump.hints import CannotJump, remote_command
 from ccstatus.jump.trip import Stop
-from ccstatus.model import sessions
+from ccstatus.model import attention, sessions
 from ccstatus.model.schema import Session
-from ccstatus.store import seen_snoozed
+from ccstatus.store import marks
 from ccstatus.system import process, programs
 
 __all__ = ["CannotJump", "go_back", "go_to", "remote_command"]
@@ -31,9 +31,9 @@ def go_to(session: Session) -> str:
         raise CannotJump(f"cannot go to {name}: {error}") from None
     if stop:
         trip.record(run, session["key"], stop)
-    if sessions.needs_you({**session, "snoozed_until": None}):  # a visit counts during a snooze, too
+    if attention.has_unseen_news(session):
         with contextlib.suppress(OSError):  # a read-only home does not undo the jump
-            seen_snoozed.see(session)
+            marks.see(session)
     return advice and f"{name} {advice}"
 
 
@@ -46,6 +46,10 @@ def go_back() -> None:
 
 
 def _go(session: Session) -> Outcome:
+    if session["need"] == "died":
+        place = None if session["host"] else panes.named_by(session)
+        stop = _show_pane(place)[0] if place else None
+        return stop, f"{sessions.DIED}. {hints.how_to_resume(session)}".rstrip()
     if session["host"]:
         return None, f"is on another machine. Run: {hints.remote_jump(session)}"
     if session["desktop_id"]:
@@ -55,11 +59,10 @@ def _go(session: Session) -> Outcome:
         return None, f"runs in the background. Run: {hints.ATTACH_COMMAND} {hints.checked(session['job_id'])}"
     if session["state"] == "unknown" and not (session["pane"] or session["transcript"]):
         raise CannotJump("its process may be in a container or on another machine")
-    resume = hints.RESUME_COMMANDS.get(session["agent"])
-    if resume and panes.is_daemon(session["pid"]):  # its ancestors say nothing about the terminal
+    if session["agent"] == "codex" and panes.is_daemon(session["pid"]):  # its ancestors are no terminal's
         if place := panes.named_by(session):
             return _show_pane(place)
-        return None, f"is in a terminal that could not be found. Run: {resume} {hints.checked(session['id'])}"
+        return None, f"is in a terminal that could not be found. Run: {hints.resume_command(session)}"
     return _go_to_process(session)
 
 

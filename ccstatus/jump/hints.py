@@ -5,13 +5,15 @@ Commands hold checked ids, never names.
 
 import re
 import shlex
+from pathlib import PurePath
 
 from ccstatus.config import reader
 from ccstatus.model.schema import Session, Settings
 from ccstatus.sources.remotes.host_file import MORE_PATH
 
-# For agents whose daemon serves several terminals: how to open a session in a new one.
-RESUME_COMMANDS = {"codex": "codex resume"}
+_RESUME_COMMANDS = {"claude": "claude --resume", "codex": "codex resume", "opencode": "opencode --session"}
+# For each agent, the variable that names its profile, the usual one, and how far below a transcript lies.
+_PROFILES = {"claude": ("CLAUDE_CONFIG_DIR", ".claude", 2), "codex": ("CODEX_HOME", ".codex", 4)}
 ATTACH_COMMAND = "claude attach"
 _ID = re.compile(r"\w[\w.:-]*", re.ASCII)
 _FLAG = re.compile(r"--?[a-z]+")
@@ -26,6 +28,24 @@ def checked(id: str) -> str:
     if not _ID.fullmatch(id):
         raise CannotJump("its id has characters that do not belong in a command")
     return id
+
+
+def resume_command(session: Session) -> str:
+    """The command that opens a session of a known agent again, in its profile. Raises CannotJump."""
+    command = f"{_RESUME_COMMANDS[session['agent']]} {checked(session['id'])}"
+    variable, usual, depth = _PROFILES.get(session["agent"], ("", "", 0))
+    folders = PurePath(session["transcript"] or "").parents
+    if variable and len(folders) > depth and folders[depth].name != usual:
+        return f"{variable}={shlex.quote(str(folders[depth]))} {command}"
+    return command
+
+
+def how_to_resume(session: Session) -> str:
+    """A sentence with the command that resumes a session that died, or nothing if none is known."""
+    if session["agent"] not in _RESUME_COMMANDS or not _ID.fullmatch(session["id"]):
+        return ""
+    where = f" on {session['host']}" if session["host"] else ""
+    return f"To resume{where}: cd {shlex.quote(session['cwd'] or '.')} && {resume_command(session)}"
 
 
 def remote_jump(session: Session) -> str:

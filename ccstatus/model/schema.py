@@ -55,6 +55,8 @@ class Session(TypedDict):
     state: SessionState
     since: int
     need: Need | None  # why it needs the person
+    aged: bool  # its news is old and no visit can be told, so the line counts it without its name
+    may_be_blocked: bool  # it says that it waits, from where we cannot see whether it lives
     held_up: HeldUp | None  # why it does not move
     held_up_since: int | None
     unseen: bool

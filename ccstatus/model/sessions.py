@@ -1,4 +1,4 @@
-"""Sessions and tasks as plain data: making them, tidying them, and ranking them."""
+"""Sessions and tasks as plain data: making them, tidying them, and naming them."""
 
 import os
 
@@ -20,6 +20,7 @@ _PATH_FIELDS = ("cwd", "output", "transcript", "socket")
 RESET_GRACE_MS = 5 * 60_000  # a client goes on by itself a minute or two after its limit resets
 WAKE_UP_GRACE_MS = 2 * 60_000  # a scheduled turn can begin this late
 USAGE_LIMIT = "usage limit"
+DIED = "died mid-turn"
 GENERAL_ERRORS = (
     USAGE_LIMIT,
     "throttled",
@@ -58,6 +59,8 @@ def new_session(
         "state": state,
         "since": since,
         "need": None,
+        "aged": False,
+        "may_be_blocked": False,
         "held_up": None,
         "held_up_since": None,
         "unseen": False,
@@ -98,6 +101,11 @@ def ended(task: Task, status: str, at: int) -> EndedTask:
     return {**task, "status": status, "ended_at": at, "unseen": status == "failed"}
 
 
+def died(session: Session) -> Session:
+    """The session as one whose process ended in mid-turn, at its `since`."""
+    return {**session, "state": "error", "need": "died", "error": DIED}
+
+
 def tidy(raw: Session, hide_labels: bool) -> Session:
     """A copy that keeps the snapshot's promises: clean text, a name, and waits only when blocked."""
     session: Session = _cleaned(raw, "")  # type: ignore[assignment]
@@ -108,7 +116,11 @@ def tidy(raw: Session, hide_labels: bool) -> Session:
         session["unseen"] = False
         session["reply"] = None
         session["asks"] = None
+    if session["asks"] and session["unseen"] and not session["asked_at"]:
+        session["question"] = session["reply"]
+        session["asked_at"] = session["since"]
     if session["state"] != "blocked":
+        session["may_be_blocked"] |= session["state"] == "unknown" and bool(session["waits"])
         session["waits"] = []
     elif not session["waits"]:
         session["waits"] = [{"kind": "other", "label": "", "since": session["since"]}]
@@ -124,6 +136,7 @@ def tidy(raw: Session, hide_labels: bool) -> Session:
     if hide_labels:
         session["title"] = None
         session["reply"] = None
+        session["question"] = None
         if not _is_general(session["error"] or ""):
             session["error"] = None
     session["tasks"].sort(key=lambda task: (task["started_at"], task["id"]))
@@ -132,7 +145,7 @@ def tidy(raw: Session, hide_labels: bool) -> Session:
 
 def _is_general(error: str) -> bool:
     """Whether an error is in our own words, such as `API error 500`, and not in an agent's."""
-    return error in GENERAL_ERRORS or error.rstrip(" 0123456789") == "API error"
+    return error in (*GENERAL_ERRORS, DIED) or error.rstrip(" 0123456789") == "API error"
 
 
 def _cleaned(value: object, field: str) -> object:
@@ -146,31 +159,6 @@ def _cleaned(value: object, field: str) -> object:
     return value
 
 
-def alerting(session: Session) -> bool:
-    """Whether it is blocked, or has an error that was not seen, and is not snoozed."""
-    return _has_alert(session) and not session["snoozed_until"]
-
-
-def quieted(session: Session) -> bool:
-    """Whether it would be alerting, but for a snooze."""
-    return _has_alert(session) and bool(session["snoozed_until"])
-
-
-def _has_alert(session: Session) -> bool:
-    return session["state"] == "blocked" or (session["state"] == "error" and not session["error_seen"])
-
-
-def needs_you(session: Session) -> bool:
-    """Whether it is alerting, or has a finished turn or a failed task that was not seen."""
-    has_news = _has_alert(session) or session["unseen"] or bool(failed_tasks(session))
-    return has_news and not session["snoozed_until"]
-
-
-def is_asking(session: Session) -> bool:
-    """Whether its turn ended in a question that was not seen."""
-    return session["unseen"] and bool(session["asks"])
-
-
 def failed_tasks(session: Session) -> list[EndedTask]:
     """The tasks that failed since the person last looked."""
     return [task for task in session["ended_tasks"] if task["unseen"]]
@@ -180,18 +168,6 @@ def limit_has_reset(session: Session, now: int) -> bool:
     """Whether it is still stopped well after its usage limit has reset."""
     resets_at = session["resets_at"]
     return session["state"] == "error" and resets_at is not None and now >= resets_at + RESET_GRACE_MS
-
-
-def need(session: Session) -> tuple[int, bool, bool, int, str]:
-    """Sorts the longest blocked first, then failed, asking, done, working and the rest."""
-    order = ("blocked", "error", "done", "working", "idle", "unknown")
-    rank = order.index(display_state(session))
-    return rank, session["error_seen"], not is_asking(session), session["since"], session["key"]
-
-
-def display_state(session: Session) -> str:
-    """The state as people see it, where a finished turn that nobody has looked at is `done`."""
-    return "done" if session["unseen"] else session["state"]
 
 
 def reason(session: Session) -> str:

@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 from ccstatus import config, probes
 from ccstatus.model import limits
 from ccstatus.model.cached import Cursor, Markers
-from ccstatus.model.schema import Json, Level, Problem
+from ccstatus.model.schema import Json, Leftover, Level, Problem
 from ccstatus.probes import Inputs, Stamp
 from ccstatus.reading import cursors, jsonl
 from ccstatus.system import process
@@ -38,6 +38,7 @@ class Scan:
         self.cut_off: set[str] = set()  # keys of sessions whose process is gone, though a turn is open
         self.pane_claims: dict[str, int] = {}  # by session key: the process that must run in its pane
         self.by_sdk: set[str] = set()  # keys of sessions that a program has started
+        self.leftovers: list[Leftover] = []  # of other machines
         self._earlier_memos = memos
         self._earlier_cursors = earlier_cursors
         self._spent = 0

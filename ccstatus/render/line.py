@@ -1,13 +1,14 @@
 """The line as spans of plain text, fitted to its width. Each bar then escapes and colours them.
 
 It has an entry for each session that needs the person, then the counts. Sessions that are stopped by
-one usage limit share an entry.
+one usage limit share an entry. News that was seen, is old or is snoozed is only counted.
 """
 
 from collections.abc import Iterator
+from typing import get_args
 
-from ccstatus.model import sessions, text
-from ccstatus.model.schema import Session
+from ccstatus.model import attention, sessions, text
+from ccstatus.model.schema import HeldUp, Session
 from ccstatus.model.text import Span
 from ccstatus.render import theme, words
 from ccstatus.render.view import View
@@ -15,7 +16,7 @@ from ccstatus.render.view import View
 Count = tuple[str, dict[str, str]]  # a role, and its number in each wording: detail, words and icons
 
 DEFAULT_WIDTH = 120
-_LONGEST_LABEL = 60  # cells, as are the next four
+_LONGEST_LABEL = 60  # cells, as are the next four; a prompt that leads the line takes all that it needs
 _LONGEST_LATER_LABEL = 40
 _ERROR_LABEL = 24  # holds any of our own, such as `limit until Jan 13 18:00`
 _TELLING_NAME = 10
@@ -52,12 +53,6 @@ def fit(
     return text.shorten_spans(line, room, "")
 
 
-def needing_you(found: list[Session]) -> list[Session]:
-    """Those who need you, in the line's order: the alerts first, and those under one limit together."""
-    needy = sorted(filter(sessions.needs_you, found), key=lambda s: not (sessions.alerting(s) or s["unseen"]))
-    return [session for group in by_limit(needy) for session in group]
-
-
 def alert(view: View, alerts: list[Session]) -> Span:
     """The first alert by itself, such as `⚠ shop: approve Bash: deploy staging 4m +1`."""
     first = alerts[0]
@@ -82,17 +77,30 @@ def _count(view: View, role: str, number: int, in_words: str = "", in_detail: st
 def _counts(view: View) -> list[Count]:
     """The counts of what does not need you. A narrow line loses the last ones first."""
     number = view.numbers()
-    resets = {session["resets_at"] or 0 for session in view.sessions if words.state(session) == "stopped"}
+    resets = {s["resets_at"] or 0 for s in view.sessions if attention.activity(s) == "stopped"}
     stopped = f"{number['stopped']} stopped"
     if len(resets) == 1 and max(resets) > view.now:
         stopped += f" until {words.clock(max(resets), view.now)}"
     return [
+        *_count(view, "unknown", number["unknown"], f"{number['unknown']} may be blocked"),
         *_count(view, "snoozed", number["snoozed"]),
+        *(count for why in get_args(HeldUp) for count in _held_up(view, why)),
         *_count(view, "working", number["working"]),
         *_count(view, "stopped", number["stopped"], in_detail=stopped),
         *_count(view, "idle", number["idle"] if view.settings["show_idle"] else 0),
         *_count(view, "tasks", number["tasks"], words.plural(number["tasks"], "task"), view.task_kinds()),
+        *_count(view, "leftovers", number["leftovers"], f"{number['leftovers']} left running"),
     ]
+
+
+def _held_up(view: View, why: HeldUp) -> list[Count]:
+    """Such as `shop retrying 4m`. Several are only counted, as are those that the person has suspended."""
+    found = [session for session in view.sessions if attention.activity(session) == why]
+    if len(found) != 1 or why == "suspended":
+        return _count(view, why, len(found))
+    since = found[0]["held_up_since"]
+    named = words.joined(view.name(found[0], _FULL.name), why, view.age(since) if since else "")
+    return _count(view, why, 1, in_detail=named)
 
 
 class _Fitter:
@@ -102,19 +110,22 @@ class _Fitter:
         self, view: View, found: list[Session], counts: list[Count], room: int, is_whole: bool
     ) -> None:
         self.view = view
-        self.needy = needing_you(found)
-        snoozed_news = [session for session in found if session["unseen"] and session["snoozed_until"]]
-        self.states = [words.state(session) for session in (*self.needy, *snoozed_news)]
-        self.failed_tasks = sum(len(sessions.failed_tasks(session)) for session in self.needy)
+        self.found = found
+        self.needy = [
+            s for s in found if attention.needs_you(s) and s["need"] != "unanswered" and not s["aged"]
+        ]
         self.counts = counts
         self.room = room
         self.is_whole = is_whole
 
     def from_long_to_short(self) -> Iterator[list[Span]]:
-        """Words go first, then names turn into counts, then the counts go. The first alert goes last."""
-        first_state = words.state(self.needy[0]) if self.needy else ""
-        alerts = 1 if first_state in ("blocked", "error") else 0
-        labels = 1 if alerts or first_state == "asking" else 0  # worth more than the wording of the counts
+        """Words go first, then names turn into counts, then the counts go. The first alert goes last.
+
+        A prompt's own words are cut only once all news has turned into counts.
+        """
+        first_need = self.needy[0]["need"] if self.needy else None
+        alerts = 1 if first_need in attention.ALERTS else 0
+        labels = 1 if alerts or first_need == "asks" else 0  # worth more than the wording of the counts
         everyone = len(self.needy)
         nameable = self._most_names()
 
@@ -151,49 +162,59 @@ class _Fitter:
     def _line(self, layout: _Layout, named: int, labelled: int) -> list[Span]:
         """The line with so many sessions named, and so many entries labelled."""
         view = self.view
-        leaders = [group[0] for group in by_limit(self.needy[:named])][:labelled]
+        leaders = [group[0] for group in attention.by_limit(self.needy[:named])][:labelled]
         briefs = (
             text.without_folders(words.brief_status(s, view.now), view.icons["ellipsis"]) for s in leaders
         )
         cells = [min(_LONGEST_LATER_LABEL, text.width(brief)) for brief in briefs]
-        if leaders and words.state(leaders[0]) in ("blocked", "error", "asking"):
+        if leaders and leaders[0]["need"] in (*attention.ALERTS, "asks"):
             # The first label takes the room that the rest leaves.
             first = leaders[0]
-            needed = (words.status if layout is _FULL else words.brief_status)(first, view.now)
-            least = max(layout.label, _ERROR_LABEL) if first["state"] == "error" else layout.label
-            cells[0] = min(least, text.width(needed))
+            needed = text.width((words.status if layout is _FULL else words.brief_status)(first, view.now))
+            least, most = layout.label, _LONGEST_LABEL
+            if first["state"] == "error":
+                least = max(least, _ERROR_LABEL)
+            elif first["need"] == "blocked":
+                most = self.room
+                if not attention.alerting(self.needy[named - 1]):  # there is news to turn into a count first
+                    least = needed
+            cells[0] = min(least, needed)
             shown = words.fitted_status(first, view.now, cells[0], view.icons["ellipsis"])
             spare = self.room - text.spans_width(self._joined(layout, *self._parts(layout, named, cells)))
             if spare > 0:
-                cells[0] = min(_LONGEST_LABEL, text.width(shown) + spare)
+                cells[0] = min(most, text.width(shown) + spare)
         return self._joined(layout, *self._parts(layout, named, cells))
 
     def _parts(self, layout: _Layout, named: int, label_cells: list[int]) -> tuple[list[Span], list[Span]]:
         """The entries of the first sessions who need you, and all that follows them."""
         view = self.view
-        states = self.states[named:]
-        failed = self.failed_tasks
-        groups = by_limit(self.needy[:named])
+        keys = {session["key"] for session in self.needy[:named]}
+        unnamed = [session for session in self.found if session["key"] not in keys]
+        failed = sum(len(sessions.failed_tasks(session)) for session in self.found)
+        groups = attention.by_limit(self.needy[:named])
         entries = []
         for index, group in enumerate(groups):
             first = group[0]
             cells = label_cells[index] if index < len(label_cells) else 0
-            has_note = layout is not _TIGHT and bool(label_cells or index or not sessions.alerting(first))
-            if has_note and not cells and words.state(first) == "error":
+            has_note = layout is not _TIGHT and bool(label_cells or index or not attention.alerting(first))
+            if has_note and not cells and first["state"] == "error":
                 cells = min(_ERROR_LABEL, text.width(words.brief_status(first, view.now)))
             label = words.fitted_status(first, view.now, cells, view.icons["ellipsis"]) if cells else ""
-            if has_note and not sessions.alerting(first) and (own := len(sessions.failed_tasks(first))):
-                label = words.joined(words.failures(own), label if sessions.is_asking(first) else "", by=", ")
+            if first["need"] == "task_failed":
+                own = len(sessions.failed_tasks(first))
+                label = words.failures(own) if has_note else ""
                 failed -= own
-            more = states.count("blocked") + states.count("error") if group is groups[-1] else 0
+            more = sum(map(attention.alerting, unnamed)) if group is groups[-1] else 0
             tail = words.joined("" if index else _age(view, first), _more(more))
             names = ", ".join(view.name(session, layout.name) for session in group)
             entries.append(_entry(view, first, names, label, tail))
 
+        needs = [session["need"] for session in unnamed]
         counts = [
-            *_count(view, "asking", states.count("asking")),
-            *_count(view, "done", states.count("done")),
+            *_count(view, "asking", needs.count("asks")),
             *_count(view, "failed", failed, words.failures(failed)),
+            *_count(view, "done", needs.count("done")),
+            *_count(view, "unanswered", needs.count("unanswered")),
             *self.counts,
         ]
         rest = [(wordings[layout.wording], role) for role, wordings in counts]
@@ -219,26 +240,17 @@ class _Fitter:
     def _alert_alone(self) -> Iterator[list[Span]]:
         view = self.view
         first = self.needy[0]
-        others = sum(map(sessions.alerting, self.needy)) - 1
+        others = sum(map(attention.alerting, self.needy)) - 1
         with_age = words.joined(_age(view, first), _more(others))
         for tail, least in ((with_age, _TELLING_NAME), (_more(others), _TELLING_NAME), ("", _SHORTEST_NAME)):
             taken = text.spans_width([_entry(view, first, "", "", tail)]) + len(" ")
             yield [_entry(view, first, view.name(first, max(least, self.room - taken)), "", tail)]
         yield [_entry(view, first, "", "", "")]
-        yield [(view.icons[first["state"]], first["state"])]
-
-
-def by_limit(needy: list[Session]) -> list[list[Session]]:
-    """The sessions of each entry: one, or all that one usage limit has stopped."""
-    groups: dict[object, list[Session]] = {}
-    for index, session in enumerate(needy):
-        is_limit = words.state(session) == "error" and session["resets_at"]
-        groups.setdefault((session["agent"], session["resets_at"]) if is_limit else index, []).append(session)
-    return list(groups.values())
+        yield [(view.icons[attention.role(first)], attention.role(first))]
 
 
 def _entry(view: View, session: Session, names: str, label: str, tail: str) -> Span:
-    role = words.state(session) if sessions.alerting(session) or session["unseen"] else "tasks"
+    role = "failed" if session["need"] == "task_failed" else attention.role(session)
     return _badge(view, role, words.joined(view.icons[role], words.joined(names, label, by=": "), tail))
 
 
@@ -249,11 +261,9 @@ def _badge(view: View, role: str, content: str) -> Span:
 
 def _age(view: View, session: Session) -> str:
     """How long a session has needed you. Under a limit, that begins when it resets."""
-    if not sessions.alerting(session) and not session["unseen"]:
-        return view.age(max(task["ended_at"] for task in sessions.failed_tasks(session)))
     if session["state"] == "error" and session["resets_at"]:
         return view.age(session["resets_at"]) if sessions.limit_has_reset(session, view.now) else ""
-    return view.age(session["since"])
+    return view.age(attention.need_since(session))
 
 
 def _more(alerts: int) -> str:

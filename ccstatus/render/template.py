@@ -1,6 +1,6 @@
 """`--template`: text with `{fields}`, where a `[group]` vanishes if a field in it is empty."""
 
-from ccstatus.model import sessions, text
+from ccstatus.model import attention, sessions, text
 from ccstatus.model.text import Span
 from ccstatus.render import line, words
 from ccstatus.render.view import View
@@ -13,6 +13,7 @@ FIELDS = (
     *("who", "short_name", "title", "branch", "window", "reply", "asks", "resets_at", "wakes_at"),
     *("blocked", "error", "stopped", "snoozed", "working", "asking", "done", "idle"),
     *("sessions", "tasks", "failed", "kinds"),
+    *("unanswered", "died", "held_up", "leftovers"),
 )
 
 
@@ -89,14 +90,17 @@ def _values(view: View) -> dict[str, Span]:
     """Every field but `who`, which depends on the room that these leave."""
     values = dict.fromkeys(FIELDS, ("", ""))
     values |= {role: (str(number or ""), role) for role, number in view.numbers().items()}
-    values["sessions"] = str(sum(session["state"] != "unknown" for session in view.sessions) or ""), ""
+    values["sessions"] = (
+        str(view.snapshot["counts"]["sessions"] - view.snapshot["counts"]["unknown"] or ""),
+        "",
+    )
     values["kinds"] = view.task_kinds(), "tasks"
     if resets := [session["resets_at"] for session in view.sessions if session["resets_at"]]:
         values["resets_at"] = words.clock(resets[0], view.now), ""
     if wake_ups := [at for session in view.sessions if (at := session["wakes_at"]) and at > view.now]:
         values["wakes_at"] = words.clock(min(wake_ups), view.now), ""
 
-    needy = line.needing_you(view.sessions)
+    needy = attention.needy(view.snapshot)
     if not needy:
         return values
     first = needy[0]
@@ -108,9 +112,9 @@ def _values(view: View) -> dict[str, Span]:
         "reply": first["reply"],
         "asks": view.icons["asking"] if first["asks"] else None,
     }
-    if alerts := list(filter(sessions.alerting, needy)):
+    if alerts := list(filter(attention.alerting, needy)):
         values["alert"] = line.alert(view, alerts)
         about["name"] = sessions.full_name(first)
         about["label"] = sessions.reason(first)
         about["age"] = view.age(first["since"])
-    return values | {name: (value or "", words.state(first)) for name, value in about.items()}
+    return values | {name: (value or "", attention.role(first)) for name, value in about.items()}

@@ -1,4 +1,4 @@
-"""Icons and colours, by role. A role is a session's state in words, `tasks`, `snoozed` or `problem`."""
+"""Icons and colours, by role. A role is a session's `attention.role`, or what a count counts."""
 
 from ccstatus.model.schema import Settings
 
@@ -6,8 +6,14 @@ Style = tuple[str, str]  # text colour and background, each `#rrggbb` or empty f
 
 _DEFAULT_ICONS = {
     "blocked": "⚠",
+    "died": "✗",
     "error": "✗",
     "asking": "?",
+    "unanswered": "✎",
+    "suspended": "‖",
+    "retrying": "↻",
+    "silent": "◔",
+    "leftovers": "&",
     "stopped": "■",
     "working": "▶",
     "done": "✓",
@@ -25,7 +31,13 @@ ICONS = {
     "ascii": {
         **_DEFAULT_ICONS,
         "blocked": "!!",
+        "died": "x",
         "error": "x",
+        "unanswered": "q",
+        "suspended": "s",
+        "retrying": "r",
+        "silent": "-",
+        "leftovers": "l",
         "stopped": "=",
         "unknown": "~",
         "working": ">",
@@ -39,7 +51,13 @@ ICONS = {
     "nerd": {
         **_DEFAULT_ICONS,
         "blocked": "\uf071",
+        "died": "\uf057",
         "error": "\uf057",
+        "unanswered": "\uf040",
+        "suspended": "\uf04c",
+        "retrying": "\uf01e",
+        "silent": "\uf017",
+        "leftovers": "\uf127",
         "working": "\uf04b",
         "done": "\uf00c",
         "idle": "\uf10c",
@@ -53,11 +71,16 @@ ICONS = {
 }
 
 # An alert brings its own background, so it reads on any theme. The rest takes the bar's colours.
-BADGES = {"blocked": "#ffaf00", "error": "#d70000"}
+BADGES = {"blocked": "#ffaf00", "error": "#d70000", "died": "#d70000"}
+_COLORED_AS = {"asking": "done", "died": "error"}
+
+
+def chosen_color(role: str, settings: Settings) -> str:
+    return settings["colors"].get(_COLORED_AS.get(role, role), "")
 
 
 def style(role: str, settings: Settings) -> Style:
-    color = settings["colors"].get("done" if role == "asking" else role, "")
+    color = chosen_color(role, settings)
     if role not in BADGES:
         return color, ""
     background = color or BADGES[role]

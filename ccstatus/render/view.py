@@ -1,10 +1,10 @@
 """What is drawn: a snapshot at one moment, with its names, ages and counts in words."""
 
-from ccstatus.model import sessions, text
+from ccstatus.model import attention, sessions, text
 from ccstatus.model.schema import Options, Session, Settings, Snapshot
 from ccstatus.render import theme, words
 
-_STATES = ("blocked", "error", "stopped", "snoozed", "asking", "done", "working", "idle")
+_ACTIVITIES = ("blocked", "died", "error", "stopped", "snoozed", "working", "idle")
 
 
 class View:
@@ -12,7 +12,7 @@ class View:
 
     def __init__(self, snapshot: Snapshot, settings: Settings, options: Options, now: int) -> None:
         self.snapshot = snapshot
-        self.sessions = snapshot["sessions"]
+        self.sessions = attention.everyone(snapshot)
         self.settings = settings
         self.options = options
         self.now = now
@@ -38,15 +38,21 @@ class View:
         return self._short_names[name, cells]
 
     def numbers(self) -> dict[str, int]:
-        """How many sessions are in each state, and how many tasks run or failed. `done` includes `asking`."""
-        states = ["snoozed" if sessions.quieted(s) else words.state(s) for s in self.sessions]
-        numbers = {state: states.count(state) for state in _STATES}
-        numbers["done"] += numbers["asking"]
-        numbers["tasks"] = self.snapshot["counts"]["tasks"]
-        numbers["failed"] = sum(
-            len(sessions.failed_tasks(s)) for s in self.sessions if not s["snoozed_until"]
-        )
-        return numbers
+        """The counts, by their names in templates. `done` includes the finished turns that ask."""
+        found = self.sessions
+        activities = ["snoozed" if attention.quieted(s) else attention.activity(s) for s in found]
+        needs = [session["need"] for session in found]
+        return {activity: activities.count(activity) for activity in _ACTIVITIES} | {
+            "idle": sum(attention.activity(s) == "idle" and not s["unseen"] for s in found),
+            "done": self.snapshot["counts"]["unseen"],
+            "asking": needs.count("asks"),
+            "unanswered": needs.count("unanswered"),
+            "failed": sum(len(sessions.failed_tasks(session)) for session in found),
+            "held_up": sum(attention.activity(s) == s["held_up"] for s in found),
+            "unknown": sum(session["may_be_blocked"] for session in found),
+            "tasks": self.snapshot["counts"]["tasks"],
+            "leftovers": len(self.snapshot["leftovers"]),
+        }
 
     def task_kinds(self) -> str:
         return words.task_counts([task for session in self.sessions for task in session["tasks"]])

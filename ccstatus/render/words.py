@@ -1,8 +1,9 @@
 """The wording of everything that shows sessions: the line, the tooltip, the lists and the alerts."""
 
+import re
 import time
 
-from ccstatus.model import sessions, text
+from ccstatus.model import attention, sessions, text
 from ccstatus.model.schema import Session, Task
 
 MINUTE_MS = 60_000
@@ -11,6 +12,7 @@ DAY_MS = 24 * 60 * MINUTE_MS
 # How a time of day is written, by how far ahead it is at least.
 _CLOCK_FORMATS = ((6 * DAY_MS, "%b %d %H:%M"), (DAY_MS, "%a %H:%M"))
 _SHELL_TOOLS = ("bash", "shell", "command", "powershell")
+_PLAIN_CD = r"""cd +(?:[\w/.~@+,=-]|\\ |'[\w/.~@+,= -]*'|"[\w/.~@+,= -]*")+ *(?:&&|;)"""
 _ADVICE = {
     sessions.USAGE_LIMIT: "wait for it to reset",
     "throttled": "try again",
@@ -19,7 +21,6 @@ _ADVICE = {
     "no credit": "add credit",
     "prompt too long": "run /compact",
     "reply too long": "ask for less at once",
-    "API error": "try again",
 }
 
 
@@ -78,29 +79,39 @@ def agent(session: Session) -> str:
 
 
 def state(session: Session) -> str:
-    """A session's state in one word, which is also its icon's name.
+    """A session's role, in words that need no icon."""
+    role = attention.role(session)
+    return "task failed" if role == "failed" else role
 
-    Beyond the states of the JSON, there are `asking`, `done`, and `stopped` for an error that was seen.
-    """
-    if sessions.is_asking(session):
-        return "asking"
-    if session["state"] == "error" and session["error_seen"]:
-        return "stopped"
-    return sessions.display_state(session)
+
+def state_since(session: Session) -> int:
+    """Since when its `state` has held."""
+    role = attention.role(session)
+    if role == session["held_up"]:
+        return session["held_up_since"] or session["since"]
+    return session["since"] if role == attention.activity(session) else attention.need_since(session)
 
 
 def status(session: Session, now: int) -> str:
-    """What a session wants or last said: its prompt, its error and what to do, or the end of its reply."""
+    """What a session wants or last said: its prompt, its error and what to do, its question or its reply."""
     if session["waits"]:
         return within_folder(sessions.reason(session), session)
+    if session["may_be_blocked"]:
+        return "says that it waits, but its process cannot be seen from here"
     if session["state"] != "error":
-        return session["reply"] or ""
+        return _question(session) or session["reply"] or ""
     if sessions.limit_has_reset(session, now):
         return "limit has reset, tell it to go on"
     if session["resets_at"]:
         return brief_status(session, now)
     error = sessions.reason(session)
-    return joined(error, _ADVICE.get(error.rstrip(" 0123456789"), ""), by=", ")
+    is_server_fault = error.rstrip("0123456789") == "API error " and error.startswith("API error 5")
+    return joined(error, "try again" if is_server_fault else _ADVICE.get(error, ""), by=", ")
+
+
+def _question(session: Session) -> str:
+    """The question that is owed, unless a later turn has newer news."""
+    return "" if session["need"] == "done" else (session["question"] or "")
 
 
 def brief_status(session: Session, now: int) -> str:
@@ -110,7 +121,8 @@ def brief_status(session: Session, now: int) -> str:
         return to_the_point(label) if label.startswith("approve ") else label
     if session["state"] != "error":
         reply = session["reply"] or ""
-        return reply if session["asks"] else reply.rpartition(". ")[2]  # a question comes first in its reply
+        # A question comes first in its reply.
+        return _question(session) or (reply if session["asks"] else reply.rpartition(". ")[2])
     if sessions.limit_has_reset(session, now):
         return "limit has reset"
     if resets_at := session["resets_at"]:
@@ -119,17 +131,11 @@ def brief_status(session: Session, now: int) -> str:
 
 
 def fitted_status(session: Session, now: int, cells: int, ellipsis: str = "…") -> str:
-    """As much of the `status` as fits. A call's description takes the place of a command that does not."""
+    """As much of the `status` as fits. A command is cut, and never replaced by the model's account of it."""
     whole = status(session, now)
     if text.width(whole) <= cells:
         return whole
-    brief = brief_status(session, now)
-    description = session["waits"][0].get("description") if session["waits"] else None
-    if description and text.width(text.without_folders(brief, ellipsis)) > cells:
-        shows_half_of_command = text.width(brief) <= 2 * cells
-        if text.width(description) <= cells or not shows_half_of_command:
-            brief = description
-    return text.shorten_label(brief, cells, ellipsis)
+    return text.shorten_label(brief_status(session, now).replace("…", ellipsis), cells, ellipsis)
 
 
 def within_folder(label: str, session: Session) -> str:
@@ -141,23 +147,22 @@ def within_folder(label: str, session: Session) -> str:
 
 
 def to_the_point(label: str) -> str:
-    """The label of a wait or a call without `approve`, the name of a shell tool or a leading `cd DIR &&`."""
+    """A call's label without `approve` or a shell tool's name, and with `…` for a leading `cd DIR &&`."""
     action, colon, subject = label.removeprefix("approve ").partition(": ")
     if not colon:
         return label
     if action.lower() not in _SHELL_TOOLS:
         return f"{action}: {subject}"
-    while rest := _after_cd(subject):
-        subject = rest
-    return subject
+    command = subject
+    while rest := _after_cd(command):
+        command = rest
+    return command if command == subject else f"… {command}"
 
 
 def _after_cd(command: str) -> str:
     """What follows a leading `cd DIR &&` or `cd DIR;`. Empty if there is none, or if it does more."""
-    first, _, rest = min(command.partition("&&"), command.partition(";"), key=lambda parts: len(parts[0]))
-    is_inside_quotes = first.count('"') % 2 or first.count("'") % 2
-    does_more = any(character in first for character in "|&`(<>")
-    return rest.strip() if first.startswith("cd ") and not is_inside_quotes and not does_more else ""
+    found = re.match(_PLAIN_CD, command) if command.startswith("cd ") else None
+    return command[found.end() :].strip() if found else ""
 
 
 def context(session: Session, now: int) -> list[str]:

@@ -33,6 +33,9 @@ class Fields:
         self._given = given
         self._place = place
 
+    def with_defaults(self, **defaults: object) -> "Fields":
+        return Fields(defaults | self._given, self._place)
+
     def has(self, key: str) -> bool:
         return self._given.get(key) is not None
 

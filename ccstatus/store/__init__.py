@@ -11,16 +11,22 @@ from ccstatus.reading import jsonl
 from ccstatus.reading.scan import FOREVER, Scan
 from ccstatus.system import files
 
-VERSION = 1
+# The version of each shape that has changed, by its folder. `migrations` opens the earlier ones.
+VERSIONS = {"marks": 3, "remotes": 3}
 
 
 def path(name: str) -> str:
     return f"{paths.state_directory()}/{name}.json"
 
 
+def version(name: str) -> int:
+    """The version in which we write an entry, or those of a folder."""
+    return VERSIONS.get(name.partition("/")[0], 1)
+
+
 def put(name: str, entry: Json) -> None:
     """Replaces an entry. Raises OSError."""
-    files.replace(path(name), jsonl.encode({"version": VERSION, **entry}))
+    files.replace(path(name), jsonl.encode({**entry, "version": version(name)}))
 
 
 def get(name: str) -> Json:
@@ -33,8 +39,8 @@ def remove(name: str) -> None:
 
 
 def owner(session: Session) -> Json | None:
-    """The `owner` for an entry about a session. None if its pid means nothing on this machine."""
-    if session["host"] or session["state"] == "unknown":
+    """The `owner` for an entry about a session. None if it has no process on this machine."""
+    if session["host"] or session["state"] == "unknown" or session["need"] == "died":
         return None
     return {"machine": probes.machine(), "pid": session["pid"]}
 
@@ -49,12 +55,17 @@ def names(scan: Scan, folder: str) -> list[str]:
 
 
 def current(scan: Scan, folder: str) -> dict[str, Json]:
-    """A folder's entries by name. Removes those that have expired or lost their owner."""
+    """A folder's entries by name. Removes those that have expired or lost their owner.
+
+    Those of a later release are left alone, and left out.
+    """
     found = {}
     try:
         for name in names(scan, folder):
             entry = scan.parsed(path(name), jsonl.parse_file) or {}
             until = fields.number(entry, "until")
+            if fields.number(entry, "version") > version(folder):
+                continue
             if until > scan.now and not _has_lost_owner(scan, entry):
                 scan.expire_at(until)
                 found[name] = entry

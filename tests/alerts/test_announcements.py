@@ -14,7 +14,7 @@ from ccstatus.alerts.worker import Worker
 from ccstatus.model import sessions
 from ccstatus.reading.scan import FOREVER
 from ccstatus.render import words
-from ccstatus.store import seen_snoozed
+from ccstatus.store import marks
 from ccstatus.system import files, workers
 from tests.support import remotes
 from tests.support.alerts import blocked
@@ -131,9 +131,9 @@ def test_the_watcher_announces_when_the_delay_runs_out(sandbox, alerts):
 def test_a_snoozed_session_is_quiet_until_the_snooze_ends(sandbox, alerts):
     blocked(sandbox)
     (session,) = sandbox.snapshot()["sessions"]
-    seen_snoozed.snooze(session, probes.now_ms() + 600_000)
+    marks.snooze(session, probes.now_ms() + 600_000)
     assert alerts.decide() == NOTHING_TO_DO
-    seen_snoozed.snooze(session, 1)
+    marks.snooze(session, 1)
     alerts.settle()
     assert alerts.messages() == [BLOCKED]
 
@@ -251,7 +251,7 @@ def test_an_error_that_was_seen_is_not_announced(sandbox, alerts):
     shop.transcript.prompt()
     shop.transcript.api_error(500)
     assert alerts.decide()[0] == 1
-    seen_snoozed.see(sandbox.snapshot()["sessions"][0])
+    marks.see(sandbox.snapshot()["sessions"][0])
     assert alerts.decide() == NOTHING_TO_DO
 
 

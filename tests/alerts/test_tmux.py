@@ -11,7 +11,7 @@ import pytest
 from ccstatus import collect, probes
 from ccstatus.alerts import dispatch, records, worker
 from ccstatus.reading.scan import FOREVER
-from ccstatus.store import seen_snoozed
+from ccstatus.store import marks
 from ccstatus.system import workers
 from tests.support import awkward
 from tests.support.alerts import blocked
@@ -230,7 +230,7 @@ def test_a_shared_pane_shows_its_most_urgent_session_that_is_not_snoozed(sandbox
     sandbox.output(CCSTATUS, "report", stdin=json.dumps(report))
     alerts.settle()
     assert mark(pane) == "blocked"
-    seen_snoozed.snooze(sandbox.snapshot()["sessions"][0], probes.now_ms() + 600_000)
+    marks.snooze(sandbox.snapshot()["sessions"][0], probes.now_ms() + 600_000)
     alerts.settle()
     assert mark(pane) == "working"
 

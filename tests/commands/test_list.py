@@ -81,7 +81,7 @@ def test_silence_shows_after_a_few_minutes(sandbox):
     client = quiet_for_ten_minutes(sandbox)
     _, session, _, _, last_line = listed(sandbox)
     assert (session, last_line) == (
-        "▶ shop working 10m make test · silent for 10m",
+        "▶ shop working 10m … make test · silent for 10m",
         "> linking · silent for 6m",
     )
     client.transcript.age = 170
@@ -136,7 +136,7 @@ def test_a_failed_task_is_listed_with_its_last_line(sandbox, printed, shown):
 
 
 def test_with_no_session(sandbox):
-    assert listed(sandbox) == ["No agent session is running."]
+    assert listed(sandbox) == ["No agent session is running"]
 
 
 def test_all_adds_the_idle_ones_and_a_missing_transcript_is_said(sandbox):

@@ -24,6 +24,19 @@ def test_quiets_the_alert_on_the_line_and_then_the_next(sandbox):
     assert sandbox.line().startswith("⚠ shop")
 
 
+@pytest.mark.parametrize(
+    ("flags", "line"), [((), "⚠ shop: approve Bash: publish"), (("--for", "15m"), "1 snoozed")]
+)
+def test_a_plain_snooze_ends_with_the_answer(sandbox, flags, line):
+    client = sandbox.client("busy")
+    call = client.ask("Bash", {"command": "deploy"}, age=30)
+    sandbox.output(CCSTATUS, "snooze", *flags)
+    assert sandbox.line() == "1 snoozed"
+    client.transcript.result(call)
+    client.ask("Bash", {"command": "publish"})
+    assert sandbox.line() == line
+
+
 def test_quiets_all_that_share_a_limits_alert(sandbox):
     shop, blog = (sandbox.client(cwd=f"/home/dev/{name}").transcript for name in ("shop", "blog"))
     with mock.patch.object(time, "time", return_value=time.time()):  # one reset for both

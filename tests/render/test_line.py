@@ -1,6 +1,7 @@
 """What the line says, and how it gives way."""
 
 import itertools
+import json
 import re
 
 import pytest
@@ -8,9 +9,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from ccstatus.model import text
+from ccstatus.model.attention import Marks
 from ccstatus.render import theme, words
 from tests.render.examples import BROKEN, BUSY, DAY, RESET, SESSIONS, limited, without_colours
-from tests.support.snapshots import MINUTE, NOW, draw, failed_task, rendered, session
+from tests.support.snapshots import MINUTE, NOW, died, draw, failed_task, rendered, session
+
+SINCE = NOW - 4 * MINUTE
 
 
 def test_words_go_first_then_names_then_counts_and_the_alert_last():
@@ -45,9 +49,60 @@ def test_a_wide_line_says_what_each_wants():
     )
 
 
-def test_a_label_is_cut_before_a_name_is_lost():
-    found = [session("blocked", label="approve Bash: cd /srv/shop && deploy staging --force"), *DAY[2:3]]
-    assert draw(found, max_width=39) == "⚠ shop: deploy staging --f… 4m ✓ search"
+@pytest.mark.parametrize(
+    ("cells", "expected"),
+    [
+        (75, "⚠ shop: terraform apply -target=module.db 4m · ✓ documentation · ✓ search"),
+        (66, "⚠ shop: terraform apply -target=module.db 4m ✓ documentation ✓1"),
+        (48, "⚠ shop: terraform apply -target=module.db 4m ✓2"),
+        (40, "⚠ shop: terraform apply -target=m… 4m ✓2"),
+    ],
+)
+def test_a_prompt_is_cut_only_once_the_news_has_turned_into_counts(cells, expected):
+    prompt = session("blocked", label="approve Bash: terraform apply -target=module.db")
+    assert (
+        draw([prompt, session("done", "documentation"), session("done", "search")], max_width=cells)
+        == expected
+    )
+
+
+def test_a_long_prompt_takes_the_room_that_there_is():
+    assert draw([session("blocked", label="x" * 100)]) == f"⚠ shop: {'x' * 100} 4m"
+
+
+EVERYTHING = [
+    session("blocked", "login"),
+    died("api"),
+    session("done", "dotfiles", reply="Shall I?", asks=True),
+    session("done", "notes", reply="Shall I?", asks=True, marks=Marks(turn=SINCE, question=SINCE)),
+    session("working", "paused", held_up="suspended"),
+    session("working", "shop", held_up="retrying", held_up_since=NOW - 2 * MINUTE),
+    session("working", "blog"),
+]
+
+
+@pytest.mark.parametrize(
+    ("cells", "expected"),
+    [
+        (
+            160,
+            "⚠ login: approve Bash: deploy staging 4m · ✗ api: died mid-turn · ? dotfiles: Shall I?"
+            " · 1 unanswered · 1 suspended · shop retrying 2m · 1 working",
+        ),
+        (80, "⚠ login: deploy staging 4m · ✗ api: died mid-turn · ? dotfiles · ✎1 ‖1 ↻1 ▶1"),
+        (30, "⚠ login 4m +1 ?1 ✎1 ‖1 ↻1 ▶1"),
+    ],
+)
+def test_deaths_questions_and_stalls_together(cells, expected):
+    assert draw(EVERYTHING, max_width=cells) == expected
+
+
+def test_leftovers_are_counted():
+    left = [{"pid": pid, "command": "serve", "short_name": "shop", "host": None} for pid in (7, 8)]
+    assert draw([], leftovers=left) == "2 left running"
+    assert draw(EVERYTHING, leftovers=left, template="{unanswered} {died} {held_up} {leftovers}") == "1 1 2 2"
+    classes = json.loads(draw(EVERYTHING[1:], "waybar", leftovers=left))["class"]
+    assert classes == ["error", "done", "asking", "unanswered", "died", "held_up", "leftovers"]
 
 
 @pytest.mark.parametrize(
@@ -100,9 +155,13 @@ def test_sessions_under_one_limit_share_an_alert(cells, expected):
 @pytest.mark.parametrize(
     ("found", "cells", "expected"),
     [
-        ([session("done", ended_tasks=[failed_task()])], 120, "✓ shop: 1 task failed 4m"),
-        ([session("done", ended_tasks=[failed_task()])], 16, "✓ shop 4m ⚙✗1"),
-        ([session("working", ended_tasks=[failed_task()] * 2)], 120, "⚙ shop: 2 tasks failed 1m · 1 working"),
+        ([session("done", ended_tasks=[failed_task()])], 120, "⚙✗ shop: 1 task failed 1m"),
+        ([session("done", ended_tasks=[failed_task()])], 16, "⚙✗ shop 1m"),
+        (
+            [session("working", ended_tasks=[failed_task()] * 2)],
+            120,
+            "⚙✗ shop: 2 tasks failed 1m · 1 working",
+        ),
         ([session("blocked", label="x", ended_tasks=[failed_task()])], 120, "⚠ shop: x 4m · 1 task failed"),
         ([session("idle", ended_tasks=[failed_task() | {"unseen": False}])], 120, ""),
     ],
@@ -162,6 +221,15 @@ def test_a_count_is_never_cut():
         ([limited("blog", error_seen=True)], "1 stopped until 18:00"),
         ([limited("blog", NOW - 7 * MINUTE)], "✗ blog: limit has reset, tell it to go on 7m"),
         ([session("done")], "✓ shop 4m"),
+        ([session("done", minutes=31)], "✓ shop 31m"),
+        ([session("done", minutes=31, tells_visits=False)], "1 done"),
+        ([session("done", minutes=31, asks=True, tells_visits=False)], "1 asking"),
+        ([session("done", asks=True, kinds=["subagent"])], "? shop 4m · 1 agent"),
+        ([died()], "✗ api: died mid-turn 4m"),
+        ([session("working", held_up="silent", held_up_since=NOW - 12 * MINUTE)], "shop silent 12m"),
+        ([session("working", name, held_up="silent") for name in "ab"], "2 silent"),
+        ([session("blocked", label="x", held_up="suspended")], "⚠ shop: x 4m"),
+        ([session("unknown", waits=[{"kind": "other", "label": "", "since": NOW}])], "1 may be blocked"),
         ([session("done", asks=True)], "? shop 4m"),
         ([session("done", snoozed_until=NOW + 1)], "1 done"),
         ([session("idle", reply="Shall I?", asks=True, kinds=["subagent"], wakes_at=RESET)], "1 agent"),

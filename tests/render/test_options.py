@@ -23,7 +23,7 @@ def test_statusline_fits_the_columns_of_the_moment(sandbox):
         line = sandbox.line("--format", "statusline", *options, env={"COLUMNS": columns})
         return text.width(without_colours(line))
 
-    assert [cells(columns) for columns in (60, 40, "wide", 0)] == [56, 36, 70, 70]
+    assert [cells(columns) for columns in (60, 40, "wide", 0)] == [56, 36, 120, 120]
     assert cells(60, "--max-width", "30") == 30
     assert cells(40, "--template", "{label}") == 36
 

@@ -13,13 +13,14 @@ from tests.support.snapshots import NOW, session
 @pytest.mark.parametrize(
     ("label", "brief"),
     [
-        ("approve Bash: cd /srv/shop && make", "make"),
-        ('approve Bash: cd "/my shop"; cd api&&make && make install', "make && make install"),
-        ("approve command: cd ~/my\\ shop && make", "make"),
+        ("approve Bash: cd /srv/shop && make", "… make"),
+        ('approve Bash: cd "/my shop"; cd api&&make && make install', "… make && make install"),
+        ("approve command: cd ~/my\\ shop && make", "… make"),
         ("approve Bash: cd /srv/shop", "cd /srv/shop"),
         ("approve Bash: cd $(rm -r x) && ls", "cd $(rm -r x) && ls"),
         ("approve Bash: cd x || rm y; ls", "cd x || rm y; ls"),
         ("approve Bash: cd 'a && b'", "cd 'a && b'"),
+        ("approve Bash: cd x ⏎ rm y && ls", "cd x ⏎ rm y && ls"),
         ("approve Bash: cdk deploy && ls", "cdk deploy && ls"),
         ("approve WebFetch: https://example.com", "WebFetch: https://example.com"),
         ("approve Edit: /srv/shop/db/schema.sql", "Edit: db/schema.sql"),
@@ -38,26 +39,27 @@ def test_a_label_gets_to_the_point(label, brief):
         ("make test", 30, "approve Bash: make test"),
         ("make test", 9, "make test"),
         ("pytest /home/dev/shop/test_cart.py", 25, "pytest …/test_cart.py"),
-        ("docker compose run --rm web pytest", 20, "Run the cart tests"),
+        ("docker compose run --rm web pytest", 20, "docker compose run…"),
         ("docker compose run --rm web pytest", 17, "docker compose r…"),
-        ("docker compose run --rm web pytest", 12, "Run the car…"),
+        ("docker compose run --rm web pytest", 12, "docker comp…"),
     ],
 )
-def test_a_description_stands_in_for_a_command_that_must_be_cut(command, cells, expected):
+def test_a_description_never_stands_in_for_a_command(command, cells, expected):
     blocked = session("blocked", label=f"approve Bash: {command}")
     blocked["waits"][0]["description"] = "Run the cart tests"
     assert words.fitted_status(blocked, NOW, cells) == expected
 
 
-@pytest.mark.parametrize("error", [*sessions.GENERAL_ERRORS, "API error", "API error 500"])
+@pytest.mark.parametrize("error", [*sessions.GENERAL_ERRORS, "API error 500"])
 def test_each_kind_of_error_says_what_to_do(error):
     kind, _, advice = words.status(session("error", label=error), NOW).partition(", ")
     assert kind == error
     assert advice
 
 
-def test_an_agents_own_error_is_left_as_it_is():
-    assert words.status(session("error", label="disk full"), NOW) == "disk full"
+@pytest.mark.parametrize("error", ["disk full", "API error", "API error 400", "API error 500: run /rewind"])
+def test_any_other_error_gets_no_advice(error):
+    assert words.status(session("error", label=error), NOW) == error
 
 
 def test_context_does_not_repeat_the_name():

@@ -6,8 +6,8 @@ import os
 import pytest
 
 from ccstatus import probes
-from ccstatus.model import sessions
-from ccstatus.store import seen_snoozed
+from ccstatus.model import attention, sessions
+from ccstatus.store import marks
 from tests.support.in_process import only_session, set_clock, snapshot
 from tests.support.sandbox import wait_for
 from tests.support.tmux import Tmux
@@ -46,19 +46,22 @@ def test_done_stays_until_seen_where_a_bar_reports_visits(sandbox, client, monke
     assert not only_session()["unseen"]
 
 
-def test_what_had_faded_before_a_bar_reported_visits_stays_so(sandbox, client, monkeypatch):
+@pytest.mark.parametrize(("socket", "aged"), [("/tmp/one", False), ("/tmp/two", True)])
+def test_news_ages_unless_its_own_server_reports_visits(sandbox, client, monkeypatch, socket, aged):
+    sandbox.line("--viewing", "%4", env={"TMUX": f"{socket},{os.getpid()},0"})
     client.transcript.reply()
     set_clock(monkeypatch, HOUR)
-    monkeypatch.setenv("TMUX", SERVER["TMUX"])
-    assert seen_snoozed.see_pane(snapshot(), "%4")
-    assert not only_session()["unseen"]
+    assert (only_session()["need"], only_session()["aged"]) == ("done", aged)
 
 
-def test_it_fades_if_only_another_server_reports_visits(sandbox, client, monkeypatch):
-    sandbox.line("--viewing", "%4", env={"TMUX": f"/tmp/two,{os.getpid()},0"})
-    client.transcript.reply()
-    set_clock(monkeypatch, HOUR)
-    assert not only_session()["unseen"]
+def test_a_question_stays_owed_after_a_visit_until_the_next_prompt(sandbox, client):
+    client.transcript.reply("Shall I delete it?")
+    assert sandbox.line("--viewing", "%4", env=SERVER) == "? shop: Shall I delete it?"
+    assert sandbox.line("--viewing", "%3", env=SERVER) == "1 unanswered"
+    assert "Shall I delete it?" in sandbox.output("ccstatus", "list")
+    client.transcript.prompt("Yes")
+    client.set_status("busy")
+    assert sandbox.line() == "1 working"
 
 
 def test_it_is_not_done_while_a_subagent_runs_but_a_shell_does_not_hold_it(client):
@@ -88,22 +91,22 @@ def test_a_nightly_job_does_not_hide_a_finished_turn(sandbox):
 def test_a_seen_error_stops_alerting_and_the_next_one_alerts(sandbox, client):
     client.transcript.age = 5
     client.transcript.api_error(500)
-    assert sessions.alerting(only_session())
+    assert attention.alerting(only_session())
     sandbox.line("--viewing", "%3", env=SERVER)
-    assert (only_session()["state"], sessions.alerting(only_session())) == ("error", False)
+    assert (only_session()["state"], attention.alerting(only_session())) == ("error", False)
     client.transcript.age = 0
     client.transcript.api_error(500)
-    assert sessions.alerting(only_session())
+    assert attention.alerting(only_session())
 
 
 def test_a_seen_limit_alerts_again_five_minutes_after_its_reset(sandbox, monkeypatch):
     report(sandbox, state="error", error="usage limit", resets_at=probes.now_ms() + HOUR * 1000)
-    seen_snoozed.see(only_session())
+    marks.see(only_session())
     for seconds, alerts in [(0, False), (HOUR + 200, False), (HOUR + 400, True)]:
         set_clock(monkeypatch, seconds)
-        assert sessions.alerting(only_session()) == alerts
-    seen_snoozed.see(only_session())
-    assert not sessions.alerting(only_session())
+        assert attention.alerting(only_session()) == alerts
+    marks.see(only_session())
+    assert not attention.alerting(only_session())
 
 
 def test_a_failed_task_stays_until_seen_and_across_clear(sandbox, client):
@@ -118,11 +121,11 @@ def test_a_failed_task_stays_until_seen_and_across_clear(sandbox, client):
     assert failures() == ["worse"]
 
 
-def test_a_failed_task_fades_where_a_visit_cannot_be_told(client, monkeypatch):
+def test_a_failed_task_does_not_go_by_the_clock(client, monkeypatch):
     client.transcript.finish(client.transcript.shell(task="bad"), "failed")
     assert failures() == ["bad"]
-    set_clock(monkeypatch, HOUR)
-    assert failures() == []
+    set_clock(monkeypatch, 99 * HOUR)
+    assert failures() == ["bad"]
 
 
 @pytest.mark.slow

@@ -8,7 +8,7 @@ from ccstatus import collect, probes
 from ccstatus.collect import ignore
 from ccstatus.commands import _lookup
 from ccstatus.commands.doctor.findings import REPORT_IT, Examination, Finding, fault, known_reason, note, ok
-from ccstatus.model import limits, sessions
+from ccstatus.model import attention, limits, sessions
 from ccstatus.model.schema import Problem, Session
 from ccstatus.reading.scan import Scan
 from ccstatus.render import words
@@ -80,7 +80,7 @@ def _is_ignored(scan: Scan, pid: int, entry: "registry.Entry") -> bool:
 
 
 def _session(session: Session, entry: "registry.Entry") -> Finding:
-    state = sessions.display_state(session)
+    state = attention.role(session)
     if session["waits"]:
         state += f" on {session['waits'][0]['kind']}"
     details = words.joined(
@@ -133,7 +133,7 @@ def _host(host: str, found: list[Session], problems: list[Problem]) -> Finding:
 
 
 def _states(found: list[Session]) -> str:
-    counts = Counter(map(sessions.display_state, found))
+    counts = Counter(map(attention.role, found))
     return ", ".join(f"{count} {state}" for state, count in counts.items()) or "no sessions"
 
 

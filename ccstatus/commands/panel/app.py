@@ -24,10 +24,10 @@ from ccstatus.commands.panel.places import NUMBERED, Places
 from ccstatus.commands.panel.preview import Label, Preview
 from ccstatus.commands.panel.session_list import SessionList
 from ccstatus.commands.panel.task_view import TaskView
-from ccstatus.model import sessions, text
+from ccstatus.model import attention, sessions, text
 from ccstatus.model.schema import Pane, Session, Snapshot
 from ccstatus.render import theme, words
-from ccstatus.store import seen_snoozed
+from ccstatus.store import marks
 from ccstatus.system import process, programs, tmux
 from ccstatus.task_output import activity
 from ccstatus.task_output.status import Progress
@@ -35,7 +35,6 @@ from ccstatus.task_output.status import Progress
 _INTERVAL_SECONDS = 1
 _ACTIVITY_SECONDS = 2
 _CLOSING_TENTHS = 30
-_SNOOZE_MS = 15 * words.MINUTE_MS
 _ROWS_OF_A_DIALOG = 20  # with fewer for its screen, a hand-over hides the list
 _LONGEST_LIST = 1 << 30
 _WHILE_FILTERING = ("move", "enter", "escape", "quit", "take_back")
@@ -221,15 +220,17 @@ class Panel(App[None]):
     async def action_snooze(self) -> None:
         if row := self._list.selected:
             now = probes.now_ms()
-            until = now if row.session["snoozed_until"] else now + _SNOOZE_MS
+            until = now if row.session["snoozed_until"] else now + marks.PLAIN_SNOOZE_MS
             outcome = f"is snoozed until {words.clock(until, now)}" if until > now else "is not snoozed"
-            await self._record(row.session, lambda: seen_snoozed.snooze(row.session, until), outcome)
+            await self._record(
+                row.session, lambda: marks.snooze(row.session, until, ends_with_alert=True), outcome
+            )
 
     async def action_mark_seen(self) -> None:
         if row := self._list.selected:
             is_blocked = row.session["state"] == "blocked"
             outcome = "still waits for an answer; s snoozes it" if is_blocked else "is marked as seen"
-            await self._record(row.session, lambda: seen_snoozed.see(row.session), outcome)
+            await self._record(row.session, lambda: marks.dismiss(row.session), outcome)
 
     async def _record(self, session: Session, write: Callable[[], None], outcome: str) -> None:
         try:
@@ -299,9 +300,9 @@ class Panel(App[None]):
         def on_stage() -> None:
             self._show_banner(handover.banner(), has_keyboard=handover.stage == "passing")
             self._draw()
-            if handover.stage == "passing" and sessions.needs_you(handover.session):
+            if handover.stage == "passing" and attention.has_unseen_news(handover.session):
                 with contextlib.suppress(OSError):  # as for a jump, a read-only home is no obstacle
-                    seen_snoozed.see(handover.session)
+                    marks.see(handover.session)
 
         on_stage()
         await handover.run(on_stage)
@@ -326,11 +327,11 @@ class Panel(App[None]):
         waiting = [
             session
             for session in self._list.sessions
-            if sessions.needs_you(session)
-            and not (session["key"] in self._answered and words.state(session) == "done")
+            if attention.needs_you(session)
+            and not (session["key"] in self._answered and session["need"] == "done")
         ]
         if waiting:
-            self._list.select(min(waiting, key=sessions.need))
+            self._list.select(attention.in_order(waiting)[0])
             self._draw()
         return bool(waiting)
 
@@ -395,9 +396,7 @@ class Panel(App[None]):
         icons = theme.ICONS[settings["icons"]]
         wanted = self._filter.value.strip()
         listed = self._places.arrange(snapshot["sessions"], with_idle=self._with_idle, wanted=wanted)
-        table = _table.Table(
-            {**snapshot, "sessions": listed}, icons, now, with_idle=True, activities=self._activities
-        )
+        table = _table.Table(listed, icons, now, with_idle=True, activities=self._activities)
         self._list.show(table, self._places.numbers, settings)
         self.set_class(not any(map(sessions.local_pane, listed)), "-no-screens")
         hidden = len(snapshot["sessions"]) - len(listed)

@@ -1,7 +1,7 @@
 """Which sessions the panel lists. Each keeps its place and number for as long as the panel is open."""
 
 from ccstatus.commands import _table
-from ccstatus.model import sessions
+from ccstatus.model import attention, sessions
 from ccstatus.model.schema import Session
 
 NUMBERED = 9
@@ -36,7 +36,7 @@ def _matches(session: Session, wanted: str) -> bool:
     """Whether each word is somewhere in what the panel shows of a session, in any letter case."""
     parts = [sessions.shown_name(session), session["agent"], session["cwd"], session["name"]]
     parts += filter(None, (session["title"], session["branch"], session["window"], session["reply"]))
-    parts += [sessions.display_state(session), sessions.reason(session)]
+    parts += [attention.role(session), sessions.reason(session)]
     parts += [task["description"] for task in session["tasks"]]
     haystack = "\n".join(parts).casefold()
     return all(word in haystack for word in wanted.casefold().split())

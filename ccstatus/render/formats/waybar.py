@@ -1,14 +1,18 @@
 """waybar: one line of JSON, whose text and tooltip are Pango markup. Its CSS chooses the colours."""
 
-from ccstatus.model import sessions, text
+from ccstatus.model import attention, sessions, text
 from ccstatus.model.schema import Session
 from ccstatus.render import formats, theme, words
 from ccstatus.render.view import View
 
+_FURTHER_CLASSES = (
+    *("done", "asking", "failed", "tasks", "snoozed", "stopped"),
+    *("unanswered", "died", "held_up", "leftovers", "unknown"),
+)
 _TOOLTIP_CELLS = 80
 _TOOLTIP_ROWS = 40  # with the thin blank ones, about 600 pixels
 _DETAIL_ROWS = (24, 8, 4, 2)  # under each session: the most with which all sessions fit
-_PROBLEM_ROWS = 4
+_NOTE_ROWS = 4  # for the leftovers, and as many for the problems
 _THIN_BLANK_LINE = "\n<span font='4'> \n</span>"
 
 
@@ -29,7 +33,7 @@ def _string(markup: str) -> str:
 
 
 def _span(view: View, content: str, role: str) -> str:
-    if not (view.options["color"] and view.settings["colors"].get(role)):
+    if not (view.options["color"] and theme.chosen_color(role, view.settings)):
         return text.escape_markup(content)
     color, background = theme.style(role, view.settings)
     behind = f" background='{background}'" if background else ""
@@ -39,19 +43,23 @@ def _span(view: View, content: str, role: str) -> str:
 def _classes(view: View) -> list[str]:
     """The most urgent state, then whatever else is on the line."""
     shown = view.numbers()
+    shown["error"] += shown["died"]
     state = next((role for role in ("blocked", "error", "working") if shown[role]), "idle")
-    others = [role for role in ("done", "asking", "failed", "tasks", "snoozed", "stopped") if shown[role]]
+    others = [role for role in _FURTHER_CLASSES if shown[role]]
     return [state, *others, "degraded"] if view.snapshot["degraded"] else [state, *others]
 
 
 def _tooltip(view: View) -> str:
-    """The sessions that fit a screen, the most urgent first, and then the problems."""
+    """The sessions that fit a screen, the most urgent first, and then the leftovers and the problems."""
+    leftovers = [
+        f"{view.icons['leftovers']} {each['short_name']} left running: {each['command']}"
+        for each in view.snapshot["leftovers"]
+    ]
     problems = [f"{view.icons['problem']} {problem}" for problem in view.snapshot["problems"]]
-    if len(problems) > _PROBLEM_ROWS:
-        problems[_PROBLEM_ROWS - 1 :] = [f"and {len(problems) - _PROBLEM_ROWS + 1} more problems"]
-    room = _TOOLTIP_ROWS - len(problems) - 2  # for `and N more` and the blank row before the problems
+    notes = _at_most(leftovers, "left running") + _at_most(problems, "problems")
+    room = _TOOLTIP_ROWS - len(notes) - 2  # for `and N more` and the blank row before the notes
 
-    ordered = sorted(view.sessions, key=lambda session: not sessions.needs_you(session))[:room]
+    ordered = view.sessions[:room]
     details = [_details(view, session) for session in ordered]
     for most in _DETAIL_ROWS:
         heights = [2 + min(most, len(rows)) for rows in details]  # with its heading and a blank row
@@ -67,19 +75,28 @@ def _tooltip(view: View) -> str:
         blocks.append("\n".join([_heading(view, session), *(_row(view, *row) for row in rows)]))
     if left_out := len(view.sessions) - len(blocks):
         blocks.append(f"and {words.plural(left_out, 'more session')}")
-    if problems:
-        shown = (text.shorten(problem, 2 * _TOOLTIP_CELLS, view.icons["ellipsis"]) for problem in problems)
+    if notes:
+        shown = (text.shorten(note, 2 * _TOOLTIP_CELLS, view.icons["ellipsis"]) for note in notes)
         blocks.append(text.escape_markup("\n".join(shown)))
     return _THIN_BLANK_LINE.join(blocks)
 
 
+def _at_most(rows: list[str], what: str) -> list[str]:
+    if len(rows) <= _NOTE_ROWS:
+        return rows
+    return [*rows[: _NOTE_ROWS - 1], f"and {len(rows) - _NOTE_ROWS + 1} more {what}"]
+
+
 def _heading(view: View, session: Session) -> str:
-    state = words.state(session)
     name = view.name(session, _TOOLTIP_CELLS // 2)
-    facts = [words.joined(state, view.age(session["since"])), *words.context(session, view.now)]
+    facts = [
+        words.joined(words.state(session), view.age(words.state_since(session))),
+        *words.context(session, view.now),
+    ]
     about = f" {view.icons['separator']} ".join(facts)
     about = text.shorten(about, _TOOLTIP_CELLS - text.width(name), view.icons["ellipsis"])
-    return f"{text.escape_markup(view.icons[state])} <b>{text.escape_markup(name)}</b>{_dimmed(about)}"
+    icon = view.icons[attention.role(session)]
+    return f"{text.escape_markup(icon)} <b>{text.escape_markup(name)}</b>{_dimmed(about)}"
 
 
 def _details(view: View, session: Session) -> list[tuple[str, int | None]]:

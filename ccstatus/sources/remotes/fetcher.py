@@ -1,6 +1,5 @@
 """The process that asks one host for its snapshot, for as long as a bar wants it."""
 
-import glob
 import os
 import sys
 import time
@@ -11,12 +10,12 @@ import orjson
 from ccstatus import cache, probes, store
 from ccstatus.config import reader
 from ccstatus.model import fields, limits
-from ccstatus.model.schema import Json, Remote, Session
+from ccstatus.model.schema import Json, Remote
 from ccstatus.reading import jsonl
 from ccstatus.sources import validate
 from ccstatus.sources.remotes import host_file, parse
 from ccstatus.sources.remotes.connection import Answer, Connection, NoAnswer
-from ccstatus.sources.remotes.parse import Problem
+from ccstatus.sources.remotes.parse import Contents, Problem
 from ccstatus.system import files, last_error, process, workers
 
 _PAUSE_SECONDS = (2, 2, 4, 8, 15, 30, 60)  # by the number of failures in a row
@@ -33,7 +32,9 @@ class Fetcher:
         self._path = Path(store.path(self._name))
         self._connection = Connection(remote, self._exit_unless_wanted)
         self._process_start = process.start_time(os.getpid())
-        self._times = _earlier_times(self._path, remote["host"])
+        self._times = fields.child(
+            jsonl.read_file(str(self._path), host_file.BYTES), "times"
+        )  # the last fetcher's
         self._skew = 0
         self._failures = 0  # in a row
         self._output: bytes | None = None  # what the host file was made from
@@ -41,8 +42,9 @@ class Fetcher:
         self._published: Json = {}
 
     def run(self) -> None:
+        files.prune(str(self._path.parent), "", probes.now_ms(), _ABANDONED_MS)
         try:
-            self._publish([], [Problem(host_file.CONNECTING, "pending")])
+            self._publish(Contents([], [], [Problem(host_file.CONNECTING, "pending")]))
             while True:
                 self._poll()
                 for _ in range(_PAUSE_SECONDS[min(self._failures, len(_PAUSE_SECONDS) - 1)]):
@@ -51,7 +53,7 @@ class Fetcher:
         finally:
             self._connection.close()
             if self._path.exists():
-                self._publish([], [])  # the times stay for the next fetcher
+                self._publish(Contents([], [], []))  # the times stay for the next fetcher
 
     def _poll(self) -> None:
         """Publishes the answer, or why there is none."""
@@ -69,7 +71,7 @@ class Fetcher:
         self._failures += 1
         if not self._keeps_sessions():
             self._output = None
-            self._publish([], [problem])
+            self._publish(Contents([], [], [problem]))
 
     def _keeps_sessions(self) -> bool:
         """Whether the sessions stay as they are in spite of the failures so far."""
@@ -81,28 +83,29 @@ class Fetcher:
             return
         now = probes.now_ms()
         self._skew = parse.skew(answer.clock, now, self._skew)
-        sessions, problems = parse.read(answer.output, self._remote["host"], now + self._skew)
-        if not sessions and any(problem.level == "fault" for problem in problems):
+        contents = parse.read(answer.output, self._remote["host"])
+        if not contents.sessions and any(problem.level == "fault" for problem in contents.problems):
             self._failures += 1  # ccstatus has failed there
             if self._keeps_sessions():
                 return
-        times = parse.move_times(sessions, self._skew, now, self._times)
-        if len(orjson.dumps([sessions, times])) > host_file.BYTES - limits.MIB:  # the rest needs room too
+        times = parse.move_times(contents, self._skew, now, self._times)
+        if (
+            len(orjson.dumps([contents.sessions, contents.leftovers, times])) > host_file.BYTES - limits.MIB
+        ):  # the rest needs room too
             raise validate.Invalid("too many tasks and waits")
         self._times = times
-        self._publish(sessions, problems)
+        self._publish(contents)
         os.utime(self._path, (asked_at, asked_at))
         self._output = answer.output
         self._renewed_at = asked_at
         self._failures = 0
 
-    def _publish(self, sessions: list[Session], problems: list[Problem]) -> None:
+    def _publish(self, contents: Contents) -> None:
         latest = {
             "remote": self._remote,
             "pid": os.getpid(),
             "process_start": self._process_start,
-            "sessions": sessions,
-            "problems": problems,
+            **contents._asdict(),
             "times": self._times,
         }
         if latest != self._published:
@@ -116,20 +119,6 @@ class Fetcher:
         is_configured = self._remote in reader.load()["remote"]
         if is_upgraded or not (is_asked and is_configured and self._path.exists()):
             sys.exit()
-
-
-def _earlier_times(path: Path, host: str) -> dict[str, int]:
-    """The times that the last fetcher left. Also removes the files of version 1, and abandoned ones."""
-    # Version 1 names its files after the host name, which may have changed since.
-    old = sorted(path.parent.glob(f"{glob.escape(host)}-{'[0-9a-f]' * 8}.json"), key=os.path.getmtime)
-    times: dict[str, int] = {}
-    for file in (*old, path):
-        times |= fields.child(jsonl.read_file(str(file), host_file.BYTES), "times")
-    for file in old:
-        files.remove(str(file))
-        files.remove(str(file.with_suffix(".lock")))
-    files.prune(str(path.parent), "", probes.now_ms(), _ABANDONED_MS)
-    return times
 
 
 def run(host: str) -> None:

@@ -10,7 +10,6 @@ from ccstatus.model import limits
 
 BYTES = 4 * limits.MIB
 FRESH_MS = 30_000
-PROBLEM_PREFIX = "remote "  # by this, version 1 tells a remote's problems with its own remotes
 CONNECTING = "connecting"
 # Set for a ccstatus that a fetcher runs, whose asking must not count as a bar's.
 FETCHING = "CCSTATUS_FETCHING"
@@ -29,4 +28,4 @@ def worker(host: str) -> str:
 
 def subject(host: str) -> str:
     """The subject of a host's problems."""
-    return f"{PROBLEM_PREFIX}{host}"
+    return f"remote {host}"

@@ -1,16 +1,16 @@
-"""Turns a remote's output, which is not trusted, into its sessions and problems, by our clock. Pure."""
+"""Turns a remote's output, which is not trusted, into plain data by our clock. Pure."""
 
 import json
 import re
+from collections.abc import Callable, Iterator
 from itertools import islice
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
-from ccstatus.model import limits, text
-from ccstatus.model.schema import Json, Level, Session
-from ccstatus.model.sessions import key
+from ccstatus.model import attention, limits, sessions, text
+from ccstatus.model.schema import Json, Leftover, Level, Session
 from ccstatus.sources import validate
-from ccstatus.sources.remotes import host_file
-from ccstatus.store.seen_snoozed import UNSEEN_MS
+
+T = TypeVar("T")
 
 _SCHEMA = 1
 _OBJECT_START = re.compile(r'\{\s*"')
@@ -27,36 +27,44 @@ class Problem(NamedTuple):
     quote: str = ""
 
 
-def read(output: bytes, host: str, remote_now: int) -> tuple[list[Session], list[Problem]]:
-    """The valid sessions, and the problems. Raises `validate.Invalid` if there is no snapshot."""
+class Contents(NamedTuple):
+    sessions: list[Session]  # with those that died
+    leftovers: list[Leftover]
+    problems: list[Problem]
+
+
+def read(output: bytes, host: str) -> Contents:
+    """What is valid in a snapshot, and the problems. Raises `validate.Invalid` if there is no snapshot."""
     snapshot = validate.Fields(_find_snapshot(output.decode(errors="replace")))
     snapshot.whole_number("schema", _SCHEMA, f"{_SCHEMA}, which this version of ccstatus reads")
     if not snapshot.has("sessions"):
         raise snapshot.fault("sessions", "a list of objects")
-    sessions = []
+    if snapshot.has("problems") and not snapshot.has("problem_details"):
+        raise validate.Invalid("its ccstatus is too old; upgrade it there")
     problems = []
-    for given in snapshot.children("sessions", limits.SESSIONS):
-        try:
-            if not given.has("host"):  # what it has from its own remotes would come round again
-                sessions.append(_session(given, host, remote_now))
-        except validate.Invalid as fault:
-            problems.append(Problem(fault.text, "fault", fault.quote))
+
+    def each(field: str, read_one: Callable[[validate.Fields, str], T]) -> Iterator[T]:
+        for given in snapshot.children(field, limits.SESSIONS):
+            try:
+                if not given.has("host"):  # what it has from its own remotes would come round again
+                    yield read_one(given, host)
+            except validate.Invalid as fault:
+                problems.append(Problem(fault.text, "fault", fault.quote))
+
+    found = [*each("sessions", _session), *each("died", _died)]
+    leftovers = list(each("leftovers", _leftover))
     problems += _own_problems(snapshot)
     problems.sort(key=lambda problem: problem.level != "fault")
-    return sessions, problems[:_PROBLEMS_KEPT]
+    return Contents(found, leftovers, problems[:_PROBLEMS_KEPT])
 
 
 def _own_problems(snapshot: validate.Fields) -> list[Problem]:
     """A remote's problems, less those with its own remotes."""
-    sentences = snapshot.labels("problems")
-    if not snapshot.has("problem_details"):  # version 1 has only the sentences
-        level: Level = "fault" if snapshot.flag("degraded") else "note"
-        return [
-            Problem("", level, line) for line in sentences if not line.startswith(host_file.PROBLEM_PREFIX)
-        ]
     return [
         Problem("", "fault" if detail.label("level") == "fault" else "note", sentence)
-        for sentence, detail in zip(sentences, snapshot.children("problem_details"), strict=False)
+        for sentence, detail in zip(
+            snapshot.labels("problems"), snapshot.children("problem_details"), strict=False
+        )
         if detail.label("source") != "remotes"
     ]
 
@@ -74,22 +82,35 @@ def _find_snapshot(output: str) -> Json:
     raise validate.Invalid("expected the output of `ccstatus --format json`, but it printed ", printed)
 
 
-def _session(given: validate.Fields, host: str, remote_now: int) -> Session:
+def _session(given: validate.Fields, host: str) -> Session:
     session = validate.session(given, host)
     if re.fullmatch("[0-9a-f]{16}", given.label("key")):  # it goes into the names of files
         session["key"] = given.label("key")
     elif given.has("key"):
         raise given.fault("key", "16 hex digits")
-    elif session["agent"] == "claude":  # from version 1
-        session["key"] = key(host, session["pid"])
     session["host"] = host
     session["snoozed_until"] = given.time("snoozed_until") or None
+    session["need"] = next((need for need in attention.NEEDS if need == given.label("need") != "died"), None)
+    for flag in ("aged", "may_be_blocked"):
+        session[flag] = given.flag(flag)
     for field in ("version", "job_id", "desktop_id"):
         session[field] = given.label(field) or None
-    for task, given_task in zip(session["ended_tasks"], given.children("ended_tasks"), strict=True):
-        if not given_task.has("unseen") and remote_now - task["ended_at"] >= UNSEEN_MS:
-            task["unseen"] = False  # version 1 does not let a failure fade
     return session
+
+
+def _died(given: validate.Fields, host: str) -> Session:
+    return sessions.died(_session(given.with_defaults(pid=1, state="error"), host))
+
+
+def _leftover(given: validate.Fields, host: str) -> Leftover:
+    return {
+        "pid": validate.pid(given),
+        "command": given.label("command"),
+        "started_at": given.time("started_at"),
+        "short_name": given.label("short_name"),
+        "host": host,
+        "session_ended": given.flag("session_ended"),
+    }
 
 
 def skew(remote_seconds: int | None, now: int, earlier: int) -> int:
@@ -98,8 +119,8 @@ def skew(remote_seconds: int | None, now: int, earlier: int) -> int:
     return next((known for known in (earlier, 0) if abs(ahead - known) <= _MEASURING_ERROR_MS), ahead)
 
 
-def move_times(sessions: list[Session], ahead: int, now: int, earlier: dict[str, int]) -> dict[str, int]:
-    """Moves the sessions' times to our clock. Returns what each became, to pass as `earlier` next time.
+def move_times(contents: Contents, ahead: int, now: int, earlier: dict[str, int]) -> dict[str, int]:
+    """Moves a remote's times to our clock. Returns what each became, to pass as `earlier` next time.
 
     A time is moved only once: alerts and seen marks know a wait or a turn by its exact time.
     """
@@ -109,8 +130,13 @@ def move_times(sessions: list[Session], ahead: int, now: int, earlier: dict[str,
         moved = max(1, min(theirs - ahead, now)) if theirs else now
         return times.setdefault(str(theirs), earlier.get(str(theirs), moved))
 
-    for session in sessions:
+    for leftover in contents.leftovers:
+        leftover["started_at"] = ours(leftover["started_at"])
+    for session in contents.sessions:
         session["since"] = ours(session["since"])
+        for past in ("asked_at", "held_up_since"):
+            if moment := session[past]:
+                session[past] = ours(moment)
         for wait in session["waits"]:
             wait["since"] = ours(wait["since"])
         for task in (*session["tasks"], *session["ended_tasks"]):

@@ -29,14 +29,16 @@ def all_from(scan: Scan, remote: Remote, started_at: dict[str, int]) -> list[Ses
             scan.problem(host_file.subject(host), f"cannot be recorded in {path}: {error.strerror}")
             return []
 
-    if not fetcher_runs or latest["remote"] != remote:
+    is_our_shape = latest.get("version") == store.version("remotes")  # or its fetcher is about to end
+    if not fetcher_runs or not is_our_shape or latest["remote"] != remote:
         scan.problem(host_file.subject(host), host_file.CONNECTING, "pending")
         return []
-    if latest["sessions"] and not _is_fresh(scan, path):
+    if (latest["sessions"] or latest["leftovers"]) and not _is_fresh(scan, path):
         scan.problem(host_file.subject(host), "no recent answer", "note")
         return []
     for problem in latest["problems"]:
         scan.problem(host_file.subject(host), *problem)
+    scan.leftovers += latest["leftovers"]
     return list(latest["sessions"])
 
 

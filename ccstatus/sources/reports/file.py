@@ -52,7 +52,7 @@ def parse(content: bytes, written_at: int) -> Contents:
         if machine := given.label("machine"):
             found["is_ours"] = machine == probes.machine()
         found["pid"] = validate.pid(given)
-        given.whole_number("version", store.VERSION, str(store.VERSION))
+        given.whole_number("version", store.version("reports"), str(store.version("reports")))
         reported = report(given, written_at)
         if reported and _is_its_process(given, reported):
             found["report"] = reported
@@ -85,7 +85,7 @@ def write(complete: Report) -> None:
 
     entry = {field: value for field, value in complete["session"].items() if value is not None}
     entry |= {
-        "version": store.VERSION,
+        "version": store.version("reports"),
         "process_start": complete["process_start"],
         "machine": probes.machine(),
     }

@@ -3,7 +3,6 @@ import json
 import pytest
 
 from ccstatus.commands import setup
-from ccstatus.store import seen_snoozed
 from ccstatus.system import installation
 from tests.support.plugins import CWD, Dsh, now, shown
 from tests.support.sandbox import require
@@ -95,7 +94,7 @@ def test_sessions_go_when_disposed_archived_or_long_at_rest(sandbox, dsh):
     dsh.step("emit", "session/disposed", dsh.sessions["d"])
     dsh.step("archive", "c")
     shown(sandbox, {"id": "a"}, {"id": "b"})
-    dsh.step("advanceClock", seen_snoozed.UNSEEN_MS)
+    dsh.step("advanceClock", 30 * 60_000)
     shown(sandbox, {"id": "a"})
 
 

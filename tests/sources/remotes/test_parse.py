@@ -11,7 +11,8 @@ from tests.support.remotes import BLOCKED, NOW, output
 
 
 def read(printed):
-    return parse.read(printed, "box", NOW)
+    found, _, problems = parse.read(printed, "box")
+    return found, problems
 
 
 def test_an_invalid_session_costs_only_itself():
@@ -22,9 +23,9 @@ def test_an_invalid_session_costs_only_itself():
     ]
 
 
-def test_a_remotes_own_problems_are_passed_on_but_not_those_of_its_remotes():
-    given = output(problems=["config.toml: bad", "remote laptop: connecting"], degraded=True)
-    assert read(given) == ([], [("", "fault", "config.toml: bad")])
+def test_a_host_with_the_first_release_is_told_to_upgrade():
+    with pytest.raises(validate.Invalid, match="too old; upgrade it there"):
+        read(output(BLOCKED, problems=[], degraded=False))
 
 
 def test_a_remotes_problems_keep_their_levels_and_a_fault_is_not_crowded_out():
@@ -43,7 +44,12 @@ def test_every_field_of_a_session_is_carried():
         **sessions.new_session("0" * 16, "claude", "1", 7, "/shop", "idle", NOW),
         **dict.fromkeys(("name", "short_name", "title", "branch", "window", "reply", "error"), "# Done. Ok?"),
         **dict.fromkeys(("version", "job_id", "desktop_id", "transcript"), "/x"),
-        **dict.fromkeys(("unseen", "asks", "error_seen"), True),
+        **dict.fromkeys(("unseen", "asks", "error_seen", "aged", "may_be_blocked"), True),
+        "need": "asks",
+        "held_up": "silent",
+        "held_up_since": NOW,
+        "question": "Ok?",
+        "asked_at": NOW,
         **dict.fromkeys(("wakes_at", "resets_at", "snoozed_until"), NOW),
         "waits": [{"kind": "permission", "label": "approve", "since": NOW, "description": "Deploy"}],
         "tasks": [task],
@@ -54,15 +60,21 @@ def test_every_field_of_a_session_is_carried():
     assert read(output(session)) == ([session | {"host": "box"}], [])
 
 
-def test_a_failed_task_of_the_first_release_is_news_for_half_an_hour():
-    ended = [{"id": "b", "status": "failed", "ended_at": NOW - minutes * 60_000} for minutes in (29, 31)]
-    (session,), _ = read(output({**BLOCKED, "ended_tasks": ended}))
-    assert [task["unseen"] for task in session["ended_tasks"]] == [True, False]
+def test_deaths_and_leftovers_are_carried_by_our_clock():
+    dead = {"id": "1", "agent": "claude", "short_name": "api", "cwd": "/api", "since": NOW}
+    left = {"pid": 7, "command": "serve", "started_at": NOW, "short_name": "api", "session_ended": True}
+    contents = parse.read(output(died=[dead], leftovers=[left, left | {"host": "further"}]), "box")
+    parse.move_times(contents, 60_000, NOW, {})
+    assert [(s["need"], s["short_name"], s["since"]) for s in contents.sessions] == [
+        ("died", "api", NOW - 60_000)
+    ]
+    (carried,) = contents.leftovers
+    assert carried.items() >= (left | {"host": "box", "started_at": NOW - 60_000}).items()
 
 
 def test_a_wake_up_follows_the_remotes_clock_and_a_reset_does_not():
     found, _ = read(output({**BLOCKED, "wakes_at": NOW, "resets_at": NOW}))
-    parse.move_times(found, 60_000, NOW, {})
+    parse.move_times(parse.Contents(found, [], []), 60_000, NOW, {})
     assert (found[0]["wakes_at"], found[0]["resets_at"]) == (NOW - 60_000, NOW)
 
 
@@ -99,6 +111,6 @@ def test_a_time_stays_where_it_was_put_although_the_measured_skew_varies():
     seen = []
     for ahead in (60_000, 60_700):
         found, _ = read(output(BLOCKED))
-        times = parse.move_times(found, ahead, NOW, times)
+        times = parse.move_times(parse.Contents(found, [], []), ahead, NOW, times)
         seen.append(found[0]["since"])
     assert seen == [BLOCKED["since"] - 60_000] * 2

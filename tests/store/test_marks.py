@@ -7,7 +7,7 @@ import time
 import pytest
 
 from ccstatus import cache, probes
-from ccstatus.store import seen_snoozed
+from ccstatus.store import marks
 from tests.support.in_process import only_session, set_clock, snapshot
 
 SERVER = {"TMUX": "/tmp/one,1,0"}
@@ -36,11 +36,37 @@ def test_an_interrupted_turn_and_a_new_session_are_not_news(sandbox):
     assert snapshot()["counts"]["unseen"] == 0
 
 
-def test_it_is_seen_after_half_an_hour(finished, monkeypatch):
+def test_after_half_an_hour_it_is_only_counted(sandbox, finished, monkeypatch):
     set_clock(monkeypatch, 29 * 60)
-    assert only_session()["unseen"]
+    assert (only_session()["need"], only_session()["aged"]) == ("done", False)
     set_clock(monkeypatch, 31 * 60)
-    assert not only_session()["unseen"]
+    assert (only_session()["need"], only_session()["aged"]) == ("done", True)
+
+
+def test_a_mark_of_a_later_release_is_left_alone(sandbox, finished):
+    marks.see(only_session())
+    (path,) = (sandbox.state_dir / "marks").iterdir()
+    later = json.dumps(json.loads(path.read_text()) | {"version": 4, "until": 1})
+    path.write_text(later)
+    assert (only_session()["need"], path.read_text()) == ("done", later)
+
+
+def test_a_question_that_version_2_had_seen_is_unanswered(sandbox, finished):
+    finished.transcript.reply("Shall I?")
+    session = only_session()
+    stored = {
+        "version": 1,
+        "mark": "seen",
+        "turn": session["since"],
+        "tasks_until": 0,
+        "at": session["since"],
+    }
+    stored |= {"until": session["since"] + 3600_000, "owner": None}
+    path = sandbox.state_dir / f"marks/{session['key']}-seen.json"
+    path.parent.mkdir()
+    path.write_text(json.dumps(stored))
+    assert only_session()["need"] == "unanswered"
+    assert json.loads(path.read_text())["version"] == 3
 
 
 def test_it_is_seen_when_the_person_prompts_again(finished):
@@ -59,7 +85,7 @@ def test_it_is_seen_in_its_own_pane_on_its_own_server(sandbox, finished):
 
 
 def test_marks_go_with_their_process(sandbox, finished):
-    seen_snoozed.see(only_session())
+    marks.see(only_session())
     finished.kill()
     snapshot()
     assert list((sandbox.state_dir / "marks").iterdir()) == []

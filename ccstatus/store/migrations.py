@@ -1,0 +1,48 @@
+"""Opens what earlier releases have stored. `store.VERSIONS` has the present version of each shape.
+
+Versions 1 and 2 both say 1 in their files, so their fields tell them apart.
+"""
+
+import contextlib
+
+from ccstatus import store
+from ccstatus.model import fields
+from ccstatus.model.schema import Json, Session
+
+_VERSION_1_IDENTITY = ("host", "agent", "id", "pid")
+_SEEN_KEPT_MS = 30 * 24 * 3600_000
+
+
+def upgrade_marks(entries: dict[str, Json], found: list[Session]) -> None:
+    """Brings the entries of `marks/` up to date, here and on disk.
+
+    Version 1 knows a session by its id and pid, and lets a seen turn expire. Before version 3, to see a
+    turn was to see its question.
+    """
+    outdated = {name: old for name, old in entries.items() if fields.number(old, "version") < 3}
+    for old_name, old in outdated.items():
+        name, new = old_name, {**old, "question": old.get("turn")}
+        if "pid" in old:
+            session = next(
+                (s for s in found if all(s.get(f) == old.get(f) for f in _VERSION_1_IDENTITY)), None
+            )
+            if not session:
+                continue  # its host may be away
+            name, new = _keyed_mark(old, session)
+        if name == old_name or name not in entries:
+            entries[name] = new
+            with contextlib.suppress(OSError):  # the entry still counts for this scan
+                store.put(name, new)
+                if name != old_name:
+                    store.remove(old_name)
+
+
+def _keyed_mark(old: Json, session: Session) -> tuple[str, Json]:
+    """The name and the entry for a mark of version 1."""
+    new = {"mark": old.get("mark"), "until": old.get("until"), "owner": store.owner(session)}
+    if old.get("mark") == "snooze":
+        return f"marks/{session['key']}-snooze", new
+    turn = fields.number(old, "turn")
+    last_end = max((task["ended_at"] for task in session["ended_tasks"]), default=0)
+    seen = {"turn": turn, "question": turn, "tasks_until": last_end, "until": turn + _SEEN_KEPT_MS}
+    return f"marks/{session['key']}-seen", new | seen
