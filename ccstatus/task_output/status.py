@@ -24,7 +24,7 @@ class Progress:
                     return
         if self.outcome or snapshot["catching_up"]:
             return
-        owners = list(filter(self._same_process, snapshot["sessions"]))
+        owners = [session for session in snapshot["sessions"] if session["key"] == self.session["key"]]
         ends = [task for owner in owners for task in owner["ended_tasks"] if task["id"] == self.task["id"]]
         if ends:
             self.task = last = max(ends, key=lambda task: task["ended_at"])
@@ -34,10 +34,6 @@ class Progress:
             self.outcome = "ended" if owners else "lost its session"
 
     def follows(self, session: Session, task: Task) -> bool:
-        """Whether this is the task that is followed. An id may be unique only within its process."""
-        same_run = self._same_process(session) or task["started_at"] == self.task["started_at"]
+        """Whether this is the task that is followed. An id may be unique only within its session."""
+        same_run = session["key"] == self.session["key"] or task["started_at"] == self.task["started_at"]
         return task["id"] == self.task["id"] and same_run
-
-    def _same_process(self, session: Session) -> bool:
-        """Compares processes, since /clear changes a session's id."""
-        return (session["host"], session["pid"]) == (self.session["host"], self.session["pid"])
