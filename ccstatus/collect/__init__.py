@@ -6,7 +6,7 @@ from typing import Any, TypedDict
 
 from ccstatus import cache, config, paths, probes, sources, store
 from ccstatus.collect import deaths, ignore, names, visits, windows
-from ccstatus.model import attention, limits, sessions, text
+from ccstatus.model import limits, sessions, text
 from ccstatus.model.cached import Cache
 from ccstatus.model.schema import Leftover, Problem, Session, Settings, Snapshot
 from ccstatus.reading.scan import Memos, Scan
@@ -192,27 +192,28 @@ def _ask(scan: Scan, name: str, memory: dict[str, dict[Any, Any]]) -> list[Sessi
 
 
 def _presentable(scan: Scan, found: list[Session], last: Result, last_scan: int) -> list[Session]:
-    """The live sessions and those that died: tidied, assessed, in order and named."""
+    """The live sessions and then those that died: tidied, assessed, in order and named."""
     marked = marks.read(scan, found)
-    last["held"] = sorted(key for key, own in marked.items() if own.is_held)
-    alive = [session for session in found if session["need"] != "died"]
-    found = [*deaths.current(scan, alive, marked, last["snapshot"]["sessions"], last_scan), *found]
+    last["held"] = [s["key"] for s in found if s["key"] in marked and marked[s["key"]].holds(s)]
     named = {session["key"] for session in found if session["name"] or session["short_name"]}
-    dead = {session["key"] for session in found if session["need"] == "died"}
-    found = [sessions.tidy(session, scan.settings["hide_labels"]) for session in _once_each(found)]
-    found = [session for session in found if not ignore.matches(session, scan.settings["ignore"])]
-    their_windows, in_view = windows.find(scan, found, last["memory"].setdefault("windows", {}))
-    found = visits.assess(scan, found, marked, last["first_run"], in_view)
-    found = attention.in_order(
-        [session for session in found if session["need"] or session["key"] not in dead]
-    )
-    if len(found) > limits.SESSIONS:
-        scan.problem(f"skipped {len(found) - limits.SESSIONS} sessions", f"the limit is {limits.SESSIONS}")
-        del found[limits.SESSIONS :]
-    alive = [session for session in found if session["need"] != "died"]
-    names.fill_in(scan, alive, named, their_windows)
-    names.tell_apart(alive, last["memory"].setdefault("names", {}))
-    return found
+    live = _tidied(scan, [session for session in found if session["need"] != "died"])
+    their_windows, in_view = windows.find(scan, live, last["memory"].setdefault("windows", {}))
+    died = deaths.current(scan, live, marked, last["snapshot"]["sessions"], last_scan)
+    died = _tidied(scan, died + [session for session in found if session["need"] == "died"])
+
+    live, died = (visits.assess(scan, some, marked, last["first_run"], in_view) for some in (live, died))
+    if len(live) > limits.SESSIONS:
+        scan.problem(f"skipped {len(live) - limits.SESSIONS} sessions", f"the limit is {limits.SESSIONS}")
+        del live[limits.SESSIONS :]
+    names.fill_in(scan, live, named, their_windows)
+    names.tell_apart(live, last["memory"].setdefault("names", {}))
+    return live + [session for session in died if session["need"]]
+
+
+def _tidied(scan: Scan, found: list[Session]) -> list[Session]:
+    """Clean copies of the sessions, less those that are ignored."""
+    tidied = (sessions.tidy(session, scan.settings["hide_labels"]) for session in _once_each(found))
+    return [session for session in tidied if not ignore.matches(session, scan.settings["ignore"])]
 
 
 def _once_each(found: list[Session]) -> list[Session]:

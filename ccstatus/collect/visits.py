@@ -18,15 +18,15 @@ _VIEWER_KEPT_MS = 365 * 24 * 3600_000
 def assess(
     scan: Scan, found: list[Session], marked: dict[str, Marks], first_run: int, in_view: set[str]
 ) -> list[Session]:
-    """The sessions with their needs. Those whose key is in `in_view` are marked as seen first."""
-    viewers = store.current(scan, _VIEWERS)
+    """The sessions with their needs, in order. Those whose key is in `in_view` are marked as seen first."""
+    viewers = store.current(scan, _VIEWERS) if found else {}
     assessed = []
     for facts in found:
         own = marked.get(facts["key"], Marks())
         pane = sessions.local_pane(facts)
         tells_visits = pane is not None and _viewer_name(pane["socket"]) in viewers
         session = attention.assess(facts, own, scan.now, first_run=first_run, tells_visits=tells_visits)
-        if facts["key"] in in_view and attention.has_unseen_news(session) and not own.is_held:
+        if facts["key"] in in_view and attention.has_unseen_news(session) and not own.holds(facts):
             with contextlib.suppress(OSError):  # the visit still counts for this scan
                 marks.see(session)
             own = own._replace(**marks.seen_now(session))
@@ -34,7 +34,7 @@ def assess(
         if moment := attention.next_change(session, own, scan.now):
             scan.expire_at(moment)
         assessed.append(session)
-    return assessed
+    return attention.in_order(assessed)
 
 
 def see_pane(snapshot: Snapshot, held: list[str], pane_id: str) -> bool:

@@ -116,6 +116,8 @@ def tidy(raw: Session, hide_labels: bool) -> Session:
         session["unseen"] = False
         session["reply"] = None
         session["asks"] = None
+    if session["state"] != "working" and session["held_up"] != "suspended":
+        session["held_up"] = session["held_up_since"] = None
     if session["asks"] and session["unseen"] and not session["asked_at"]:
         session["question"] = session["reply"]
         session["asked_at"] = session["since"]

@@ -59,6 +59,13 @@ def test_unread_holds_until_the_next_arrival(sandbox, client):
     assert [viewing(pane) for pane in ("%3", "%4", "%3")] == ["✓ shop: It works."] * 2 + [""]
 
 
+def test_the_hold_does_not_cover_the_next_turn(sandbox, client):
+    client.transcript.reply()
+    mark(sandbox, "shop", "--unread")
+    client.transcript.reply()
+    assert sandbox.line("--viewing", "%3", env=SERVER) == ""
+
+
 @pytest.mark.slow
 def test_another_clients_bar_does_not_end_the_hold(sandbox):
     sandbox.first_ran_yesterday()
