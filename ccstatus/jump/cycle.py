@@ -28,17 +28,19 @@ def in_front(among: list[Session], last_stop: str) -> Session | None:
 
 
 def next_stop(needy: list[Session], current: Session | None, now: int) -> Session | None:
-    """The first after `current` that has not had its turn in this round. None if there is no other.
+    """The first after `current` that has not had its turn in this round. None if it is time to go back.
 
-    The round is remembered because a jump may reorder the list, or fail and leave the person in place.
+    Questions that were seen come last, and begin no new round. The round is remembered because a jump may
+    reorder the list, or fail and leave the person in place.
     """
     start = needy.index(current) if current else 0
-    others = {_turn(session): session for session in needy[start:] + needy[:start] if session is not current}
-    if not others:
-        return None
+    in_turn = sorted(needy[start:] + needy[:start], key=lambda session: session["need"] == "unanswered")
+    others = {_turn(session): session for session in in_turn if session is not current}
     last_round = _last_round(now)
     visited = [turn for turn in others if turn in last_round]
     if len(visited) == len(others):
+        if all(session["need"] == "unanswered" for session in others.values()):
+            return None
         visited = []
     stop = next(turn for turn in others if turn not in visited)
     visited += [_turn(current), stop] if current else [stop]

@@ -55,6 +55,16 @@ def test_goes_round_the_blocked_then_failed_then_finished(sandbox, server):
     assert sandbox.snapshot()["counts"]["unseen"] == 0
 
 
+def test_questions_that_were_seen_come_last_and_once(sandbox):
+    prompt, old, older = (
+        sessions.new_session(id, "claude", id, 1, "/", "idle", 0) | {"need": need}
+        for id, need in zip("abc", ("blocked", "unanswered", "unanswered"), strict=True)
+    )
+    assert cycle.next_stop([prompt, old, older], old, 1) is prompt
+    assert cycle.next_stop([old, older], None, 2) is older
+    assert cycle.next_stop([old, older], older, 3) is None
+
+
 def test_a_later_jump_or_a_new_prompt_starts_again(sandbox):
     first, second, third = (sessions.new_session(id, "claude", id, 1, "/", "blocked", 0) for id in "abc")
 
