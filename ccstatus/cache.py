@@ -2,9 +2,9 @@
 
 It is kept in several files, so that a refresh writes only what changed and no bar undoes another's work:
 
-    cache-ID                the result, its inputs and the cursors; written after a scan
-    cache-ID-progress       how far the cursors have moved since; written when transcripts only grow
-    cache-ID-request-KEY    one command line's parsed options, and its line
+    cache-v2-ID                the result, its inputs and the cursors; written after a scan
+    cache-v2-ID-progress       how far the cursors have moved since; written when transcripts only grow
+    cache-v2-ID-request-KEY    one command line's parsed options, and its line
 """
 
 import marshal
@@ -22,10 +22,11 @@ if TYPE_CHECKING:
     from ccstatus.probes import Question
 
 
-PREFIX = "cache-"
+PREFIX = "cache-v2-"
 PLACES = ("HOME", "XDG_CONFIG_HOME", "CLAUDE_CONFIG_DIR", "CODEX_HOME")  # variables that say what to read
 _PACKAGE = os.path.dirname(__file__)
 _ABANDONED_MS = 7 * 24 * 3600_000
+_IN_USE_MS = 60_000  # a host's file that is this new is about to be rewritten by its fetcher
 
 
 def code_version() -> str:
@@ -147,9 +148,26 @@ def _write(path: str, plain_data: "Any") -> bool:
 
     body = marshal.dumps(plain_data)
     if not os.path.exists(path):
-        files.prune(os.path.dirname(path), PREFIX, probes.now_ms(), _ABANDONED_MS)
+        _remove_old_files(os.path.dirname(path))
     try:
         files.replace(path, zlib.crc32(body).to_bytes(4) + body)
     except OSError:
         return False
     return True
+
+
+def _remove_old_files(folder: str) -> None:
+    """Removes abandoned caches, and what releases before 0.3 have cached, since they masked no secrets."""
+    from ccstatus.system import files
+
+    now = probes.now_ms()
+    files.prune(folder, "cache-", now, _ABANDONED_MS)
+    try:
+        unmasked = [name for name in probes.names(folder, "cache-") if not name.startswith("cache-v")]
+    except OSError:
+        return
+    for name in unmasked:
+        files.remove(f"{folder}/{name}")
+    if unmasked:
+        files.prune(folder, "codex-titles-", now, -1)
+        files.prune(f"{folder}/remotes", "", now, _IN_USE_MS)

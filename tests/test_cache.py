@@ -165,3 +165,16 @@ def test_abandoned_state_files_are_removed(sandbox, blocked):
         False,
         True,
     ]
+
+
+def test_what_earlier_releases_cached_unmasked_goes_at_once(sandbox, blocked):
+    (sandbox.state_dir / "remotes").mkdir(parents=True)
+    old = ["cache-0123456789abcdef", "cache-0123456789abcdef-request-01", "codex-titles-01.json"]
+    kept = ["cache-v3-01", "remotes/in-use.json"]
+    for name in (*old, *kept, "remotes/gone.json"):
+        (sandbox.state_dir / name).touch()
+    os.utime(sandbox.state_dir / "remotes/gone.json", (time.time() - 3600,) * 2)
+    sandbox.line()
+    assert [
+        name for name in (*old, *kept, "remotes/gone.json") if (sandbox.state_dir / name).exists()
+    ] == kept

@@ -17,6 +17,7 @@ GENERAL_LABELS: dict[WaitKind, str] = {
     "other": "needs you",
 }
 _PATH_FIELDS = ("cwd", "output", "transcript", "socket")
+_EXACT_FIELDS = ("key", "id", "agent", "host", "state", "kind", "version")  # ids and keywords
 RESET_GRACE_MS = 5 * 60_000  # a client goes on by itself a minute or two after its limit resets
 WAKE_UP_GRACE_MS = 2 * 60_000  # a scheduled turn can begin this late
 USAGE_LIMIT = "usage limit"
@@ -151,9 +152,11 @@ def _is_general(error: str) -> bool:
 
 
 def _cleaned(value: object, field: str) -> object:
-    """A deep copy of plain data in which all text is clean and cut to its limit."""
+    """A deep copy of plain data in which all text is clean, masked and cut to its limit."""
     if isinstance(value, str):
-        return text.clean(value[: limits.PATH_CHARACTERS]) if field in _PATH_FIELDS else text.label(value)
+        if field in _PATH_FIELDS:
+            return text.clean(value[: limits.PATH_CHARACTERS])
+        return text.unmasked_label(value) if field in _EXACT_FIELDS else text.label(value)
     if isinstance(value, dict):
         return {name: None if item is None else _cleaned(item, name) for name, item in value.items()}
     if isinstance(value, list):

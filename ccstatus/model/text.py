@@ -1,14 +1,14 @@
 """Makes outside text safe to show, and measures and shortens it in terminal cells."""
 
-from __future__ import annotations
-
-from ccstatus.model import limits
+from ccstatus.model import limits, secrets
 
 Span = tuple[str, str]  # text, and the role that decides its colours
 
 _BIDI_CONTROLS = [0x061C, 0x200E, 0x200F, *range(0x202A, 0x202F), *range(0x2066, 0x206A)]
 _DROPPED = dict.fromkeys([*range(0x20), *range(0x7F, 0xA0), *_BIDI_CONTROLS, 0xFFFE, 0xFFFF])
 _CLEANING = _DROPPED | dict.fromkeys(map(ord, "\t\n\v\f\r\x85\u2028\u2029"), " ")
+LINE_BREAK = "↵"
+_MASKED_PAST_END = 8 << 10  # characters, so that a secret is whole when it is looked for
 _EMOJI_STYLE = "\ufe0f"
 _WORD_BREAKS = " -_/.:"
 _SHORT_FOLDER = 6  # characters, such as /tmp or /etc
@@ -32,9 +32,21 @@ def clean_except(kept: str, text: str) -> str:
 
 
 def label(text: str, length: int = limits.LABEL_CHARACTERS) -> str:
-    """The text cleaned, and cut to a length that may be stored."""
-    text = text.strip()
-    return clean(text if len(text) <= length else text[: length - 1] + "…")
+    """The text as it may be shown, stored and sent: on one line, with its secrets masked, and cut."""
+    return _cut(secrets.mask(unmasked_label(text, length + _MASKED_PAST_END)), length)
+
+
+def unmasked_label(text: str, length: int = limits.LABEL_CHARACTERS) -> str:
+    """For an id, or what the person has asked to see. Line breaks show, or two commands would read as one."""
+    text = _cut(text.strip(), length)
+    if text.isprintable():
+        return text
+    lines = (clean(line).strip() for line in text.splitlines())
+    return _cut(f" {LINE_BREAK} ".join(filter(None, lines)), length)
+
+
+def _cut(text: str, length: int) -> str:
+    return text if len(text) <= length else text[: length - 1] + "…"
 
 
 def escape_markup(text: str) -> str:
@@ -66,7 +78,13 @@ def shorten(text: str, cells: int, ellipsis: str = "…") -> str:
 
 def shorten_label(text: str, cells: int, ellipsis: str = "…") -> str:
     """Like `shorten`, but paths lose their folders first."""
+    text = with_marks(text, ellipsis)
     return shorten(text if width(text) <= cells else without_folders(text, ellipsis), cells, ellipsis)
+
+
+def with_marks(label: str, ellipsis: str) -> str:
+    """A label whose marks for cuts and line breaks are in ASCII, if the ellipsis is."""
+    return label.replace("…", ellipsis).replace(LINE_BREAK, ";") if ellipsis.isascii() else label
 
 
 def without_folders(text: str, ellipsis: str) -> str:

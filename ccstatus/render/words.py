@@ -132,10 +132,10 @@ def brief_status(session: Session, now: int) -> str:
 
 def fitted_status(session: Session, now: int, cells: int, ellipsis: str = "…") -> str:
     """As much of the `status` as fits. A command is cut, and never replaced by the model's account of it."""
-    whole = status(session, now)
+    whole = text.with_marks(status(session, now), ellipsis)
     if text.width(whole) <= cells:
         return whole
-    return text.shorten_label(brief_status(session, now).replace("…", ellipsis), cells, ellipsis)
+    return text.shorten_label(brief_status(session, now), cells, ellipsis)
 
 
 def within_folder(label: str, session: Session) -> str:

@@ -26,11 +26,12 @@ class Steps:
 
     def read(self, task: Task, last: int | None = None) -> Iterator[str]:
         """The steps taken since the previous call, or only the `last` of them. Raises OSError."""
-        return (words.joined(_clock(at), step) for at, step in self._timed(task, last))
+        return (words.joined(_clock(at), text.unmasked_label(step)) for at, step in self._timed(task, last))
 
     def latest(self, task: Task) -> tuple[int, str]:
         """The time and the words of the newest step that was not read yet, or 0 and nothing."""
-        return next(iter(self._timed(task, 1)), (0, ""))
+        at, step = next(iter(self._timed(task, 1)), (0, ""))
+        return at, text.label(step)
 
     def _timed(self, task: Task, last: int | None) -> list[tuple[int, str]]:
         # A subagent's output is a link to the transcript that it began with.
@@ -71,10 +72,10 @@ def _in_words(record: Json) -> list[str]:
         if block.get("type") == "tool_use":
             steps.append(labels.step(fields.text(block, "name"), fields.child(block, "input")))
         elif block.get("type") == "text" and record["type"] == "assistant":
-            steps.append(fields.text(block, "text"))
+            steps.append(" ".join(fields.text(block, "text").split()))
         elif block.get("is_error"):
             steps.append(words.joined("failed", *task_events.texts(block.get("content")), by=": "))
-    return list(filter(None, map(text.label, steps)))
+    return [step for step in steps if step.strip()]
 
 
 def _agent_name(transcript: Path) -> str:

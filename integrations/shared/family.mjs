@@ -2,6 +2,7 @@
 // {id, cwd, title, agentType, running, since, outcome, error, reply, waits, tasks}. `since` is when its last
 // turn began or, once that is over, ended; `outcome` is then "finished", "failed" or "interrupted".
 // A task that is over also has `status` and `ended_at`.
+import { mask } from "./secrets.mjs"
 
 const ENDED_TASKS_KEPT = 10
 const REPLY_LENGTH = 1000 // enough for a question and its options
@@ -38,7 +39,8 @@ export function atRest(family) {
 
 /** The end of a reply, for ccstatus to sum up. Code blocks go first, or a cut could turn one into prose. */
 export function replyEnd(reply) {
-  return text(reply)?.replace(CODE_BLOCK, "").trimEnd().slice(-REPLY_LENGTH)
+  const prose = text(reply)?.replace(CODE_BLOCK, "").trimEnd()
+  return prose && mask(prose.slice(-8 * REPLY_LENGTH)).slice(-REPLY_LENGTH)
 }
 
 export function wait(kind, label, since) {

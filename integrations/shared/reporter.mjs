@@ -3,6 +3,7 @@ import { randomUUID } from "node:crypto"
 import fs from "node:fs/promises"
 import os from "node:os"
 import path from "node:path"
+import { mask } from "./secrets.mjs"
 
 const SETTLE_MS = 100 // events come in bursts, and the states in between are not worth an alert
 const POLL_MS = 1000 // for changes that come with no event, and to try a failed write again
@@ -10,6 +11,7 @@ const FILE_BYTES = 64 * 1024
 const LABEL_LENGTH = 512 // more than ccstatus keeps, even in emoji, so that it marks the cut
 const LONG_FIELDS = ["cwd", "output", "reply"]
 const LONG_LENGTH = 4096
+const UNMASKED_FIELDS = ["id", "cwd", "output", "machine"]
 
 /**
  * Publishes what `describe()` returns, until `stop()`.
@@ -89,7 +91,8 @@ function encode(report) {
 
 function shorten(key, value) {
   if (typeof value !== "string") return value
-  return value.slice(0, LONG_FIELDS.includes(key) ? LONG_LENGTH : LABEL_LENGTH).toWellFormed()
+  const masked = UNMASKED_FIELDS.includes(key) ? value : mask(value)
+  return masked.slice(0, LONG_FIELDS.includes(key) ? LONG_LENGTH : LABEL_LENGTH).toWellFormed()
 }
 
 function stateHome() {

@@ -3,6 +3,7 @@
 import os
 from typing import TypedDict
 
+from ccstatus.model import secrets
 from ccstatus.system import programs, tmux
 
 
@@ -66,6 +67,9 @@ def _fits(title: str, candidate: Candidate) -> bool:
     name = _cut(candidate["name"], _NAME_CHARACTERS)
     # The project is the repository's folder, which may be above the thread's.
     projects = [_cut(folder, _PROJECT_CHARACTERS) for folder in candidate["cwd"].split("/") if folder]
+    before_secret, is_masked, _ = name.partition(secrets.MASK)  # the title has the name as it was given
+    if is_masked:
+        return title.startswith(before_secret) and title.rpartition(" | ")[2] in projects
     return any(title == (f"{name} | {project}" if name else project) for project in projects)
 
 

@@ -1,11 +1,13 @@
 """What all the plugins share: how their files come, change and go."""
 
+import json
 import stat
 
 import pytest
 
 from ccstatus import probes
 from ccstatus.model import limits
+from tests.support import secrets
 from tests.support.plugins import Dsh, Opencode1, Opencode2, shown
 from tests.support.sandbox import DEADLINE
 
@@ -87,3 +89,25 @@ def test_more_tasks_than_fit_in_a_file_do_not_hide_a_prompt(sandbox):
     opencode.emit("question.asked", id="q")
     [session] = shown(sandbox, {"state": "blocked"})
     assert 150 < len(session["tasks"]) < 300
+
+
+def test_a_file_is_masked_by_the_same_rules_as_all_else(sandbox):
+    examples = [*secrets.MASKED, *zip(secrets.ORDINARY, secrets.ORDINARY, strict=True)]
+    opencode = Opencode1(sandbox)
+    opencode.begin()
+    for number, (question, _) in enumerate(examples):
+        opencode.emit("question.asked", id=f"q{number}", questions=[{"question": question}])
+    shown(sandbox, {"waits": [{"kind": "question"}] * len(examples)})
+    [file] = files(sandbox)
+    labels = [wait["label"] for wait in json.loads(file.read_text())["waits"]]
+    assert labels == [masked for _, masked in examples]
+
+
+def test_a_reply_is_masked_before_its_start_is_cut_off(sandbox):
+    opencode = Opencode1(sandbox)
+    opencode.begin(title=f"Try TOKEN={secrets.SECRET}")
+    part = {"type": "text", "sessionID": "a", "time": {"end": 1}, "text": f"TOKEN={'plum' * 400} is set."}
+    opencode.emit("message.part.updated", part=part)
+    opencode.status("idle")
+    shown(sandbox, {"reply": "TOKEN=*** is set."})
+    assert "plum" not in files(sandbox)[0].read_text()

@@ -1,0 +1,179 @@
+"""Masks secrets in text: the name stays, and the value becomes `***`.
+
+A rule is a pattern whose one group is kept; the rest of its match is the secret. No secret reaches over
+`$(`, a backtick, a line break or the start of another command, so nothing that will be run is hidden.
+
+The plugins apply the same patterns, from integrations/shared/secrets.json. So they hold only what
+JavaScript reads too, after an optional `(?i)`. `python -m tests.model.test_secrets` writes that file.
+"""
+
+import re
+
+MASK = "***"
+
+# Values
+
+_NOT_RUN = r"(?!\$[({]|[<>]\()"  # no substitution begins here
+_STOPS = r"\\`\r\n↵…"  # for a character class; the last two mark a line break and a cut
+_ESCAPED = r"""\\(?![n;|]|["'](?!\w)|\$\(|`)[^\r\n]"""
+_END = r"""(?![^\s"'`;|&<>(),.\]}\\…])"""
+_BARE = rf"""(?![,}}\]]+(?:\s|$))(?:{_NOT_RUN}[^\s"';|&<>(){_STOPS}]|{_ESCAPED})+"""
+# What stands in a secret's place and is none: a variable, a path, a call, a pattern or a keyword.
+_NO_SECRET = (
+    r"(?!\$(?:[A-Za-z_]\w*|\d)(?![\w$!@#%^*])|\$['\"]|~/|\.\.?/|/[a-z]{2,8}(?![\w+])"
+    r"|[\w.]{1,80}(?:\([\w\"')]|\[[\"'])|(?:process\.env|os\.environ|self|args)\.|\{\{|%s|\.[*+]|\[\^"
+    rf"|<[a-z_ -]{{1,40}}>"
+    rf"|(?:true|false|null|none|nil|yes|no|str|string|required|missing|expired|invalid){_END})"
+)
+
+
+def _quoted(quote: str) -> str:
+    """The text after an opening quote. It passes `;`, `|` or `&` only if the quote closes in that word.
+
+    A quote before a space or one of those signs closes an earlier text, as in `grep "token=" file`.
+    """
+    words = rf"(?:{_NOT_RUN}[^{quote};|&{_STOPS}]|{_ESCAPED})*"
+    last_word = rf"(?:{_NOT_RUN}[^{quote}\s{_STOPS}]){{1,200}}(?=\\?{quote}(?!\w))"
+    return rf"(?<={quote})(?![\s;|&){quote}{_STOPS}]){_NOT_RUN}{words}(?:{last_word})?"
+
+
+_OPENING = r"""(?:\$?\\?["'])?"""
+_VALUE = rf"""{_NO_SECRET}(?:{_quoted('"')}|{_quoted("'")}|(?<!["']){_BARE})"""
+_KEY_LIKE = r"(?=[\w+/.~-]{0,40}\d)(?=[\w+/.~-]{8})"
+
+# Names
+
+_NAME = (
+    r"(?:pass(?:word|wd|phrase|code|in|out)|secret|token|credentials?|authorization"
+    r"|(?:api|access|account|app|auth|client|encryption|licen[cs]e|master|private|secret|signing"
+    r"|subscription)[_-]?key|(?:store|key|db|ssh|require)pass|(?<![a-z])(?:pass|pwd?|auth|jwt))"
+    r"(?:[_-]?(?:\d+|base|value|string))?"
+)
+_NAME_WORDS = ("pass", "secret", "token", "credential", "auth", "key", "pw", "jwt")
+_ROUGH_NAME = rf"(?:{'|'.join(_NAME_WORDS)})[\w-]{{0,16}}"
+# In capitals more names tell, such as STRIPE_KEY or TOKEN_PROD, but not SORT_KEY or TOKEN_FILE.
+_VARIABLE = (
+    r"(?:PASSWORD|SECRET|TOKEN|_PASS|_PAT|(?<!SORT|HASH)(?<!CACHE)(?<!PUBLIC)(?<!PRIMARY|FOREIGN)_KEY)"
+    r"(?:_(?!(?:FILE|PATH|DIR|NAME|ID|UR[IL]|ENDPOINT|TYPE|LIMIT|COUNT|BUDGET|SIZE|LENGTH|TTL|EXPIR[A-Z]+"
+    r"|TIMEOUT|COMMAND|CMD|PREFIX|HEADER)(?![A-Z]))[A-Z\d]{1,20}){0,3}"
+)
+_SCHEME = r"(?:bearer|basic|token|bot|apikey) "
+_NO_SENTENCE = r"(?![a-z-]{1,14}(?:'[a-z]{1,2})?[,.]? +[a-z(])"  # as in `auth: fix the login`
+
+
+def _option(programs: str, flag: str) -> str:
+    """One of these programs, and its command line up to a flag."""
+    another_command = r"&&|\|[| ]|; (?![\w-]{1,40}=)|(?<!\\)\n|(?<!\\ )↵"
+    return rf"\b(?:{programs})(?= )(?:(?!{another_command}|\b(?:{programs}) )[\s\S])*? (?:{flag})"
+
+
+_PEM_GAP = r"(?:[\s↵]|\\[nr]){0,20}"
+_IN_URL = rf"""{_NOT_RUN}[^\s"'/{_STOPS}]"""
+_COOKIE = rf"""[\w.-]{{1,80}}=(?!\$)(?:{_NOT_RUN}[^\s"';|&<>(){_STOPS}])+"""
+_KNOWN_KEYS = (
+    r"sk-(?:(?:ant|proj|or)-(?=[\w-]{12})|(?=[\w-]{0,60}[A-Za-z\d]{16}))(?=[\w-]{0,60}[A-Z\d])[\w-]+",
+    r"(?:[sr]k_(?:live|test)|whsec|gh[pousr]|github_pat)_\w{12,}",
+    r"(?:hf|npm|gsk)_[A-Za-z\d]{28,}",
+    r"(?:glpat-|xox[a-z]-|xapp-|pypi-AgE|AIza|ya29\.|hvs\.)[\w-]{10,}",
+    r"A[KS]IA[A-Z\d]{16}\b",
+    r"SG\.[\w-]{20,}\.[\w-]{20,}",
+    r"eyJ[\w-]{8,}\.[\w-]{8,}(?:\.[\w-]*)?",
+)
+_KNOWN_KEY_WORDS = (
+    *("sk-", "k_live", "k_test", "whsec_", "ghp_", "gho_", "ghu_", "ghs_", "ghr_", "_pat_", "hf_", "npm_"),
+    *("gsk_", "glpat-", "xox", "xapp-", "pypi-", "aiza", "ya29", "hvs.", "akia", "asia", "sg.", "eyj"),
+)
+
+# Compiling a pattern takes milliseconds. So each rule begins with two cheaper tests of the text in lower
+# case: it holds one of some words, and it fits a rough pattern.
+RULES: tuple[tuple[tuple[str, ...], str, str], ...] = (
+    (  # the body of a private key
+        ("private key",),
+        "-----",
+        rf"(-----BEGIN [A-Z ]{{0,20}}PRIVATE KEY[A-Z ]{{0,6}}-----)(?:{_PEM_GAP}[A-Za-z\d+/=]{{16,}})+"
+        rf"(?:{_PEM_GAP}[A-Za-z\d+/=]+(?={_PEM_GAP}-----END))?",
+    ),
+    (  # https://user:password@host
+        ("://",),
+        "@",
+        rf"""(://[^\s"'/:]*:)(?!\$\w+@|\d+[/?#;|&,])"""
+        rf"(?:(?:{_IN_URL})+|(?:(?![@:]){_IN_URL}|/){{1,100}})(?=@(?!sha256:))",
+    ),
+    (("://",), "@", rf"(://){_KEY_LIKE}[\w-]{{20,}}(?=:?@)"),  # https://token@host
+    (  # the address of a webhook or a bot
+        ("hooks.slack.com", "/api/webhooks", "api.telegram.org"),
+        "",
+        r"(hooks\.slack\.com/services/|discord(?:app)?\.com/api/webhooks/|api\.telegram\.org/bot)\w[\w:/-]+",
+    ),
+    (("bearer ",), "", rf"(?i)(\bbearer ){_KEY_LIKE}[\w+/.~=-]+"),
+    (  # Cookie: a=1; b=2
+        ("cookie", " -b "),
+        "=",
+        rf"""(?i)((?:cookie["']?: ?|--cookie[ =]|{_option("curl", "-b ")}){_OPENING})"""
+        rf"{_COOKIE}(?:; ?{_COOKIE})*",
+    ),
+    (  # password=x, and parts of a URL
+        (*_NAME_WORDS, "sig", "session"),
+        rf"(?:{_ROUGH_NAME}|sig|signature|session_?id)=",
+        rf"(?i)((?:{_NAME}|[?&](?:key|sig|(?:x-\w+-)?signature)|session_?id)=(?!=){_OPENING}){_VALUE}",
+    ),
+    (  # STRIPE_KEY=x
+        (*_NAME_WORDS, "_pat"),
+        r"(?:pass|secret|token|_pat|key)\w{0,70}=",
+        rf"((?:{_VARIABLE}=(?!=)|\bKEY=(?=['\"]?{_KEY_LIKE})){_OPENING}){_VALUE}",
+    ),
+    (  # "password": "x", X-Api-Key: x, Authorization: Bearer x, password = x, ${PASSWORD:-x}
+        _NAME_WORDS,
+        rf"{_ROUGH_NAME}\W{{0,3}}(?:[:>]| +:?=)",
+        rf"""(?i)((?!\bpass: (?:test|\w{{1,40}}[/.])){_NAME}(?:\\?["']\]?|\*\*)?"""
+        rf"""(?::(?:\*\*)? +| +:?=>? +|:-|:(?=\\?["']|{_SCHEME})|:{_KEY_LIKE}|(?<=["']):|>(?=\S{{1,99}}</))"""
+        rf"""{_OPENING}(?:{_SCHEME}|(?<=["'])|{_NO_SENTENCE}(?![-{{[|*]|\d{{1,3}}{_END})))"""
+        rf"(?!{_SCHEME}){_VALUE}",
+    ),
+    (  # --password x, config set token x
+        _NAME_WORDS,
+        rf"(?:(?<![\w-])-|set )\S{{0,61}}{_ROUGH_NAME} ",
+        rf"(?i)((?:(?<![\w-])--?(?!-|no-|ask-|with-|show-|use-)|\b(?:config|configure) set )"
+        rf"[\w./:-]{{0,60}}?{_NAME} +{_OPENING})(?!-|id=|(?:flag|option|is|and|or|to) ){_VALUE}",
+    ),
+    (  # the password is x, in a reply
+        ("password", "secret", "token", "api key"),
+        " is | to |`",
+        r"(?i)((?:password|secret|token|api key)(?:\*\*)?(?:(?: is| is now| to) [`\"']?|(?::|:\*\*)? `))"
+        r"(?=[^\s`]{0,40}\d)\w[\w!@#%^*+=-]{5,}(?![\w(/-]|\.\w)",
+    ),
+    (  # SQL
+        ("password '", " by '"),
+        "",
+        rf"""(?i)((?:\bpassword|\bidentified (?:with \w+ )?by) '){_quoted("'")}""",
+    ),
+    (  # curl -u user:password
+        ("curl",),
+        " -[a-z]{0,4}u|-user",
+        rf"""({_option("curl", "-[a-zA-Z]{0,4}[uU] ?|--(?:proxy-)?user[ =]")}{_OPENING}[^\s:"']{{0,100}}:)"""
+        rf"(?!\$\w){_BARE}",
+    ),
+    (  # short options that take a password
+        ("mysql", "mariadb", "sshpass", " login ", "mongo", "redis-cli", "sqlcmd", "gh secret"),
+        " --?[pab]",
+        rf"""((?:{_option("mysql[a-z]*|mariadb(?:-dump)?", r"-p(?![0-9]+:|rint|rune|ath|erm)")}"""
+        rf"""|\bsshpass -p ?|{_option("(?:docker|podman|registry|az|oc) login|mongo[a-z]+", "-p ")}"""
+        rf"""|{_option("redis-cli", "-a ")}|{_option("sqlcmd", "-P ?")}"""
+        rf"""|{_option("gh secret set", "-b |--body[ =]")}){_OPENING})(?!-){_VALUE}""",
+    ),
+    (  # echo x | sudo -S
+        ("sudo -s", "-stdin", "--with-token"),
+        "echo ",
+        rf"""(\becho (?:-n )?{_OPENING})(?=[^\s|]{{1,200}} ?\| ?(?:sudo -S|[^|;&]{{0,100}}"""
+        rf"--(?:password-stdin|with-token))){_VALUE}",
+    ),
+    (_KNOWN_KEY_WORDS, r"[\w-]{15}", rf"(^|[^\w-])(?:{'|'.join(_KNOWN_KEYS)})"),
+)
+
+
+def mask(text: str) -> str:
+    lowered = text.lower()
+    for words, rough_pattern, pattern in RULES:
+        if any(word in lowered for word in words) and re.search(rough_pattern, lowered):
+            text = re.sub(pattern, rf"\1{MASK}", text, flags=re.ASCII)
+    return text
