@@ -79,7 +79,8 @@ const HANDLERS = {
   },
   "approval/asked"(session, { id, toolName, callId, reason }) {
     const input = parsed(session.calls.get(callId))
-    session.waits.set(id, permissionWait(toolName, input?.command ?? input?.file_path ?? reason, Date.now()))
+    const asked = permissionWait(toolName, input?.command ?? input?.file_path, Date.now())
+    session.waits.set(id, { ...asked, description: typeof reason === "string" ? reason : undefined })
   },
   "approval/decided"(session, { id }) {
     session.waits.delete(id)

@@ -2,20 +2,13 @@
 
 import time
 
-from ccstatus.model import fields, sessions, text
+from ccstatus.model import errors, fields, sessions
 from ccstatus.model.schema import Json
-from ccstatus.sources.codex import calls
 
-_KINDS: dict[object, str] = {
-    "usage_limit_exceeded": sessions.USAGE_LIMIT,
+_KINDS = {
     "server_overloaded": "overloaded",
     "context_window_exceeded": "prompt too long",
     "unauthorized": "login expired",
-    401: "login expired",
-    402: "no credit",
-    429: "throttled",
-    503: "overloaded",
-    529: "overloaded",
 }
 
 
@@ -23,15 +16,18 @@ def describe(error: Json, at: int) -> tuple[str, int]:
     """The error in our words if its kind is known, else in Codex's; and when it resets, or 0."""
     message = fields.text(error, "message")
     # The kind is a name, or an object such as {"http_connection_failed": {"http_status_code": 401}}.
+    name = fields.text(error, "codex_error_info")
     details = fields.child(error, "codex_error_info")
-    statuses = (fields.number(fields.child(details, name), "http_status_code") for name in details)
-    kind = _KINDS.get(fields.text(error, "codex_error_info") or next(statuses, 0))
-    if kind != sessions.USAGE_LIMIT:
-        refusal = fields.child(calls.decoded(message), "error")  # the API's own, which comes as JSON
-        return kind or text.label(fields.text(refusal, "message") or message), 0
-    if message.startswith("Quota exceeded"):  # an API key's, which no wait will mend
-        return "no credit", 0
-    return kind, _reset_time(message, at)
+    status = next((fields.number(fields.child(details, key), "http_status_code") for key in details), 0)
+    if name == "usage_limit_exceeded":  # also for a spend cap, and for a plan without Codex
+        if message.startswith("Quota exceeded"):  # an API key's
+            return "no credit", 0
+        if "hit your usage limit" in message or "try again" in message.lower():
+            return sessions.USAGE_LIMIT, _reset_time(message, at)
+    if status == 401 and "api key" not in message.lower():
+        return "login expired", 0
+    kind = _KINDS.get(name) or errors.by_status(status, message)
+    return kind or errors.own_words(message) or f"API error {status or ''}".rstrip(), 0
 
 
 def _reset_time(message: str, at: int) -> int:

@@ -104,7 +104,7 @@ def test_odd_events_change_nothing_else(sandbox, dsh):
         dsh.step("emit", name, {}, {"type": "turn/end"})
     dsh.record("tool/result", None)
     dsh.record("approval/asked", {"id": "p", "toolName": "bash", "callId": "unheard", "reason": "May I?"})
-    shown(sandbox, {"id": "a", "waits": [{"label": "approve bash: May I?"}]})
+    shown(sandbox, {"id": "a", "waits": [{"label": "approve bash", "description": "May I?"}]})
 
 
 @pytest.mark.parametrize("is_there", [True, False])

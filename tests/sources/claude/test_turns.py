@@ -7,6 +7,8 @@ import pytest
 from tests.support.fake_client import now_ms
 from tests.support.in_process import only_session, summary
 
+AUTHENTICATION = {"error": "authentication_failed"}
+
 
 @pytest.fixture
 def client(sandbox):
@@ -49,6 +51,17 @@ def test_a_finished_turn_gives_the_end_of_its_reply(client, log):
         ),
         (None, "Prompt is too long", {"error": "invalid_request"}, "prompt too long"),
         (None, "Cut off", {"error": "max_output_tokens"}, "reply too long"),
+        (429, "You've hit your monthly spend limit", {}, "You've hit your monthly spend limit"),
+        (429, "You're out of extra usage", {"apiError": None}, "You're out of extra usage"),
+        (429, "API Error: Long context needs credits", {"apiError": None}, "Long context needs credits"),
+        (400, "Spend cap reached", {"error": "billing_error"}, "Spend cap reached"),
+        (400, "API Error: 400 due to tool use. Run /rewind.", {}, "400 due to tool use. Run /rewind."),
+        (404, 'API Error: 404 {"error":{"message":"model: x"},"request_id":"r"}', {}, "model: x"),
+        (403, "Please run /login · API Error: 403 Not allowed", AUTHENTICATION, "Not allowed"),
+        (401, "Invalid API key · Fix it", AUTHENTICATION, "Invalid API key · Fix it"),
+        (413, "Request too large. Try a smaller file.", {}, "Request too large. Try a smaller file."),
+        (None, "API Error: Against the policy (https://a.example/p).", {}, "Against the policy."),
+        (400, "API Error: 400", {}, "API error 400"),
         (500, "Broken", {"error": "server_error"}, "API error 500"),
     ],
 )
@@ -70,6 +83,8 @@ def test_a_usage_limit_says_when_it_resets(log):
         ("5-hour limit reached ∙ resets 12am (Asia/Tokyo)", "2025-12-30T15:00"),
         ("You've hit your limit · resets 9am (UTC)", "2025-12-31T09:00"),
         ("Weekly limit reached · resets Jan 2, 9am (UTC)", "2026-01-02T09:00"),
+        ("You're out of extra usage · resets 4pm (UTC)", "2025-12-30T16:00"),
+        ("You've hit your limit · resets 4pm (UTC) · or buy credits", "2025-12-30T16:00"),
         ("Claude AI usage limit reached|1767110400", "2025-12-30T16:00"),
         ("You've hit your limit · resets 9am (Moon/Base)", None),
     ],

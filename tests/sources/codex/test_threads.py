@@ -241,6 +241,13 @@ def local(*moment):
         ("usage_limit_exceeded", "Quota exceeded. Check your plan.", "no credit", None),
         ({"response_too_many_failed_attempts": {"http_status_code": 429}}, "", "throttled", None),
         ({"http_connection_failed": {"http_status_code": 401}}, "", "login expired", None),
+        ("usage_limit_exceeded", "You hit your spend cap.", "You hit your spend cap.", None),
+        (
+            {"http_connection_failed": {"http_status_code": 401}},
+            "unexpected status 401 Unauthorized: Incorrect API key, url: https://a.example, request id: 1",
+            "Incorrect API key",
+            None,
+        ),
         ("server_overloaded", "", "overloaded", None),
         ("context_window_exceeded", "", "prompt too long", None),
         ({"http_connection_failed": {"http_status_code": None}}, "No route", "No route", None),

@@ -1,24 +1,9 @@
-"""Names the API error that ended a turn, and finds when a usage limit resets."""
+"""Says which API error ended a turn, and finds when a usage limit resets."""
 
-from ccstatus.model import fields, sessions
+from ccstatus.model import errors, fields, sessions
 from ccstatus.model.schema import Json
 
-# Each kind, with the code that the record gives and the words that tell it where there is no code.
-_KINDS = (
-    ("prompt too long", "prompt_too_long", ("prompt is too long",)),
-    ("no credit", "billing_error", ("credit balance is too low",)),
-    ("login expired", "authentication_failed", ("run /login", "authentication_error")),
-    ("overloaded", "overloaded_error", ("overloaded", "api error: 529")),
-    ("throttled", "rate_limit", ("rate_limit_error",)),
-    ("reply too long", "max_output_tokens", ()),
-)
-_BY_STATUS = {
-    401: "login expired",
-    402: "no credit",
-    413: "prompt too long",
-    429: "throttled",
-    529: "overloaded",
-}
+_READ_CHARACTERS = 500
 _LIMIT_WORDS = ("limit reached", "hit your", "reached your", "out of extra usage")
 _RESET = (
     r"resets?(?: at)? (?:([A-Z][a-z]{2}) (\d+),? (?:at )?)?(\d+)(?::(\d\d))? ?([ap]m)(?: \(([\w/+-]+)\))?"
@@ -27,22 +12,42 @@ _MONTHS = ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct",
 
 
 def describe(record: Json, said: str) -> tuple[str, int]:
-    """The kind of error, and when it resets if it is a usage limit that says so, else 0."""
-    said = said[:500]
-    words = said.lower()
+    """The error, and when it resets if it is a usage limit that says so, else 0."""
+    words = said[:_READ_CHARACTERS]
     quota = fields.child(record, "quotaLimits")
     codes = [fields.text(record, key) for key in ("apiError", "error", "apiErrorType")]
     # A throttle has the same `error` as a usage limit, and older clients tell them apart only in words.
-    says_limit = not words.startswith("api error") and any(part in words for part in _LIMIT_WORDS)
+    says_limit = not words.startswith("API Error") and any(part in words.lower() for part in _LIMIT_WORDS)
     is_limit = "usage_limit_reached" in codes or quota.get("status") == "rejected"
     if is_limit or (says_limit and codes[1] in ("rate_limit", "unknown", "")):
         resets_at = fields.number(quota, "resetsAt") * 1000
-        return sessions.USAGE_LIMIT, resets_at or _reset_in_words(said, fields.timestamp(record))
+        resets_at = resets_at or _reset_in_words(words, fields.timestamp(record))
+        # A limit that resets may go on to offer more usage for money.
+        cause = words.partition(" · ")[0].replace("out of extra usage", "") if resets_at else words
+        if errors.is_about_money(cause):
+            return errors.own_words(said), 0
+        return sessions.USAGE_LIMIT, resets_at
     status = fields.number(record, "apiErrorStatus")
-    by_code = (kind for kind, code, _ in _KINDS if code in codes)
-    by_words = (kind for kind, _, parts in _KINDS if any(part in words for part in parts))
-    kind = next(by_code, "") or next(by_words, "") or _BY_STATUS.get(status)
-    return kind or f"API error {status or ''}".rstrip(), 0
+    kind = _kind(codes, status, words.lower())
+    return kind or errors.own_words(said) or f"API error {status or ''}".rstrip(), 0
+
+
+def _kind(codes: list[str], status: int, words: str) -> str:
+    """One of the general kinds, or nothing. Older clients give no code, only the words."""
+    if "prompt_too_long" in codes or "prompt is too long" in words:
+        return "" if "compaction" in words else "prompt too long"  # /compact itself has failed
+    if "max_output_tokens" in codes:
+        return "reply too long"
+    if "billing_error" in codes or "credit balance is too low" in words:
+        return "" if any(word in words for word in ("limit", "cap", "disabled")) else "no credit"
+    if "authentication_failed" in codes or status == 401 or "run /login" in words:
+        is_forbidden = status == 403 or "error: 403" in words
+        return "login expired" if not is_forbidden and ("expired" in words or "run /login" in words) else ""
+    if "overloaded_error" in codes or "overloaded" in words or "api error: 529" in words:
+        status = 529
+    elif "rate_limit" in codes or "rate_limit_error" in words:
+        status = 429
+    return errors.by_status(status, words)
 
 
 def _reset_in_words(said: str, said_at: int) -> int:

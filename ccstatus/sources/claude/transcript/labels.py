@@ -12,8 +12,8 @@ _SUBJECTS = (
     "query",
     "path",
     "skill",
-    "description",
 )
+_AGENT_TOOLS = ("Agent", "Task")  # their `description` names the subagent
 
 
 def describe(tool: str, arguments: Json) -> tuple[WaitKind, str]:
@@ -28,8 +28,9 @@ def describe(tool: str, arguments: Json) -> tuple[WaitKind, str]:
 
 
 def step(tool: str, arguments: Json) -> str:
-    """The tool and its command, file or URL."""
-    subject = next(filter(None, (fields.text(arguments, key).strip() for key in _SUBJECTS)), "")
+    """The tool and its command, file or URL. What the model says of a call never stands in for those."""
+    keys = ("description",) if tool in _AGENT_TOOLS else _SUBJECTS
+    subject = next(filter(None, (fields.text(arguments, key).strip() for key in keys)), "")
     return _joined(tool.removeprefix("mcp__").replace("__", "/"), subject)
 
 
