@@ -4,6 +4,7 @@ import pytest
 
 from ccstatus.model import limits
 from ccstatus.model.replies import summarize
+from tests.model import endings
 
 WIDE = "\N{FULLWIDTH QUESTION MARK}"
 
@@ -69,3 +70,30 @@ def test_a_long_paragraph_keeps_its_last_sentences():
     assert summarize("word " * 100 + "ends. It works.") == ("It works.", False)
     line, _ = summarize("word " * 100_000 + "end")
     assert (line[0], line[-8:], len(line)) == ("…", "word end", limits.LABEL_CHARACTERS)
+
+
+def test_most_questions_are_found_and_none_is_false():
+    missed = [reply for reply in endings.ASKING if not summarize(reply)[1]]
+    assert missed == endings.ASKING[-2:]  # they only imply what they need
+    assert [reply for reply in endings.NOT_ASKING if summarize(reply)[1]] == []
+
+
+@pytest.mark.parametrize(
+    ("reply", "line"),
+    [
+        (f"Both stores work.\n\n{endings.TABLE}", "Both stores work."),
+        (f"It is fixed. Run this:\n\n{endings.CODE}", "It is fixed."),
+        (f"It is fixed.\n\n## Next\n\n**Run this:**\n{endings.CODE}", "It is fixed."),
+        (f"I compared the two stores:\n\n{endings.TABLE}", "I compared the two stores"),
+        (f"Run this:\n\n{endings.CODE}", ""),
+        ("Finished.\n\n<!-- state: done -->", "Finished."),
+        (f"Which one?\n\n{endings.TABLE}", "Which one?"),
+        ("It drops a column. Please confirm.", "Please confirm."),
+    ],
+)
+def test_the_line_says_something(reply, line):
+    assert summarize(reply)[0] == line
+
+
+def test_a_secret_is_masked_before_its_name_is_cut_off():
+    assert summarize(f"I set TOKEN={'a1B2' * 100} for it") == ("I set TOKEN=*** for it", False)
