@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from typing import Any, TypedDict
 
 from ccstatus import cache, config, paths, probes, sources, store
-from ccstatus.collect import deaths, ignore, names, visits, windows
+from ccstatus.collect import deaths, ignore, names, settings, visits, windows
 from ccstatus.model import limits, sessions, text
 from ccstatus.model.cached import Cache
 from ccstatus.model.schema import Leftover, Problem, Session, Settings, Snapshot
@@ -57,7 +57,7 @@ def begin_scan(cached: Cache, now: int) -> tuple[Scan, Result]:
     last["first_run"] = min(last["first_run"], now)  # the clock may have been set back
     scan = Scan(now, last["memos"], cached["cursors"])
     scan.source = "settings"
-    last["config_file"], scan.settings = _read_settings(scan, last["config_files"])
+    last["config_file"], scan.settings = settings.read(scan, last["config_files"])
     return scan, last
 
 
@@ -152,28 +152,6 @@ def _first_result(now: int) -> Result:
         "memos": {},
         "memory": {},
     }
-
-
-def _read_settings(scan: Scan, places: list[str]) -> tuple[str, Settings]:
-    """The first of these files that exists, and its settings."""
-
-    def parse(content: bytes) -> tuple[Settings, list[str]]:
-        from ccstatus.config import reader
-
-        return reader.parse(content)
-
-    for path in places:
-        try:
-            parsed = scan.parsed(path, parse)
-        except OSError as error:
-            scan.unreadable(path, error)
-            return path, config.defaults()
-        if parsed:
-            settings, mistakes = parsed
-            for mistake in mistakes:
-                scan.problem(path, mistake)
-            return path, settings
-    return places[-1], config.defaults()
 
 
 def _ask(scan: Scan, name: str, memory: dict[str, dict[Any, Any]]) -> list[Session]:

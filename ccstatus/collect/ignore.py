@@ -10,6 +10,13 @@ def matches(session: Session, patterns: list[str]) -> bool:
     return any(_fits(session, pattern) for pattern in patterns)
 
 
+def wider_pattern(session: Session, pattern: str) -> str:
+    """The pattern that would fit, if this one is a name and only a folder of the session has that name."""
+    name = pattern.strip("/")
+    is_missed = not os.path.isabs(pattern) and not _fits(session, pattern) and _fits(session, f"*/{name}")
+    return f"*/{name}" if is_missed else ""
+
+
 def _fits(session: Session, pattern: str) -> bool:
     """A pattern is tried as a glob and as it is written, since a folder's name may hold brackets."""
     from fnmatch import fnmatchcase

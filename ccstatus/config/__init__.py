@@ -1,5 +1,8 @@
 """The settings and their defaults. docs/settings.md describes each."""
 
+import os
+
+from ccstatus import paths, probes
 from ccstatus.model.schema import Settings
 
 
@@ -25,3 +28,13 @@ def defaults() -> Settings:
         "tabby": {"enabled": False, "folder": ""},
         "remote": [],
     }
+
+
+def copy_path(config_file: str) -> str:
+    """Where the last version of a settings file that could be parsed is kept."""
+    return f"{paths.state_directory()}/settings-{probes.digest(config_file)}.toml"
+
+
+def has_lost_target(config_file: str) -> bool:
+    """Whether a missing file is a link that used to lead to settings, as on a drive that is not mounted."""
+    return os.path.islink(config_file) and os.path.exists(copy_path(config_file))

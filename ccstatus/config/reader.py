@@ -1,4 +1,4 @@
-"""Reads config.toml. A mistake is named, and costs only the setting that it is in."""
+"""Reads config.toml. A mistake is named, and never shows or sends more than was meant."""
 
 import contextlib
 import difflib
@@ -10,37 +10,80 @@ from collections.abc import Callable
 from typing import Any, cast
 
 from ccstatus import config, paths, probes
+from ccstatus.config import intent
 from ccstatus.model import limits
 from ccstatus.model.schema import Json, Settings
+from ccstatus.system import files
 
 _EXPECTED = {
     bool: "true or false, without quotes",
-    float: "a number, without quotes",
+    float: "a number, without quotes or a unit: seconds, such as 300 for five minutes",
     str: "text in quotes",
     list: 'a list of texts, such as ["one", "two"]',
     dict: "a [table]",
 }
 
 
+class _NotToml(Exception):
+    """The file cannot be parsed at all."""
+
+
 def load() -> Settings:
-    """The settings, for what runs outside a scan. A file that cannot be read counts as none."""
+    """The settings, for what runs outside a scan."""
     for path in paths.config_files():
-        with contextlib.suppress(OSError):
-            return parse(probes.read_start(path, limits.SMALL_FILE_BYTES + 1))[0]
+        try:
+            return read(path, probes.read_start(path, limits.SMALL_FILE_BYTES + 1))[0]
+        except OSError as error:
+            if not isinstance(error, probes.MISSING) or config.has_lost_target(path):
+                return last_good(path)
     return config.defaults()
 
 
-def parse(content: bytes) -> tuple[Settings, list[str]]:
+def read(path: str, content: bytes) -> tuple[Settings, list[str]]:
+    """The settings and the mistakes in a file's content. Keeps a copy of it, if it can be parsed."""
+    try:
+        settings, mistakes = _parse(content)
+    except _NotToml as error:
+        settings, mistakes = last_good(path), [str(error)]
+    else:
+        if content != _copied(path):
+            with contextlib.suppress(OSError):
+                files.replace(config.copy_path(path), content)
+    if mistakes:
+        intent.restrict(settings, content)
+    return settings, mistakes
+
+
+def last_good(path: str) -> Settings:
+    """What is in force while a file cannot be read or parsed: its last settings, with labels hidden."""
+    content = _copied(path)
     settings = config.defaults()
+    with contextlib.suppress(_NotToml):
+        settings, mistakes = _parse(content)
+        if mistakes:
+            intent.restrict(settings, content)
+    settings["hide_labels"] = True
+    return settings
+
+
+def _copied(path: str) -> bytes:
+    try:
+        return probes.read_start(config.copy_path(path), limits.SMALL_FILE_BYTES)
+    except OSError:
+        return b""
+
+
+def _parse(content: bytes) -> tuple[Settings, list[str]]:
     if len(content) > limits.SMALL_FILE_BYTES:
-        return settings, [f"larger than {limits.SMALL_FILE_BYTES >> 10} KiB"]
+        raise _NotToml(f"larger than {limits.SMALL_FILE_BYTES >> 10} KiB")
     try:
         document = content.decode("utf-8-sig")
         given = tomllib.loads(document)
     except UnicodeDecodeError:
-        return settings, ["not UTF-8 text; save it as UTF-8"]
+        raise _NotToml("not UTF-8 text; save it as UTF-8") from None
     except (ValueError, RecursionError) as error:
-        return settings, [_syntax_mistake(document, str(error))]
+        raise _NotToml(_syntax_mistake(document, str(error))) from None
+    settings = config.defaults()
     remotes = given.pop("remote", [])
     mistakes = _merge(cast("Json", settings), given, "")
     return settings, mistakes + _add_remotes(settings, remotes)
@@ -65,6 +108,8 @@ def _cause(rest_of_line: str, message: str) -> str:
         return "its lines end in CR alone; save it with LF or CRLF"
     if not rest_of_line[:1].isascii() and not rest_of_line[0].isalnum():
         return f"found a {unicodedata.name(rest_of_line[0], 'stray character').lower()}; type it in ASCII"
+    if re.match(r"(?:ms|s|m|h|sec|min)\b", rest_of_line.lstrip()):
+        return f"expected {_EXPECTED[float]}"
     if message.startswith("Invalid value"):
         return "text needs quotes, and true and false are in lower case"
     return ""

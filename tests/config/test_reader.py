@@ -2,18 +2,24 @@
 
 import re
 import tomllib
+from uuid import uuid4
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from ccstatus import config
-from ccstatus.config.reader import parse
+from ccstatus.config import reader
 from ccstatus.model import limits
 from tests.support.sandbox import REPOSITORY
 
 PAGE = (REPOSITORY / "docs/settings.md").read_text("utf-8")
 EXAMPLE = re.search(r"```toml\n(.*?)```", PAGE, re.DOTALL)[1]
+
+
+def parse(content):
+    """Reads it as a file that has had no earlier content."""
+    return reader.read(f"/{uuid4()}/config.toml", content)
 
 
 def dotted(table, prefix=""):
@@ -88,10 +94,12 @@ def test_an_empty_file():
         ('show_idle = "true"', "show_idle: ", "expected true or false, without quotes"),
         ("show_idle = 1", "show_idle: ", "expected true or false"),
         ('roots = "~/a"', "roots: ", "expected a list of texts"),
-        ("ignore = [1]", "ignore: ", "expected a list of texts"),
+        ("roots = [1]", "roots: ", "expected a list of texts"),
         ("icons = 1", "icons: ", "expected text in quotes"),
         ("notify = true", "notify: ", "expected a [table]"),
         ('notify.delay = "5"', "notify.delay: ", "expected a number, without quotes"),
+        ('notify.delay = "5m"', "notify.delay: ", "seconds, such as 300 for five minutes"),
+        ("notify.delay = 5m", "notify.delay: ", "seconds, such as 300 for five minutes"),
         ("notify.delay = true", "notify.delay: ", "expected a number"),
         ("notify.delay = -1", "notify.delay: ", "expected 0 to 3600 seconds"),
         ("notify.delay = nan", "notify.delay: ", "expected 0 to 3600 seconds"),
@@ -113,7 +121,7 @@ def test_an_empty_file():
 )
 def test_a_mistake_is_named_with_its_key_and_cure(content, key, cure):
     settings, (mistake,) = parse(content.encode())
-    assert settings == config.defaults()
+    assert settings == config.defaults() | {"hide_labels": "not valid TOML" in mistake}
     assert mistake.startswith(key)
     assert cure in mistake
 
@@ -154,3 +162,72 @@ def test_no_slip_of_the_hand_breaks_the_reader(place, removed, typed):
     assert {key: type(value) for key, value in dotted(settings).items()} == {
         key: type(value) for key, value in dotted(config.defaults()).items()
     }
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        *(f"hide_labels = {value}" for value in ("True", '"true"', "1", "yes", "[]")),
+        *(f"{key} = true" for key in ("hide_label", "hide-labels", "hideLabels", "hide_lables", "hide")),
+        "show_labels = false",
+        "[notify]\nhide_labels = true",
+        '[[remote]]\nhost = "box"\nhide_labels = true',
+    ],
+)
+def test_labels_are_hidden_if_that_was_meant(content):
+    settings, mistakes = parse(content.encode())
+    assert (settings["hide_labels"], len(mistakes)) == (True, 1)
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        'ignore = "client-*"',
+        "ignore = [client-*]",
+        "ignore = client-*\nshow_idle = true",
+        "ignore: [“client-*”]",
+        'ignore = ["client-*", ""]',
+        'ignore = [\n  "client-*",  # not "shop"\n\n[notify]\nbell = true',
+        'ignored = ["client-*"]\nroots = ["/srv"]',
+        'Ignroe = ["client-*"]',
+        'ignore_patterns = ["client-*"]',
+        '[notify]\nignore = ["client-*"]',
+        'ignore = ["client-*"]\nicons = nerd',
+    ],
+)
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
+def test_sessions_are_ignored_if_that_was_meant(content, encoding):
+    settings, mistakes = parse(content.encode(encoding))
+    assert (settings["ignore"], len(mistakes)) == (["client-*"], 1)
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        *(f"[notify]\ndesktop = {value}" for value in ("False", '"false"', "0", "off")),
+        "[notify]\ndekstop = false",
+        "[notifications]\ndesktop = false",
+        "[colors]\nnotify.desktop = false",
+        'notify = {bell = true, desktop = "no"}',
+        "desktop = false",
+        "notify_desktop = false",
+        "notify = false",
+    ],
+)
+def test_the_desktop_gets_nothing_if_that_was_meant(content):
+    settings, mistakes = parse(content.encode())
+    assert (settings["notify"]["desktop"], len(mistakes)) == (False, 1)
+
+
+def test_a_mistake_elsewhere_switches_nothing_on_or_off():
+    content = """
+        # ignore = ["shop"]
+        hide_labels = false
+        show_idel = true
+        roots = ["/srv/a.desktop", "/srv/b,ignore=c"]
+        [notify]
+        desktop = true
+        command = ["sh", "-c", "notify.desktop --hide"]
+    """
+    settings, _ = parse(content.encode())
+    assert (settings["hide_labels"], settings["ignore"], settings["notify"]["desktop"]) == (False, [], True)

@@ -5,7 +5,9 @@ import json
 import pytest
 
 from ccstatus import collect
+from ccstatus.config import reader
 from ccstatus.render import FORMATS
+from tests.support.sandbox import CCSTATUS
 
 DEPLOY = {"command": "deploy staging"}
 
@@ -138,7 +140,43 @@ def test_a_mistake_marks_the_line_and_costs_only_its_own_key(sandbox):
 def test_a_syntax_error_leaves_the_alert_up(sandbox):
     sandbox.client("busy").ask("Bash", DEPLOY)
     sandbox.configure("icons = ascii")
-    assert sandbox.line() == "⚠ shop: approve Bash: deploy staging · ! ccstatus doctor"
+    assert sandbox.line() == "⚠ shop: needs permission · ! ccstatus doctor"
+
+
+@pytest.mark.parametrize("mishap", ["syntax", "folder", "dangling link"])
+def test_the_last_settings_hold_while_the_file_is_broken_even_without_a_cache(sandbox, mishap):
+    sandbox.client("busy").ask("Bash", DEPLOY)
+    sandbox.client("busy", "/home/dev/client-a").ask("Bash", DEPLOY)
+    sandbox.configure('ignore = ["client-*"]\nicons = "ascii"\n[[remote]]\nhots = "box"')
+    sandbox.line()
+    sandbox.config_file.unlink()
+    if mishap == "syntax":
+        sandbox.configure("<<<<<<< HEAD")
+    elif mishap == "folder":
+        sandbox.config_file.mkdir()
+    else:
+        sandbox.config_file.symlink_to("unmounted")
+    for path in sandbox.state_dir.glob("cache-*"):
+        path.unlink()
+    assert sandbox.line() == "!! shop: needs permission | ! ccstatus doctor"
+    assert reader.load() == collect.result()["settings"]
+
+
+def test_deleted_settings_do_not_come_back(sandbox):
+    sandbox.configure("show_idle = true")
+    sandbox.line()
+    sandbox.config_file.unlink()
+    sandbox.line()
+    sandbox.configure("icons = ascii")
+    assert not collect.result()["settings"]["show_idle"]
+
+
+def test_doctor_gives_the_pattern_for_a_folder_that_was_ignored_by_name(sandbox):
+    sandbox.client(cwd="/home/dev/experiments/parser")
+    sandbox.configure('ignore = ["experiments"]')
+    assert 'write "*/experiments"' in " ".join(sandbox.execute(CCSTATUS, "doctor").stdout.split())
+    sandbox.configure('ignore = ["*/experiments"]')
+    assert names(sandbox) == []
 
 
 def test_a_file_that_cannot_be_read_is_named(sandbox):

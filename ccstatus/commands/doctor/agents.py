@@ -33,6 +33,7 @@ def check_claude(examination: Examination) -> Iterator[Finding]:
     if not any(os.path.lexists(f"{root}/sessions") for root in roots):
         advice = "Start Claude Code. If it uses another config folder, add that to `roots` in the settings."
         yield note(f"no client has registered in {', '.join(roots)}", advice)
+    yield from _missed_by_ignore(result["snapshot"]["sessions"], scan.settings["ignore"])
     if unnamed := [session["pid"] for session in shown.values() if _has_unnamed_wait(session, scan)]:
         advice = (
             "The Claude Code plugin names every prompt: see `ccstatus setup claude`, then restart the client."
@@ -42,6 +43,14 @@ def check_claude(examination: Examination) -> Iterator[Finding]:
         if registry.version_numbers(version) > registry.version_numbers(registry.NEWEST_TRIED):
             advice = "If a state or a count looks wrong, update ccstatus or report it with this output."
             yield note(f"client {version} is newer than {registry.NEWEST_TRIED}, the last one tried", advice)
+
+
+def _missed_by_ignore(shown: list[Session], patterns: list[str]) -> Iterator[Finding]:
+    for pattern in patterns:
+        if missed := [wider for session in shown if (wider := ignore.wider_pattern(session, pattern))]:
+            count = words.plural(len(missed), "session")
+            fact = f'"{pattern}" in `ignore` is a name and not a path, so it misses {count} in such a folder'
+            yield note(fact, f'To leave out all that is in or below that folder, write "{missed[0]}".')
 
 
 def _has_unnamed_wait(session: Session, scan: Scan) -> bool:
