@@ -12,7 +12,7 @@ from ccstatus.jump.trip import Stop
 from ccstatus.model import attention, sessions
 from ccstatus.model.schema import Session
 from ccstatus.store import marks
-from ccstatus.system import process, programs
+from ccstatus.system import process, programs, terminals
 
 __all__ = ["CannotJump", "go_back", "go_to", "remote_command"]
 
@@ -59,7 +59,7 @@ def _go(session: Session) -> Outcome:
         return None, f"runs in the background. Run: {hints.ATTACH_COMMAND} {hints.checked(session['job_id'])}"
     if session["state"] == "unknown" and not (session["pane"] or session["transcript"]):
         raise CannotJump("its process may be in a container or on another machine")
-    if session["agent"] == "codex" and panes.is_daemon(session["pid"]):  # its ancestors are no terminal's
+    if session["agent"] == "codex" and not terminals.device_of(session["pid"]):  # it runs in a daemon
         if place := panes.named_by(session):
             return _show_pane(place)
         return None, f"is in a terminal that could not be found. Run: {hints.resume_command(session)}"

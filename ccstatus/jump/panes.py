@@ -33,14 +33,6 @@ class Client(NamedTuple):
     is_control: bool  # a program in control mode, such as iTerm2
 
 
-def is_daemon(pid: int) -> bool:
-    """Whether a process runs without a terminal."""
-    try:
-        return not psutil.Process(pid).terminal()
-    except (psutil.Error, OSError):
-        return False
-
-
 def named_by(session: Session) -> Place | None:
     """The pane that the session names, if it still exists."""
     if not (pane := session["pane"]):

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import psutil
 
-from ccstatus.system import process, programs
+from ccstatus.system import process, programs, terminals
 
 _BUNDLES = {  # by TERM_PROGRAM
     "Apple_Terminal": "com.apple.Terminal",
@@ -102,7 +102,7 @@ def find(pid: int, window_owner: int | None = None) -> Tab | None:
     bundle = ""
     if sys.platform == "darwin":
         bundle = variables.get("__CFBundleIdentifier") or _BUNDLES.get(variables.get("TERM_PROGRAM", ""), "")
-    tab = Tab(*_tty_and_folder(pid), *kitty, *wezterm, bundle)
+    tab = Tab(terminals.device_of(pid), _folder(pid), *kitty, *wezterm, bundle)
     return tab if tab.kitty_socket or tab.wezterm_pane or tab.bundle else None
 
 
@@ -195,9 +195,8 @@ def _run_script(tab: Tab) -> None:
         raise programs.Failed("the terminal does not tell which tab it is")
 
 
-def _tty_and_folder(pid: int) -> tuple[str, str]:
+def _folder(pid: int) -> str:
     try:
-        found = psutil.Process(pid).as_dict(["terminal", "cwd"])
+        return psutil.Process(pid).cwd()
     except (psutil.Error, OSError):
-        return "", ""
-    return found["terminal"] or "", found["cwd"] or ""
+        return ""

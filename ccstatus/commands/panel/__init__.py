@@ -7,8 +7,8 @@ keys:
   Space        open or close the selected task (also Right, Left, l, h)
   PgUp, PgDn   scroll the open task's output, or else the list (also Home, End)
   K, J         scroll the screen (also Shift-Up, Shift-Down)
-  s            snooze the selected session for 15 minutes, or end its snooze
-  m            mark it as seen
+  s            snooze the selected session, or end its snooze
+  m            put its news away, or bring it back
   /            filter the sessions
   i            show or hide the idle sessions
   Esc, q       close

@@ -1,18 +1,20 @@
 """Passes the person's keys to one session's pane, for as long as that is safe. It never chooses a key."""
 
 import asyncio
+import contextlib
 import math
 import re
 import time
-from collections.abc import Awaitable, Callable
+from collections.abc import Callable
 from typing import Literal
 
 from ccstatus.commands.panel import mirror
-from ccstatus.commands.panel.background import in_thread
+from ccstatus.commands.panel.feed import Feed, in_thread
 from ccstatus.commands.panel.keyboard import Keyboard, TakenBack
 from ccstatus.commands.panel.screen_view import ScreenView
-from ccstatus.model import sessions
-from ccstatus.model.schema import Session, Snapshot
+from ccstatus.model import attention, sessions
+from ccstatus.model.schema import Session
+from ccstatus.store import marks
 from ccstatus.system import programs
 
 _ANSWER_SECONDS = 0.2  # for a client to record that a key has ended its wait
@@ -33,11 +35,9 @@ class WaitEnded(Ended):
 
 
 class Handover:
-    """`session` is as the person saw it on pressing the key. `read` gives a fresh snapshot."""
+    """`session` is as the person saw it on pressing the key."""
 
-    def __init__(
-        self, session: Session, view: ScreenView, keyboard: Keyboard, read: Callable[[], Awaitable[Snapshot]]
-    ) -> None:
+    def __init__(self, session: Session, view: ScreenView, keyboard: Keyboard, feed: Feed) -> None:
         self.session = session
         self.stage: Literal["starting", "passing", "ending"] = "starting"
         self.ended: Ended | None = None  # stays None if the person takes the keyboard back
@@ -47,33 +47,27 @@ class Handover:
         self._name = sessions.shown_name(session)
         self._view = view
         self._keyboard = keyboard
-        self._read = read
+        self._feed = feed
 
-    def banner(self) -> str:
-        """Says who has the keyboard."""
-        if self.stage == "passing":
-            return f"Your keys go to {self._name}. ctrl-q takes them back."
-        if self.stage == "starting":
-            return f"Pause a moment: keys typed ahead do not go to {self._name}."
-        return f"{self.ended} Keys are dropped until you pause."
-
-    async def run(self, on_stage: Callable[[], None]) -> None:
-        """Returns when the keyboard is the panel's again. It must be captured meanwhile."""
-        try:
+    async def run(self, on_stage: Callable[[str], None]) -> None:
+        """Returns when the captured keyboard is the panel's again. `on_stage` is told who has it."""
+        with contextlib.suppress(TakenBack):
             try:
+                on_stage(f"Pause a moment: keys typed ahead do not go to {self._name}.")
                 first = await self._start()
                 self.stage = "passing"
-                on_stage()
+                on_stage(f"Your keys go to {self._name}. ctrl-q takes them back.")
+                if attention.has_unseen_news(self.session):
+                    with contextlib.suppress(OSError):  # a read-only home is no obstacle
+                        marks.see(self.session)
                 await self._pass_keys(first)
             except Ended as reason:
                 self.ended = reason
                 self.was_answered = time.monotonic() - self._last_sent_at < _ANSWERED_WITHIN_SECONDS
             self.stage = "ending"
-            on_stage()
+            on_stage(f"{self.ended} Keys are dropped until you pause.")
             # The rest of an answer must not command the panel, nor one that was about to be typed.
             await self._keyboard.drop_until_pause(0 if self.was_answered else time.monotonic())
-        except TakenBack:
-            pass
 
     async def _start(self) -> mirror.Frame:
         """Drops what is typed until the screen has been in view for a moment."""
@@ -117,7 +111,7 @@ class Handover:
 
     async def _check(self, first: mirror.Frame | None) -> mirror.Frame:
         """The pane's latest frame. Raises Ended if a key would not reach what the person has in view."""
-        snapshot = await self._read()
+        snapshot = await self._feed.read()
         _check_session(self.session, {s["key"]: s for s in snapshot["sessions"]}.get(self.session["key"]))
         frame = self._view.frame
         if not frame:

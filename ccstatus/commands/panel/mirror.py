@@ -11,7 +11,7 @@ import psutil
 
 from ccstatus.commands.panel.keyboard import PASTE_END, PASTE_START
 from ccstatus.model.schema import Pane, Session
-from ccstatus.system import programs, tmux
+from ccstatus.system import programs, terminals, tmux
 
 _FRAMES_A_CALL = 16
 _HEADER = (
@@ -72,8 +72,8 @@ def holds(frame: Frame, session: Session) -> bool:
         if os.getsid(session["pid"]) == frame.pid:
             return True
         # Other agents run a server without a terminal, and name the pane of its client.
-        return session["agent"] != "claude" and not psutil.Process(session["pid"]).terminal()
-    except (OSError, psutil.Error):
+        return session["agent"] != "claude" and not terminals.device_of(session["pid"])
+    except OSError:
         return False
 
 

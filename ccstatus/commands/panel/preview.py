@@ -7,7 +7,8 @@ from textual.containers import Vertical, VerticalScroll
 from textual.widgets import Static
 
 from ccstatus.commands.panel import attach
-from ccstatus.commands.panel.screen_view import ScreenView
+from ccstatus.commands.panel.screen_view import ScreenView, pane_of
+from ccstatus.jump import hints
 from ccstatus.model import sessions, text
 from ccstatus.model.schema import Session, Settings
 from ccstatus.render import theme, words
@@ -39,7 +40,7 @@ class Preview(Vertical):
         """`stage` is the hand-over's, or empty while the panel has the keyboard."""
         is_private = settings["hide_labels"] and not stage
         self.view.follow(None if is_private else session)
-        has_screen = bool(sessions.local_pane(session)) and not is_private and not self.view.problem
+        has_screen = bool(pane_of(session)) and not is_private and not self.view.problem
         self.view.display = has_screen
         self._page.display = not has_screen
         self._title.show(self._heading(session, theme.ICONS[settings["icons"]], now, stage == "passing"))
@@ -72,6 +73,8 @@ class Preview(Vertical):
         )
 
     def _why_no_screen(self, session: Session) -> str:
+        if session["need"] == "died":
+            return hints.how_to_resume(session)
         if attach.is_possible(session):
             return "It runs in the background. a opens it here."
         if session["host"]:

@@ -33,6 +33,11 @@ _GOES_ON = Text("↪ ", "dim")
 _LEAST_ROWS = 4
 
 
+def pane_of(session: Session) -> Pane | None:
+    """The pane that shows a session. That of one that died is another program's now."""
+    return None if session["need"] == "died" else sessions.local_pane(session)
+
+
 def decode(rows: tuple[bytes, ...]) -> list[Text]:
     """A frame's rows as styled text. Of the escape sequences, only colours and such as bold are kept."""
     decoder = AnsiDecoder()  # a colour lasts from row to row
@@ -108,7 +113,7 @@ class ScreenView(ScrollView, can_focus=False):
 
     def follow(self, session: Session | None) -> None:
         """Shows this session's pane from now on, or nothing."""
-        pane = sessions.local_pane(session) if session else None
+        pane = pane_of(session) if session else None
         followed = (session["key"], pane) if session and pane else None
         if followed == self._followed:
             return
@@ -153,9 +158,9 @@ class ScreenView(ScrollView, can_focus=False):
             interval = self._interval()
             try:
                 for frame in mirror.frames(pane, interval):
+                    if not (last and last.pid == frame.pid) and not mirror.holds(frame, session):
+                        raise programs.Failed(f"it does not run in the pane {pane['id']}")
                     if frame != last:
-                        if not mirror.holds(frame, session):
-                            raise programs.Failed(f"it does not run in the pane {pane['id']}")
                         self.post_message(self._Captured(stop, frame))
                     last = frame
                     if stop.is_set() or self._interval() < interval:

@@ -7,8 +7,9 @@ from textual.widgets import OptionList
 
 from ccstatus import config
 from ccstatus.commands._table import Row, Table
+from ccstatus.jump.panes import Client
 from ccstatus.model import sessions
-from ccstatus.model.schema import Pane, Session, Settings, Task
+from ccstatus.model.schema import Session, Settings, Task
 from ccstatus.render import theme
 
 
@@ -17,7 +18,7 @@ class SessionList(OptionList, can_focus=False):
 
     def __init__(self) -> None:
         super().__init__(compact=True)
-        self.current_pane: Pane | None = None
+        self.client: Client | None = None  # the person's, whose pane gets a star
         self._table: Table | None = None
         self._settings = config.defaults()
         self._numbers: dict[str, int | None] = {}
@@ -29,6 +30,10 @@ class SessionList(OptionList, can_focus=False):
         return None if self.highlighted is None else self._groups[self.highlighted][0]
 
     @property
+    def selected_session(self) -> Session | None:
+        return self.selected.session if self.selected else None
+
+    @property
     def sessions(self) -> list[Session]:
         return self._table.sessions if self._table else []
 
@@ -36,7 +41,7 @@ class SessionList(OptionList, can_focus=False):
         return next((session for session in self.sessions if self._numbers[session["key"]] == number), None)
 
     def show(self, table: Table, numbers: dict[str, int | None], settings: Settings) -> None:
-        drawn_from = table.rows, dict(numbers), settings, self.current_pane
+        drawn_from = table.rows, dict(numbers), settings, self.client
         if drawn_from == self._drawn_from:
             return
         self._drawn_from = drawn_from
@@ -104,11 +109,8 @@ class SessionList(OptionList, can_focus=False):
         if not row.is_heading:
             return "   "
         number = self._numbers[row.session["key"]] or " "
-        return f"{number}{'*' if self._is_here(row.session) else ' '} "
-
-    def _is_here(self, session: Session) -> bool:
-        pane = self.current_pane
-        return pane is not None and sessions.is_in_pane(session, pane["socket"], pane["id"])
+        is_here = self.client and sessions.is_in_pane(row.session, self.client.socket, self.client.pane)
+        return f"{number}{'*' if is_here else ' '} "
 
     def _style(self, role: str, is_selected: bool) -> Style:
         """The selected row is reversed, which shows on any terminal theme. A badge keeps its colours."""

@@ -11,7 +11,7 @@ from textual.widgets import Log, Static
 
 from ccstatus import collect, jump, task_output
 from ccstatus.commands import _table
-from ccstatus.commands.panel.background import in_thread
+from ccstatus.commands.panel.feed import in_thread
 from ccstatus.model import sessions
 from ccstatus.model.schema import Settings
 from ccstatus.render import theme, words

@@ -1,6 +1,8 @@
 """`ccstatus panel`, in a popup of a real tmux."""
 
+import os
 import re
+import signal
 import sys
 
 import pytest
@@ -49,7 +51,7 @@ def test_it_shows_the_list_and_closes(sandbox, server, key):
 
 def test_it_is_live_and_i_shows_the_idle(sandbox, server):
     popup = Popup(server)
-    popup.wait_for_text("No agent session is running.")
+    popup.wait_for_text("No agent session is running")
     client = sandbox.client()
     popup.wait_for_text("(1 idle)")
     popup.keys("i")
@@ -100,7 +102,7 @@ def test_a_selected_task_shows_its_output(sandbox, server):
     popup.wait_for_text("It is in no tmux pane.")
 
 
-def test_s_snoozes_and_m_marks_as_seen(sandbox, server):
+def test_s_snoozes_and_m_puts_news_away_and_both_go_back(sandbox, server):
     sandbox.snapshot()
     sandbox.client().ask("Bash", {"command": "deploy"})
     api = sandbox.client("busy", "/home/dev/api")
@@ -118,6 +120,43 @@ def test_s_snoozes_and_m_marks_as_seen(sandbox, server):
     ]
     popup.keys("Up", "s")
     popup.wait_for_text("1 of 2 sessions needs you")
+    popup.keys("m")
+    popup.wait_for_text("shop still waits for an answer")
+    popup.keys("Down", "m")
+    popup.wait_for_text("api is unread.")
+    assert [session["need"] for session in sandbox.snapshot()["sessions"]] == ["blocked", "done"]
+
+
+def test_a_snooze_ends_with_the_answer(sandbox, server):
+    shop = sandbox.client()
+    shop.ask("Bash", {"command": "deploy"}, age=60)
+    popup = Popup(server)
+    popup.wait_for_text("⚠ shop")
+    popup.keys("s")
+    popup.wait_for_text("Nobody needs you · 1 snoozed")
+    shop.set_status("waiting")
+    popup.wait_for_text("1 of 1 session needs you")
+
+
+@pytest.mark.parametrize("key", ["m", "Enter"])
+def test_a_session_that_died_keeps_its_row_and_takes_no_keys(sandbox, server, key):
+    pane = server.new_pane("sh", "-c", "sleep 600 & echo $! >pid; echo its shell; exec cat")
+    pane.wait_for_text("its shell")
+    shop = sandbox.client("busy", pid=int((sandbox.home / "pid").read_text()))
+    popup = Popup(server)
+    popup.wait_for_text("its shell")
+    os.kill(shop.pid, signal.SIGKILL)
+    popup.wait_for_text("1  ✗ shop")
+    popup.wait_for_text(f"claude --resume {shop.session_id}")
+    popup.keys("a")
+    popup.wait_for_text("No keys go to shop: it died mid-turn.")
+    assert "its shell" not in popup.screen()
+
+    popup.keys(key)
+    popup.wait_until_gone("✗ shop")
+    assert sandbox.snapshot()["died"] == []
+    assert server.format("#{pane_id}") == (pane if key == "Enter" else server.pane).id
+    assert ("claude --resume" in popup.screen()) == (key == "Enter")
 
 
 def test_it_opens_on_who_needs_you_most(sandbox, server):
