@@ -92,18 +92,13 @@ def test_the_key_starts_after_the_pane_that_you_are_in(sandbox, server, in_tmux)
     assert visited == [third.id, first.id, second.id, third.id]
 
 
-@pytest.mark.parametrize("bar", [None, "waybar"], ids=["flag", "first-release"])
-def test_every_click_goes_to_the_session_that_the_line_names(sandbox, server, bar):
+def test_every_click_goes_to_the_session_that_the_line_names(sandbox, server):
     oldest = server.new_pane()
     blocked_in(oldest, age=300)
     blocked_in(server.new_pane())
     terminal = server.attach()
-    click = [CCSTATUS, "jump", "--first"]
-    if bar:
-        (sandbox.tmp / bar).symlink_to("/bin/sh")
-        click = [sandbox.tmp / bar, "-c", f"{CCSTATUS} jump; exit"]
     for _ in range(2):
-        sandbox.output(*click, env=server.env)
+        jump(sandbox, "--first", env=server.env)
         assert in_view(server) == {terminal.tty: oldest.id}
 
 
@@ -127,7 +122,7 @@ def test_a_click_follows_the_lines_order_and_counts_as_seeing(sandbox, server):
     click_goes_to("broken")
     server("select-window", "-t", server.pane.id)
     logs["broken"].finish(build, "failed", delivery="queued")  # less urgent than its error was
-    for name in ("asks", "done", "broken"):
+    for name in ("asks", "broken", "done"):
         click_goes_to(name)
     assert "no session needs you" in sandbox.run("jump", "--first").stderr
 

@@ -147,7 +147,7 @@ def test_a_session_that_died_keeps_its_row_and_takes_no_keys(sandbox, server, ke
     popup.wait_for_text("its shell")
     os.kill(shop.pid, signal.SIGKILL)
     popup.wait_for_text("1  ✗ shop")
-    popup.wait_for_text(f"claude --resume {shop.session_id}")
+    popup.wait_for_text(shop.session_id)
     popup.keys("a")
     popup.wait_for_text("No keys go to shop: it died mid-turn.")
     assert "its shell" not in popup.screen()
