@@ -19,7 +19,6 @@ if TYPE_CHECKING:
     from typing import Any, Literal
 
     from ccstatus.model.cached import Cache, Request
-    from ccstatus.probes import Question
 
 
 PREFIX = "cache-v2-"
@@ -72,18 +71,11 @@ def load() -> "Cache":
     return cached
 
 
-def check(cached: "Cache", only: "set[Question] | None" = None) -> "Literal['current', 'grown', 'stale']":
-    """Compares the result with its inputs, or `only` with some.
-
-    `grown`: cursors have moved, but over nothing of interest.
-    """
-    inputs = cached["inputs"]
-    followed = list(cached["cursors"].values())
-    if only is not None:
-        inputs = {question: inputs[question] for question in only & inputs.keys()}
-        followed = [cursor for cursor in followed if ("stamp", cursor["path"]) in only]
-    if not cached["since"] <= probes.now_ms() < cached["until"] or not probes.unchanged(inputs):
+def check(cached: "Cache") -> "Literal['current', 'grown', 'stale']":
+    """Compares the result with its inputs. `grown`: cursors have moved, but over nothing of interest."""
+    if not cached["since"] <= probes.now_ms() < cached["until"] or not probes.unchanged(cached["inputs"]):
         return "stale"
+    followed = cached["cursors"].values()
     grown = [cursor for cursor in followed if probes.probe("stamp", cursor["path"]) != cursor["stamp"]]
     if not grown:
         return "current"

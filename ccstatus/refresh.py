@@ -7,6 +7,8 @@ from ccstatus import cache, probes
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Callable
+
     from ccstatus.model.cached import Cache, Line, Request
     from ccstatus.model.schema import Options
 
@@ -51,14 +53,17 @@ def write(text: str) -> bool:
 def line(request: "Request", cached: "Cache") -> str:
     """The line for a request. Brings the cache up to date and saves what changed. Never raises."""
     options = request["options"]
+
+    def save(drawn: "Line") -> None:
+        request["lines"] = {who: kept for who, kept in request["lines"].items() if holds(kept, cached)}
+        request["lines"][options["asking_session"]] = drawn
+        cache.save_request(request)
+
     try:
         _update(cached)
         drawn = request["lines"].get(options["asking_session"])
         if drawn is None or not holds(drawn, cached):
-            drawn = draw(options, cached)
-            request["lines"] = {who: kept for who, kept in request["lines"].items() if holds(kept, cached)}
-            request["lines"][options["asking_session"]] = drawn
-            cache.save_request(request)
+            save(drawn := draw(options, cached, save))
         return drawn["text"]
     except Exception as error:
         cached.update(cache.empty())  # it may be the cause
@@ -69,8 +74,12 @@ def holds(drawn: "Line", cached: "Cache") -> bool:
     return drawn["revision"] == cached["revision"] and drawn["since"] <= probes.now_ms() < drawn["until"]
 
 
-def draw(options: "Options", cached: "Cache") -> "Line":
-    """Marks what the person is looking at as seen, renders the line, and starts the alerts."""
+def draw(options: "Options", cached: "Cache", save: "Callable[[Line], None]") -> "Line":
+    """Marks what the person is looking at as seen, renders the line, and starts the alerts.
+
+    While alerts are under way the line soon expires, so that a later refresh checks on them. Their worker
+    spares it that: once it is done, it saves the line with a longer life.
+    """
     from ccstatus import collect, render
     from ccstatus.collect import visits
 
@@ -82,19 +91,25 @@ def draw(options: "Options", cached: "Cache") -> "Line":
         result = collect.unpack(cached)
     now = probes.now_ms()
     text, until = render.render(result["snapshot"], result["settings"], options, now)
-    if options["notify"]:
-        try:
-            from ccstatus import alerts
+    drawn: Line = {"text": text, "revision": cached["revision"], "since": now, "until": until}
 
-            until = min(until, alerts.dispatch(result, now))
-        except Exception as error:
-            from ccstatus.system import last_error
+    def prolong(due: int) -> None:
+        if holds(drawn, cached):
+            save({**drawn, "until": min(until, due)})
 
-            # The line is still right, so it stays, with the marker.
-            snapshot = collect.with_failure(result, last_error.record(error))
-            text, _ = render.render(snapshot, result["settings"], options, now)
-            until = now + _RETRY_MS
-    return {"text": text, "revision": cached["revision"], "since": now, "until": until}
+    if not options["notify"]:
+        return drawn
+    try:
+        from ccstatus import alerts
+
+        return {**drawn, "until": min(until, alerts.dispatch(cached, now, prolong))}
+    except Exception as error:
+        from ccstatus.system import last_error
+
+        # The line is still right, so it stays, with the marker.
+        snapshot = collect.with_failure(result, last_error.record(error))
+        text, _ = render.render(snapshot, result["settings"], options, now)
+        return {**drawn, "text": text, "until": now + _RETRY_MS}
 
 
 def marker(error: Exception, options: "Options") -> str:

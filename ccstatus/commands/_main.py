@@ -54,7 +54,7 @@ def _run_refresh(arguments: list[str]) -> int:
     if args.watch:
         from ccstatus import watch
 
-        watch.run(options)
+        watch.run(options, args.view_file)
     else:
         refresh.print_line({"key": refresh.request_key(arguments), "options": options, "lines": {}})
     return 0

@@ -37,6 +37,7 @@ def refresh_parser() -> argparse.ArgumentParser:
     parser.add_argument(
         "--watch", action="store_true", help="keep running, and print the line when it changes"
     )
+    parser.add_argument("--view-file", help=argparse.SUPPRESS)  # private to the tmux plugin
     parser.add_argument("--version", action="version", version=f"ccstatus {__version__}")
     return parser
 

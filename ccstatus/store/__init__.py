@@ -5,14 +5,14 @@ An entry's name is its path in the state directory, less `.json`, such as `marks
 """
 
 from ccstatus import paths, probes
-from ccstatus.model import fields
+from ccstatus.model import fields, limits
 from ccstatus.model.schema import Json, Session
 from ccstatus.reading import jsonl
 from ccstatus.reading.scan import FOREVER, Scan
 from ccstatus.system import files
 
 # The version of each shape that has changed, by its folder. `migrations` opens the earlier ones.
-VERSIONS = {"marks": 3, "remotes": 3}
+VERSIONS = {"marks": 3, "remotes": 3, "mirrored": 2, "failures": 2}
 
 
 def path(name: str) -> str:
@@ -29,9 +29,9 @@ def put(name: str, entry: Json) -> None:
     files.replace(path(name), jsonl.encode({**entry, "version": version(name)}))
 
 
-def get(name: str) -> Json:
+def get(name: str, limit: int = limits.SMALL_FILE_BYTES) -> Json:
     """An entry, or an empty one if it is missing or damaged."""
-    return jsonl.read_file(path(name))
+    return jsonl.read_file(path(name), limit)
 
 
 def remove(name: str) -> None:
@@ -51,6 +51,15 @@ def names(scan: Scan, folder: str) -> list[str]:
     found = scan.names(place)
     if any(name.endswith(".tmp") for name in found):
         files.prune(place, "", scan.now, FOREVER)
+    return [f"{folder}/{name.removesuffix('.json')}" for name in found if name.endswith(".json")]
+
+
+def listed(folder: str, prefix: str = "") -> list[str]:
+    """The names of the entries in a folder, for use outside a scan."""
+    try:
+        found = probes.names(f"{paths.state_directory()}/{folder}", prefix)
+    except OSError:
+        return []
     return [f"{folder}/{name.removesuffix('.json')}" for name in found if name.endswith(".json")]
 
 

@@ -5,6 +5,7 @@ import os
 import signal
 import subprocess
 import sys
+from collections.abc import Sequence
 
 from ccstatus import probes
 from ccstatus.model import fields, limits, text
@@ -56,11 +57,21 @@ def show(summary: str, body: str) -> None:
         _run_terminal_notifier(summary, body)
 
 
-def offer(summary: str, body: str, *, stays: bool, group: str, jump_to: str, error_file: str) -> Json:
+def offer(
+    summary: str,
+    body: str,
+    *,
+    stays: bool,
+    group: str,
+    jump_to: str,
+    variables: Sequence[str],
+    error_file: str,
+) -> Json:
     """Shows a notification whose click runs `ccstatus jump`. Returns its handle, or none if it is plain.
 
-    Unless it `stays`, the desktop may let it expire. On macOS it replaces an earlier one of its `group`.
-    If it fails only after this call, the reason is in `error_file`.
+    Unless it `stays`, the desktop may let it expire. If it fails only after this call, the reason is in
+    `error_file`. On macOS it replaces an earlier one of its `group`, and the click has none of our
+    environment but the `variables`.
     """
     if sys.platform != "darwin":
         expiry = "--expire-time=0" if stays else ""
@@ -77,7 +88,8 @@ def offer(summary: str, body: str, *, stays: bool, group: str, jump_to: str, err
 
     from ccstatus.system import installation
 
-    click = shlex.join([installation.command(), "jump", jump_to])
+    settings = [f"{name}={os.environ[name]}" for name in variables if name in os.environ]
+    click = shlex.join(["/usr/bin/env", *settings, installation.command(), "jump", jump_to])
     _run_terminal_notifier(summary, body, "-group", f"ccstatus-{group}", "-execute", click)
     return {"group": f"ccstatus-{group}"}
 

@@ -1,13 +1,15 @@
-"""Starts slow work in a Python process of its own, which no bar waits for or kills.
+"""Starts slow work in a process of its own, which no bar waits for or kills.
 
-A worker is the function `run` of a module. It holds a lock for as long as it lives, so each name has one at
-most on each machine.
+A worker holds a lock for as long as it lives, so each name has one at most on each machine.
 """
 
+import contextlib
+import gc
 import importlib
 import os
 import signal
 import sys
+from collections.abc import Callable
 
 from ccstatus import paths, probes
 from ccstatus.system import files
@@ -22,7 +24,7 @@ def lock_path(name: str) -> str:
 
 
 def ensure(name: str, module: str, *arguments: str) -> bool:
-    """Starts a module's `run`, unless the worker of that name runs. True if it did. Raises OSError."""
+    """Calls a module's `run` in a new interpreter. False if that worker runs already. Raises OSError."""
     lock = files.try_lock(lock_path(name))
     if lock is None:
         return False
@@ -42,17 +44,50 @@ def ensure(name: str, module: str, *arguments: str) -> bool:
 
 
 def main() -> None:
-    """Runs in the worker: calls the module's `run` with the arguments, and records a crash."""
+    module, *arguments = sys.argv[1:]
+    _work(lambda: importlib.import_module(module).run(*arguments))
+
+
+def fork(name: str, function: Callable[[], None]) -> None:
+    """Calls a function in a copy of this process, unless that worker runs already. Raises OSError.
+
+    That saves a start of Python and its imports. It is only for our own command, while it has one thread.
+    """
+    lock = files.try_lock(lock_path(name))
+    if lock is None:
+        return
+    with open(lock, "rb"):
+        if child := os.fork():
+            with contextlib.suppress(ChildProcessError):  # some bars run us with SIGCHLD ignored
+                os.waitpid(child, 0)
+            return
+        try:
+            os.setsid()
+            os.dup2(lock, LOCK)
+            nowhere = os.open(os.devnull, os.O_RDWR)
+            for stream in (0, 1, 2):
+                os.dup2(nowhere, stream)
+            if not os.fork():  # twice, so that a watcher is left with no child to reap
+                gc.freeze()  # or the collector would copy every page that is shared
+                gc.enable()
+                _work(function)
+        finally:
+            os._exit(0)
+
+
+def _work(function: Callable[[], None]) -> None:
+    """Lets go of what the worker has inherited, calls the function, and records a crash."""
     global is_worker
     is_worker = True
-    os.set_inheritable(LOCK, False)  # or a program that outlives the worker would keep the next from starting
+    for descriptor in map(int, os.listdir("/dev/fd")):
+        if descriptor > LOCK:
+            os.closerange(descriptor, descriptor + 1)  # some bars leak other modules' pipes to us
     os.chdir("/")
     signal.signal(signal.SIGCHLD, signal.SIG_DFL)
-    signal.signal(signal.SIGINT, signal.SIG_DFL)  # the shell had it ignored, and programs would inherit that
+    signal.signal(signal.SIGINT, signal.SIG_DFL)  # if it is ignored, programs would inherit that
     signal.signal(signal.SIGTERM, lambda *_: sys.exit())
     try:
-        module, *arguments = sys.argv[1:]
-        importlib.import_module(module).run(*arguments)
+        function()
     except Exception as error:
         from ccstatus.system import last_error
 

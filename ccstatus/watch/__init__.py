@@ -2,8 +2,8 @@
 
 import contextlib
 import os
-import signal
 
+from ccstatus import probes
 from ccstatus.model.schema import Options
 from ccstatus.system import files, workers
 from ccstatus.watch.changes import Changes
@@ -15,13 +15,11 @@ __all__ = ["is_notifying", "reader_leaves", "run"]
 
 _NOTIFYING = "watch-notify"  # a lock that all who announce share
 _LEAKED_DESCRIPTORS = (3, 1024)
+_VIEW_FILES = "tmux-client-"
+_VIEW_FILES_KEPT_MS = 24 * 3600_000
 
 
-class _Terminated(BaseException):
-    """SIGTERM has come."""
-
-
-def run(options: Options) -> None:
+def run(options: Options, view_file: str | None) -> None:
     """Returns when the reader or the parent has gone. After an upgrade, becomes the new version."""
     os.closerange(*_LEAKED_DESCRIPTORS)  # another module of the bar would wait for us to close its pipe
     output = Output(options["format"])
@@ -29,12 +27,15 @@ def run(options: Options) -> None:
     if options["notify"]:
         with contextlib.suppress(OSError):
             files.try_lock(workers.lock_path(_NOTIFYING), shared=True)
-    try:
-        signal.signal(signal.SIGTERM, _terminate)
-        _follow(options, output, installation)
-        installation.restart_when_ready(output)
-    except _Terminated:
-        signal.raise_signal(signal.SIGTERM)
+    if view_file:
+        files.prune(os.path.dirname(view_file), _VIEW_FILES, probes.now_ms(), _VIEW_FILES_KEPT_MS)
+    refresher = Refresher(options, view_file)
+    changes = Changes(output.parent)
+    while output.is_read() and not installation.has_changed():
+        text, until = refresher.line()
+        until = min(until, output.show(text))
+        changes.wait(refresher.paths() | installation.paths, refresher.pids(), until)
+    installation.restart_when_ready(output)
 
 
 def is_notifying() -> bool:
@@ -46,24 +47,3 @@ def is_notifying() -> bool:
     if lock is not None:
         os.close(lock)
     return lock is None
-
-
-def _terminate(*_: object) -> None:
-    """Lets the alerts that are being sent finish. A second signal ends the process at once."""
-    signal.signal(signal.SIGTERM, signal.SIG_DFL)
-    raise _Terminated
-
-
-def _follow(options: Options, output: Output, installation: Installation) -> None:
-    """Prints the line as it changes, until nobody reads it or the installation has changed."""
-    with (
-        contextlib.closing(Refresher(options)) as refresher,
-        contextlib.closing(Changes(output.parent)) as changes,
-    ):
-        changed = None
-        while output.is_read() and not installation.has_changed():
-            text, until = refresher.line(changed)
-            until = min(until, output.show(text))
-            if output.is_read():  # the trial of a new version must announce nothing
-                until = min(until, refresher.notify())
-                changed = changes.wait(refresher.inputs() | installation.inputs, until)

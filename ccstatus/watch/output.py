@@ -51,14 +51,15 @@ class Output:
 
 
 def reader_leaves(within_ms: int) -> bool:
-    """Waits that long, unless stdout is closed. That shows even while we have nothing to write."""
+    """Waits that long, and says whether stdout is closed. That shows even while we have nothing to write.
+
+    It asks about writing only. tmux shuts down the other direction of a job's socket at the start, and asked
+    about that one, macOS reports a hang-up.
+    """
+    time.sleep(within_ms / 1000)
     stdout = select.poll()
-    stdout.register(STDOUT, select.POLLHUP)
-    for _, event in stdout.poll(within_ms):
-        if event & (select.POLLERR | select.POLLHUP):
-            return True
-        time.sleep(within_ms / 1000)  # macOS cannot poll a device, and says so at once
-    return False
+    stdout.register(STDOUT, select.POLLOUT)
+    return any(event & (select.POLLERR | select.POLLHUP) for _, event in stdout.poll(0))
 
 
 def _in_one_second(earlier: int, later: int) -> bool:

@@ -1,79 +1,72 @@
-"""Refreshes again and again in one process: the cache stays in memory, and alerts need no worker process."""
+"""Refreshes again and again in one process, with the cache in memory."""
 
 import ctypes
 import sys
 
 from ccstatus import cache, collect, probes, refresh
-from ccstatus.alerts.worker import Worker
 from ccstatus.model.cached import Line
 from ccstatus.model.schema import Options
-from ccstatus.probes import Inputs, Question
-from ccstatus.reading.scan import FOREVER
 
 _SAVE_MS = 60_000
 _RETRY_MS = 5000
+_VIEW_BYTES = 64
 # glibc keeps the memory that a very long line took, unless it is asked to give it back.
 _malloc_trim = getattr(ctypes.CDLL(None), "malloc_trim", None) if sys.platform == "linux" else None
 
 
 class Refresher:
-    def __init__(self, options: Options) -> None:
-        self._options: Options = {**options, "notify": False}
+    def __init__(self, options: Options, view_file: str | None = None) -> None:
+        """The tmux plugin keeps a line in `view_file`: the module's width, a space, and the pane in view."""
+        self._options = options
+        self._view_file = view_file
         self._cached = cache.load()
         self._drawn: Line | None = None
-        self._worker = Worker() if options["notify"] else None
-        self._notify_at = FOREVER
         self._saved_at = probes.now_ms()
         self._saved_outline: object = None
 
-    def close(self) -> None:
-        if self._worker:
-            self._worker.finish()
-
-    def line(self, changed: set[Question] | None = None) -> tuple[str, int]:
-        """The current line, and when it changes even if no input does. Never raises.
-
-        `changed` has the inputs that may have changed since the last call, if that is known.
-        """
+    def line(self) -> tuple[str, int]:
+        """The current line, and when it changes even if no input does. Never raises."""
         cached = self._cached
         try:
-            self._update_cache(changed)
+            self._update_cache()
+            self._update_view()
             if self._drawn is None or not refresh.holds(self._drawn, cached):
-                self._drawn = refresh.draw(self._options, cached)
-                self._notify_at = 0
+                self._drawn = refresh.draw(self._options, cached, save=lambda _: None)
         except Exception as error:
             cached.update(cache.empty())  # it may be the cause
             self._drawn = None
-            self._notify_at = FOREVER
             return refresh.marker(error, self._options), probes.now_ms() + _RETRY_MS
         return self._drawn["text"], min(self._drawn["until"], cached["until"])
 
-    def notify(self) -> int:
-        """Starts the alerts that are due. Returns when to call this again."""
-        if not self._worker:
-            return FOREVER
-        now = probes.now_ms()
+    def paths(self) -> set[str]:
+        """The files and folders that the line was made from."""
+        read = {subject for probe, subject, *_ in self._cached["inputs"] if probe != "process"}
+        followed = {cursor["path"] for cursor in self._cached["cursors"].values()}
+        return read | followed | ({self._view_file} if self._view_file else set())
+
+    def pids(self) -> set[int]:
+        """The processes that it depends on, and that still run."""
+        inputs = self._cached["inputs"].items()
+        return {subject for (probe, subject, *_), answer in inputs if probe == "process" and answer}
+
+    def _update_view(self) -> None:
+        """While the file is missing or half written, what it said last stands."""
         try:
-            if now >= self._notify_at:
-                self._notify_at = self._worker.step(collect.unpack(self._cached), now)
-        except Exception:
-            # From now on do as an ordinary refresh does, which records the fault and shows the marker.
-            self._worker = self._drawn = None
-            self._options["notify"] = True
-            return now
-        return self._notify_at
+            view = probes.read_start(self._view_file, _VIEW_BYTES) if self._view_file else b""
+        except OSError:
+            return
+        width, _, pane = view.decode(errors="replace").partition(" ")
+        if width.isdecimal() and pane.endswith("\n"):
+            options: Options = {**self._options, "max_width": int(width), "viewing": pane.strip()}
+            if options != self._options:
+                self._options, self._drawn = options, None
 
-    def inputs(self) -> Inputs:
-        """All that the line was made from."""
-        cursors = self._cached["cursors"].values()
-        return self._cached["inputs"] | {("stamp", cursor["path"]): cursor["stamp"] for cursor in cursors}
-
-    def _update_cache(self, changed: set[Question] | None) -> None:
+    def _update_cache(self) -> None:
         """Scans if need be. Saves only what other runs could not quickly work out for themselves.
 
         That is the progress through a backlog, a change in the list of sessions, or a minute of reading.
         """
-        found = cache.check(self._cached, changed)
+        found = cache.check(self._cached)
         if found == "current":
             return
         now = probes.now_ms()

@@ -10,7 +10,6 @@ import time
 
 import ccstatus
 from ccstatus import cache, probes, refresh
-from ccstatus.probes import Inputs
 from ccstatus.watch.output import Output, reader_leaves
 
 _MARKER = "! ccstatus does not start"
@@ -25,11 +24,14 @@ class Installation:
         started_as_module = os.path.basename(sys.argv[0]) in ("__main__.py", "-c")
         self._argv = [sys.executable, *sys.orig_argv[1:]] if started_as_module else sys.argv
         # The command may be a link that comes to lead elsewhere, while the old code stays.
-        files = (ccstatus.__file__, os.path.abspath(self._argv[0]), sys.executable)
-        self.inputs: Inputs = {("stamp", path): probes.probe("stamp", path) for path in files}
+        self.paths = {ccstatus.__file__, os.path.abspath(self._argv[0]), sys.executable}
+        self._stamps = list(map(probes.peek, self.paths))
 
     def has_changed(self) -> bool:
-        return cache.code_version() != cache.LOADED_VERSION or not probes.unchanged(self.inputs)
+        return self._version() != (cache.LOADED_VERSION, self._stamps)
+
+    def _version(self) -> tuple[str, list[probes.Stamp | None]]:
+        return cache.code_version(), list(map(probes.peek, self.paths))
 
     def restart_when_ready(self, output: Output) -> None:
         """Runs the same command line in this process, once it works. Returns if nobody reads any more."""
@@ -37,7 +39,7 @@ class Installation:
         earlier = None
         retry_at = began
         while output.is_read():
-            version = cache.code_version(), [probes.probe(*question) for question in self.inputs]
+            version = self._version()
             if version != earlier:
                 earlier = version
                 retry_at = began

@@ -8,9 +8,8 @@ from unittest import mock
 
 import pytest
 
-from ccstatus import collect, probes
-from ccstatus.alerts import events, plan, records
-from ccstatus.alerts.worker import Worker
+from ccstatus import cache, collect, probes
+from ccstatus.alerts import channels, events, records, worker
 from ccstatus.model import sessions
 from ccstatus.reading.scan import FOREVER
 from ccstatus.render import words
@@ -49,27 +48,42 @@ def test_bars_with_different_environments_announce_once(sandbox, alerts):
 
 def test_a_worker_with_an_outdated_plan_repeats_nothing(sandbox, alerts):
     blocked(sandbox)
-    outdated = plan.make(collect.result(), probes.now_ms())
+    (outdated,), _ = channels.pending(collect.result(), probes.now_ms())
     alerts.settle()
-    worker = Worker()
-    with mock.patch.object(plan, "make", return_value=outdated):
-        worker.step(collect.result(), probes.now_ms())
-    worker.finish(60)
+    worker.attempt(outdated, collect.result())
     assert alerts.messages() == [BLOCKED]
 
 
-def test_a_worker_in_this_process_does_not_wait_for_its_channels(sandbox, alerts):
+def test_a_slow_command_holds_up_no_later_event(sandbox, alerts):
     gate = sandbox.root / "gate"
-    os.mkfifo(gate)
-    alerts.configure(command=["sh", "-c", f"cat {gate}; pwd > {alerts.log}"])
+    script = f"pwd >> {alerts.log}; until [ -e {gate} ]; do sleep 0.05; done"
+    alerts.configure(command=["sh", "-c", script])
+    for count in (1, 2):
+        blocked(sandbox, cwd=f"/home/dev/shop{count}")
+        alerts.refresh()
+        wait_for(lambda count=count: alerts.log.read_text() == count * "/\n", timeout=20)
+    gate.touch()
+    alerts.wait_for_workers()
+
+
+def test_a_worker_that_is_done_spares_the_bar_a_second_look(sandbox, alerts):
     blocked(sandbox)
-    worker = Worker()
-    assert worker.step(collect.result(), probes.now_ms()) < probes.now_ms() + 1000
-    gate.write_text("")
-    worker.finish(60)
-    assert alerts.log.read_text() == "/\n"
-    assert worker.step(collect.result(), probes.now_ms()) == FOREVER
-    assert not list(sandbox.state_dir.glob("workers/alerts-*"))
+    alerts.settle()
+    ((_, request),) = cache.saved_requests()
+    (line,) = request["lines"].values()
+    assert line["until"] - line["since"] > worker.RECHECK_MS
+
+
+def test_a_death_is_announced_once_whatever_is_announced_after_it(sandbox, alerts):
+    shop = sandbox.client("busy")
+    shop.transcript.prompt()
+    alerts.settle()
+    shop.kill()
+    alerts.settle_until(alerts.messages)
+    blocked(sandbox, cwd="/home/dev/blog")
+    alerts.settle()
+    assert alerts.decide() == NOTHING_TO_DO
+    assert [event["event"] for event in alerts.events()] == ["died", "blocked"]
 
 
 def test_the_command_gets_the_event_as_json(sandbox, alerts):
@@ -236,10 +250,9 @@ def test_a_usage_limit_is_announced_once_for_all_and_once_more_when_it_has_reset
     result = collect.result()
     for session in result["snapshot"]["sessions"]:
         session["error_seen"] = True
-    worker = Worker()
     for now in (later, later + 5000):
-        worker.step(result, now)
-        worker.finish(60)
+        for job in channels.pending(result, now)[0]:
+            worker.attempt(job, result)
     assert [(event["event"], event["message"]) for event in alerts.events()] == [
         ("error", f"Codex failed in shop, blog: limit until {words.clock(resets_at, resets_at)}"),
         ("limit_reset", "Codex can go on in shop, blog, docs: limit has reset, tell it to go on"),
@@ -279,7 +292,7 @@ def test_the_records_of_a_session_that_ended_go_with_the_next_announcement(sandb
     alerts.settle()
     (record,) = alerts.sent()
     assert json.loads(record.read_bytes())["version"] == 1
-    shop.kill()
+    shop.exit()
     blocked(sandbox, cwd="/home/dev/blog")
     alerts.settle()
     assert (len(alerts.sent()), record.exists()) == (1, False)
@@ -310,11 +323,12 @@ def remote_session(id="s1", since=1000):
 def test_a_remote_record_outlasts_its_host_but_not_its_session(in_sight, later, kept):
     now = probes.now_ms()
     (event,) = events.standing([remote_session(since=now)], now)
-    records.add_sent(event, "command")
+    records.add_sent([event], "command")
     records.sweep(in_sight, now + later)
     assert records.was_sent(event["key"], "command") == kept
 
 
+@pytest.mark.slow
 def test_a_host_that_drops_out_and_comes_back_repeats_nothing(sandbox, alerts):
     answer, away = sandbox.root / "snapshot.json", sandbox.root / "away.json"
     at_home = remote_session(since=probes.now_ms()) | {"host": None}
@@ -330,6 +344,7 @@ def test_a_host_that_drops_out_and_comes_back_repeats_nothing(sandbox, alerts):
     assert alerts.messages() == ["opencode blocked in shop@devbox: needs you"]
 
 
+@pytest.mark.slow
 def test_a_notification_outlasts_a_failed_poll_but_not_its_wait(sandbox, alerts):
     answer, shown = sandbox.root / "snapshot.json", sandbox.root / "shown"
     at_home = remote_session(since=probes.now_ms()) | {"host": None}
@@ -357,7 +372,7 @@ def test_with_nothing_new_a_refresh_imports_nothing_slow(sandbox, alerts):
     alerts.settle()
     assert alerts.decide(later=3600) == NOTHING_TO_DO
     decide = "from ccstatus import alerts, cache, collect; s = cache.load(); import sys; "
-    decide += f"alerts.dispatch(collect.unpack(s), {probes.now_ms()}); print(*sys.modules)"
+    decide += f"alerts.dispatch(s, {probes.now_ms()}, print); print(*sys.modules)"
     imported = sandbox.output(CCSTATUS.with_name("python"), "-c", decide).split()
     assert "ccstatus.alerts.plan" in imported
     assert "ccstatus.system.workers" not in imported
@@ -401,7 +416,7 @@ def test_damaged_and_stray_files_repeat_nothing(sandbox, alerts):
     record.write_bytes(b"\0\xff")
     record.with_name("notes-to-self.txt").touch()
     assert alerts.decide() == NOTHING_TO_DO
-    shop.kill()
+    shop.exit()
     assert alerts.decide() == NOTHING_TO_DO
 
 

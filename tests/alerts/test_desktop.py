@@ -6,7 +6,7 @@ import shlex
 import pytest
 
 from ccstatus import collect, probes
-from ccstatus.alerts import plan
+from ccstatus.alerts import channels
 from ccstatus.reading.scan import FOREVER
 from tests.support.alerts import blocked
 from tests.support.desktop import Xvfb
@@ -153,7 +153,7 @@ def test_a_burst_is_not_split_by_the_delay(sandbox, alerts, monkeypatch, count, 
     first = probes.now_ms()
     for number in range(count):
         sandbox.client("waiting").update(statusUpdatedAt=first + 200 * number)
-    (job,), _ = plan.make(collect.result(), first + 600_000)
+    (job,), _ = channels.pending(collect.result(), first + 600_000)
     assert len(job.events) == at_once
 
 
@@ -183,7 +183,8 @@ def test_terminal_notifier_jumps_replaces_and_withdraws(sandbox, mac, alerts):
     shop = blocked(sandbox, "[a]")
     alerts.settle()
     key = sandbox.snapshot()["sessions"][0]["key"]
-    group, click = f"ccstatus-{key}-blocked", shlex.join([str(CCSTATUS), "jump", key])
+    group = f"ccstatus-{key}-blocked"
+    click = shlex.join(["/usr/bin/env", f"HOME={sandbox.home}", str(CCSTATUS), "jump", key])
     shown = ["-title", "Claude blocked in shop", "-group", group, "-execute", click]
     assert (mac.calls("terminal-notifier"), bodies.read_text()) == ([shown], "approve Bash: [a]")
     shop.set_status("waiting")
@@ -194,3 +195,28 @@ def test_terminal_notifier_jumps_replaces_and_withdraws(sandbox, mac, alerts):
     alerts.settle_until(lambda: mac.calls("terminal-notifier")[-1] == ["-remove", group])
     assert mac.calls("osascript") == []
     assert "Allow terminal-notifier" in sandbox.run("doctor").stdout
+
+
+def test_a_click_on_a_mac_reads_the_places_that_the_bar_does(sandbox, mac, alerts):
+    mac.install_terminal_notifier()
+    places = {"CLAUDE_CONFIG_DIR": sandbox.root / "my work", "XDG_STATE_HOME": sandbox.root / "state"}
+    alerts.refresh(places)
+    blocked(sandbox, root=places["CLAUDE_CONFIG_DIR"])
+    (shown,) = alerts.settle_until(lambda: mac.calls("terminal-notifier"), places)
+    listing = shown[-1].rpartition(" jump ")[0] + " --format json"
+    (session,) = json.loads(sandbox.output("sh", "-c", listing))["sessions"]
+    assert shown[-1].endswith(f" jump {session['key']}")
+    assert f"XDG_STATE_HOME={places['XDG_STATE_HOME']}" in shlex.split(shown[-1])
+
+
+@pytest.mark.slow
+def test_a_death_stays_on_the_desktop_until_it_is_marked(sandbox, alerts, dunst):
+    shop = sandbox.client("busy")
+    shop.transcript.prompt()
+    alerts.settle(dunst.env)
+    shop.kill()
+    alerts.settle_until(lambda: dunst.count() == 1, dunst.env)
+    assert alerts.decide(later=3600, env=dunst.env) == (0, FOREVER)
+    sandbox.output(CCSTATUS, "mark", "shop")
+    alerts.settle_until(lambda: dunst.count() == 0, dunst.env)
+    assert dunst.history() == [("Claude died mid-turn in shop", "")]

@@ -3,16 +3,14 @@
 import json
 import os
 import sys
-import time
 from unittest import mock
 
 import pytest
 
-from ccstatus import collect, probes
-from ccstatus.alerts import dispatch, records, worker
+from ccstatus import probes
+from ccstatus.alerts import records, worker
 from ccstatus.reading.scan import FOREVER
 from ccstatus.store import marks
-from ccstatus.system import workers
 from tests.support import awkward
 from tests.support.alerts import blocked
 from tests.support.programs import fake_program
@@ -74,14 +72,13 @@ def test_a_message_that_tmux_refuses_is_named(sandbox, alerts):
     ("config", "notify", "count"),
     [
         ("set -g status-right '#(: ccstatus --format tmux)'", {}, 0),
-        ("set -g status-left '#{E:@ccstatus-left}'", {}, 0),
         ("set -g @ccstatus_shown '#{==:#{status},on}'", {}, 0),
         ("set -g status-right '#(: ccstatus)'", {"tmux": True}, 1),
         ("set -g status-right '#(: ccstatus)'; set -g status off", {}, 1),
         ("set -g status-right '#(:) #{ccstatus}'", {}, 1),
         ("", {"tmux": False}, 0),
     ],
-    ids=["by hand", "first plugin", "plugin", "asked for", "no status line", "plugin not loaded", "off"],
+    ids=["by hand", "plugin", "asked for", "no status line", "plugin not loaded", "off"],
 )
 def test_no_message_hides_the_module(sandbox, alerts, tmux_binary, config, notify, count):
     alerts.configure(**notify)
@@ -149,9 +146,8 @@ def test_a_pane_in_view_counts_for_thirty_seconds_after_the_last_key(server, sec
     server.attach().type("\x1b[Ix")
     server.pane.wait_for_text("x")
     last_key = int(server("list-clients", "-F", "#{client_activity}"))
-    later = mock.patch.object(time, "time", return_value=last_key + seconds)
-    with mock.patch.dict(os.environ, server.env), later:
-        assert (server.pane.id in worker.attended_panes(str(server.socket))) == counts
+    with mock.patch.dict(os.environ, server.env):
+        assert (server.pane.id in worker.attended_panes(str(server.socket), last_key + seconds)) == counts
 
 
 def test_the_bell_flags_the_session_s_window(sandbox, alerts, server):
@@ -239,7 +235,7 @@ def test_marks_are_set_and_removed_once_a_stalled_server_answers_again(sandbox, 
     server = Tmux(sandbox)
     shop = sandbox.client("idle", env=server.pane.env)
     alerts.settle()
-    for change, expected in ((lambda: shop.set_status("busy"), "working"), (shop.kill, "")):
+    for change, expected in ((lambda: shop.set_status("busy"), "working"), (shop.exit, "")):
         away = server.socket.rename(sandbox.root / "away")
         change()
         alerts.settle()
@@ -249,26 +245,16 @@ def test_marks_are_set_and_removed_once_a_stalled_server_answers_again(sandbox, 
         assert mark(server.pane) == expected
 
 
-def test_a_change_of_marks_needs_no_worker_and_no_second_look(sandbox, alerts):
-    server = Tmux(sandbox)
-    sandbox.client("busy", env=server.pane.env)
-    with (
-        mock.patch.object(workers, "ensure") as start,
-        mock.patch.object(worker, "_HURRIED_MARKS_SECONDS", 20),
-    ):
-        due = dispatch(collect.result(), probes.now_ms())
-    assert (mark(server.pane), due, start.called) == ("working", FOREVER, False)
-
-
-def test_marks_that_a_slow_tmux_does_not_take_at_once_are_left_to_a_worker(sandbox, alerts):
+def test_a_slow_tmux_takes_its_marks_after_the_line_is_printed(sandbox, alerts):
     server = Tmux(sandbox)
     sandbox.client("busy", env=server.pane.env)
     slow = alerts.program(
         "tmux", f'case "$*" in *@ccstatus-state*) sleep 1;; esac; exec {server.binary} "$@"'
     )
-    alerts.settle(slow)
+    alerts.refresh(slow)
+    assert mark(server.pane) == ""
+    alerts.wait_for_workers()
     assert (mark(server.pane), alerts.failures()) == ("working", {})
-    assert list(sandbox.state_dir.glob("workers/alerts-*.lock"))
 
 
 def test_a_mark_is_set_again_if_a_call_that_failed_may_have_changed_it(sandbox, alerts):
@@ -301,7 +287,8 @@ def test_a_worker_that_marks_and_notifies_imports_nothing_slow(sandbox, alerts):
     blocked_in(server.pane)
     notifications = fake_program(sandbox, "notify-send")
     sandbox.snapshot()
-    work = "import sys; from ccstatus.alerts import worker; worker.run(); print(*sys.modules)"
+    work = "import sys; from ccstatus import cache; from ccstatus.alerts import worker; "
+    work += "worker.run(cache.load()); print(*sys.modules)"
     imported = sandbox.output(sys.executable, "-c", work, env={"DBUS_SESSION_BUS_ADDRESS": "unused"}).split()
     assert (mark(server.pane), len(wait_for(notifications))) == ("blocked", 1)
     assert not {"orjson", "psutil"} & set(imported)

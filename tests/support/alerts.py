@@ -6,7 +6,7 @@ import time
 from unittest import mock
 
 from ccstatus import collect, probes
-from ccstatus.alerts import plan, records
+from ccstatus.alerts import channels, records
 from ccstatus.system import files
 from tests.support.sandbox import wait_for
 
@@ -65,7 +65,7 @@ class Alerts:
     def decide(self, *, later=0, env=None):
         """How many jobs a refresh would find `later` seconds from now, and when it would look again."""
         with mock.patch.dict(os.environ, env or {}):
-            jobs, due = plan.make(collect.result(), probes.now_ms() + later * 1000)
+            jobs, due = channels.pending(collect.result(), probes.now_ms() + later * 1000)
         return len(jobs), due
 
     def program(self, name, script):

@@ -2,6 +2,7 @@
 
 import os
 import signal
+import sys
 
 import psutil
 import pytest
@@ -71,3 +72,16 @@ def test_a_crash_is_recorded_without_its_message(log):
     wait_for(lambda: os.path.exists(last_error.path()))
     with open(last_error.path()) as file:
         assert file.readline().endswith(" ValueError\n")
+
+
+def test_a_forked_one_keeps_nothing_of_its_caller_open(sandbox, log):
+    script = "import sys, made_up; from ccstatus.system import workers\n"
+    script += "for _ in range(2): workers.fork('one', lambda: made_up.run(sys.argv[1]))\nprint('left')"
+    env = {"PYTHONPATH": os.environ["PYTHONPATH"]}
+    assert sandbox.output(sys.executable, "-c", script, log, env=env) == "left\n"  # so stdout has closed
+    worker = started(log)
+    assert os.getsid(worker.pid) != os.getsid(0)
+    assert not workers.ensure("one", "made_up", str(log))
+    assert len(log.read_text().splitlines()) == 1
+    log.unlink()
+    wait_for(lambda: has_ended(worker))

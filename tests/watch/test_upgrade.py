@@ -10,6 +10,8 @@ import pytest
 from tests.support.sandbox import wait_for
 from tests.support.watching import PROMPTLY, Installation, Watch
 
+pytestmark = pytest.mark.slow
+
 MARKER = "! ccstatus does not start"
 
 

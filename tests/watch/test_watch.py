@@ -5,12 +5,13 @@ import select
 import signal
 import socket
 import subprocess
+import sys
 
 import psutil
 import pytest
 
 from ccstatus import cache, collect, probes
-from ccstatus.alerts import plan
+from ccstatus.alerts import channels
 from ccstatus.commands import _options
 from ccstatus.watch import is_notifying
 from ccstatus.watch.refresher import Refresher
@@ -27,7 +28,7 @@ def test_it_prints_each_change_once_and_ends_with_its_reader(sandbox):
     sandbox.line()
     client.transcript.shell()
     assert watch.stdout.readline() == "1 working · 1 shell\n"
-    client.kill()
+    client.exit()
     assert watch.stdout.readline() == "\n"
     watch.stdout.close()
     assert (watch.wait(DEADLINE), watch.stderr.read()) == (0, "")
@@ -99,27 +100,37 @@ def test_it_saves_a_new_session_for_other_runs(sandbox):
     assert len(collect.unpack(cache.load())["snapshot"]["sessions"]) == 1
 
 
-def new_refresher(monkeypatch, **options):
+def new_refresher(**options):
     return Refresher(_options.read(_options.refresh_parser().parse_args([])) | options)
 
 
 def test_a_fault_in_the_alerts_keeps_the_line_and_adds_the_marker(sandbox, monkeypatch):
     sandbox.client("busy")
-    refresher = new_refresher(monkeypatch, notify=True)
-    monkeypatch.setattr(plan, "make", None)
-    assert refresher.line()[0] == "1 working"
-    assert refresher.notify() <= probes.now_ms()
+    refresher = new_refresher(notify=True)
+    monkeypatch.setattr(channels, "pending", None)
     assert refresher.line()[0] == "! ccstatus doctor · 1 working"
 
 
-def test_it_announces_by_itself_when_the_delay_is_over(sandbox):
-    sandbox.configure('[notify]\ndelay = 1\ncommand = ["sh", "-c", "echo $PPID >>$HOME/callers"]')
+def test_its_workers_leave_it_no_child_and_no_thread(sandbox):
+    sandbox.configure('[notify]\ndelay = 0.2\ncommand = ["sh", "-c", "touch $HOME/called"]')
     watch = Watch(sandbox, "--notify")
     sandbox.client("waiting")
-    callers = sandbox.home / "callers"
-    assert (
-        wait_for(lambda: callers.exists() and callers.read_text(), timeout=PROMPTLY) == f"{watch.popen.pid}\n"
-    )
+    wait_for((sandbox.home / "called").exists, timeout=PROMPTLY)
+    wait_for(lambda: not watch.process.children())
+    assert watch.process.num_threads() == 1
+
+
+def test_it_takes_its_width_from_the_view_file(sandbox):
+    view = sandbox.tmp / "view"
+    sandbox.client("busy").ask("Bash", {"command": "deploy"})
+    watch = Watch(sandbox, "--view-file", view)
+    view.write_text("8 %1\n")
+    watch.wait_for("⚠ shop")
+    view.write_text("80")
+    watch.wait_until_asleep()
+    assert watch.lines[-1] == "⚠ shop"
+    view.write_text("80 \n")
+    watch.wait_for("⚠ shop: approve Bash: deploy")
 
 
 def test_it_gives_back_the_memory_that_a_long_line_took(sandbox):
@@ -135,7 +146,7 @@ def test_it_gives_back_the_memory_that_a_long_line_took(sandbox):
 
 def test_a_failure_shows_the_marker_and_is_tried_again(sandbox, monkeypatch):
     sandbox.client("busy")
-    refresher = new_refresher(monkeypatch)
+    refresher = new_refresher()
     with monkeypatch.context() as patch:
         patch.setattr(collect, "rebuild", None)
         text, until = refresher.line()
@@ -169,4 +180,39 @@ def test_on_a_mac_it_polls(sandbox, mac):
     client.transcript.shell()
     watch.wait_for("1 working · 1 shell")
     client.kill()
-    watch.wait_for("")
+    watch.wait_for("✗ shop: died mid-turn")
+
+
+# macOS makes poll of a kqueue. It watches for reading if asked for POLLIN or POLLHUP, and the end of
+# that direction alone is a hang-up. Linux calls the same thing POLLRDHUP.
+POLL_OF_A_MAC = """
+import select
+from ccstatus.__main__ import main
+
+class Poll:
+    def __init__(self, real=select.poll):
+        self._real = real()
+
+    def register(self, descriptor, mask):
+        self._real.register(descriptor, mask | select.POLLRDHUP if mask & ~select.POLLOUT else mask)
+
+    def poll(self, *timeout):
+        ready = self._real.poll(*timeout)
+        return [(each, select.POLLHUP if event & select.POLLRDHUP else event) for each, event in ready]
+
+select.poll = Poll
+main()
+"""
+
+
+def test_on_a_mac_it_outlives_the_half_that_tmux_shuts_of_its_socket(sandbox, mac):
+    ours, theirs = socket.socketpair()
+    with ours, ours.makefile() as lines:
+        ours.settimeout(PROMPTLY)
+        ours.shutdown(socket.SHUT_WR)
+        with theirs:
+            watch = sandbox.start(sys.executable, "-c", POLL_OF_A_MAC, "--watch", stdout=theirs)
+        assert lines.readline() == "\n"
+        sandbox.client("busy")
+        assert lines.readline() == "1 working\n"
+    assert watch.wait(PROMPTLY) == 0

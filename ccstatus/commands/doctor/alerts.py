@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 from ccstatus import collect, paths, probes
 from ccstatus.alerts import channels, events, plan, records
+from ccstatus.alerts.channels import bell, command, tmux_message
 from ccstatus.commands.doctor.findings import Examination, Finding, fault, known_reason, note, ok
 from ccstatus.model import sessions
 from ccstatus.render import words
@@ -51,9 +52,8 @@ def send_test(examination: Examination) -> Iterator[Finding]:
     """Sends a made-up alert on every route, and says what happened. It records nothing but a success."""
     result = examination.result
     notify = result["settings"]["notify"]
-    routes = plan.routes(result["snapshot"]["sessions"], notify)
-    for channel in ("tmux", "desktop", "bell", "command"):
-        own_routes = [job for job in routes if job.channel == channel]
+    for channel in _WHEN_IT_FAILS:
+        own_routes = list(channels.CHANNELS[channel].pending(plan.Plan(result, probes.now_ms())))
         if notify.get(channel) in (False, []):
             yield ok(f"{channel}: off")
         elif not own_routes:
@@ -72,7 +72,7 @@ def send_test(examination: Examination) -> Iterator[Finding]:
 def _send(job: plan.Job, result: collect.Result) -> Iterator[Finding]:
     event = _test_event()
     if job.channel == "tmux":
-        if count := channels.show_in_tmux(job.socket, [event], over_module=True):
+        if count := tmux_message.show(job.socket, [event], over_module=True):
             yield ok(f"tmux: shown on {words.plural(count, 'client')}")
         else:
             yield note("tmux: not shown: no client is attached", "Attach one, and try again.")
@@ -81,13 +81,13 @@ def _send(job: plan.Job, result: collect.Result) -> Iterator[Finding]:
         yield ok(f"desktop: sent through {os.path.basename(notifications.program())}")
         yield from _mac_permission()
     elif job.channel == "bell":
-        channels.ring([event], result["snapshot"]["sessions"])
+        bell.ring([event], result["snapshot"]["sessions"])
         yield ok("bell: rung")
     else:
         argv = result["settings"]["notify"]["command"]
         if not shutil.which(argv[0]):
             raise programs.Failed("No such file or directory")
-        channels.run_command(argv, event, {"test": True})
+        command.run(argv, event, test=True)
         yield ok("command: ran and succeeded")
 
 
