@@ -1,21 +1,13 @@
 #!/bin/sh
-# Runs a refresh with the width that is left for it on a client's status line. All sizes are in cells.
-#
-# The plugin gives tmux this text as its job, which saves starting a second shell. A server that loaded
-# the first release's plugin runs the file, so the arguments must stay as they are.
+# Sets `room` to the width that is left for the module on a client's status line. All sizes are in cells.
+# The plugin puts this text into its job, which saves starting a second shell.
 
 widest=$1 client=$2 windows=$3
 beside=$4 own_limit=$5 # the other text on the module's side, and that side's status-*-length
 opposite=$6 opposite_limit=$7
 shift 7
 
-complain() {
-    echo "! $1"
-    exit
-}
-
-[ -x "$1" ] || complain 'ccstatus is not installed'
-case $widest in 0* | *[!0-9]*) complain '@ccstatus-max-width: expected a number, 1 or more' ;; esac
+case $widest in 0* | *[!0-9]*) echo '! @ccstatus-max-width: expected a number, 1 or more' && exit ;; esac
 
 # To tmux, a length of 0 is no limit.
 [ "$own_limit" -gt 0 ] || own_limit=$client
@@ -30,11 +22,4 @@ done
 for limit in "$free" $((own_limit - beside)) "$widest"; do
     [ "$room" -le "$limit" ] || room=$limit
 done
-
-set -- "$@" --max-width $((room > 0 ? room : 1))
-"$@"
-case $? in
-0) ;;
-2) complain '@ccstatus-template is wrong: try it with ccstatus demo --template' ;;
-*) complain 'ccstatus does not start: install it again' ;;
-esac
+[ "$room" -gt 0 ] || room=1

@@ -43,27 +43,63 @@ sizes_format() {
     echo "#{@ccstatus_widest} #{client_width} $windows #{?#{m:*@ccstatus-left*,$places},$left $right,$right $left}"
 }
 
-define_job() {
+# Prints shell code that runs the refresh in "$@" with the further words $1, and ends with a marker if it fails.
+run_or_complain() {
+    cat <<CODE
+[ -x "\$1" ] || { echo '! ccstatus is not installed'; exit; }
+"\$@" $1
+case \$? in
+0) ;;
+2) echo '! @ccstatus-template is wrong: try it with ccstatus demo --template'; exit ;;
+*) echo '! ccstatus does not start: install it again'; exit ;;
+esac
+CODE
+}
+
+# Prints shell code that names the file in which a client's watcher finds its width and the pane in view.
+view_file() {
+    # shellcheck disable=SC2016
+    case $(uname) in
+    Darwin) default='$HOME/Library/Application Support' ;;
+    *) default='$HOME/.local/state' ;;
+    esac
+    echo "view=\"\${XDG_STATE_HOME:-$default}/ccstatus/tmux-client-\$1\"; shift"
+}
+
+# tmux replaces a job when its expanded text changes. So a watcher's job names neither the width nor the pane,
+# and a second job writes those to its file. That one then sleeps, or tmux would run it at every redraw.
+# shellcheck disable=SC2016
+define_jobs() {
     refresh="$ccstatus --format tmux"
     is_off @ccstatus-notify || refresh="$refresh --notify"
     template=$(option @ccstatus-template)
     [ -z "$template" ] || refresh="$refresh --template=$(quote "$template")"
-    script=$(sed -E '/^(#|$)/d' "$here/fit.sh")
-    # The watcher starts after one refresh, which says so if ccstatus cannot run.
-    ! is_watching || script="$script; exec \"\$@\" --watch"
-    tmux set-option -g @ccstatus_script "$script" \; \
+    fit=$(sed -E '/^(#|$)/d' "$here/fit.sh")
+    if is_watching; then
+        job='set -- #{client_pid} #{@ccstatus_refresh}'
+        script="$(view_file); $(run_or_complain '--version >/dev/null')"'; exec "$@" --view-file "$view" --watch'
+        view_job="set -- #{client_pid} $(sizes_format) $pane_in_view; #{@ccstatus_view_script}"
+        view_script="$(view_file); $fit"'; umask 077; [ -d "${view%/*}" ] || mkdir -p "${view%/*}"
+            echo; echo "$room $1" >"$view" && exec sleep 60'
+    else
+        job="set -- $(sizes_format) #{@ccstatus_refresh} --viewing=$pane_in_view"
+        script="$fit; $(run_or_complain '--max-width "$room"')"
+        view_job='' view_script=''
+    fi
+    tmux set-option -g @ccstatus_widest "$(quote "$(option @ccstatus-max-width 120)")" \; \
         set-option -g @ccstatus_refresh "$refresh" \; \
-        set-option -g @ccstatus_widest "$(quote "$(option @ccstatus-max-width 120)")" \; \
-        set-option -g @ccstatus_job \
-        "set -- $(sizes_format) #{@ccstatus_refresh} --viewing=$pane_in_view; #{@ccstatus_script}" \; \
-        set-option -gqu @ccstatus_fit
+        set-option -g @ccstatus_script "$script" \; \
+        set-option -g @ccstatus_job "$job; #{@ccstatus_script}" \; \
+        set-option -g @ccstatus_view_script "$view_script" \; \
+        set-option -g @ccstatus_view_job "$view_job"
 }
 
 # Prints the format of the module on side $1.
-# tmux knows a job by its unexpanded text, and replaces it when the expansion changes. That text is the
-# same everywhere, so a client never has two watchers. A slow first run shows nothing, not tmux's notice.
+# tmux knows a job by its unexpanded text. That is the same everywhere, so a client never has two watchers.
+# A slow first run shows nothing, not tmux's notice.
 module_format() {
     job="#{s/^<'.* not ready>//:#(#{E:@ccstatus_job})}"
+    ! is_watching || job="#{s/^<'.* not ready>//:#(#{E:@ccstatus_view_job})}$job"
     if has_click_ranges; then
         job="#[range=user|ccstatus]$job#[range=$1]"
     fi
@@ -103,7 +139,7 @@ redraw_on_focus() {
 }
 
 places=$(places_format)
-define_job
+define_jobs
 add_placed_module left 10
 add_placed_module right 40
 add_unplaced_module

@@ -60,6 +60,11 @@ def test_each_client_has_one_watcher_through_reloads_and_none_once_it_has_gone(s
     server("set", "-g", "status-left", "<#{ccstatus}>", ";", "set", "-g", "@ccstatus-max-width", "13")
     load(server)
     wide.wait_for_text("< ⚠ shop 4m >")
+    assert watchers(server) == both
+
+    server("set", "-g", "@ccstatus-template", "{name}!")
+    load(server)
+    wide.wait_for_text("shop!")
     wait_for(lambda: all(map(has_ended, both)))
     both = wait_for_watchers(server, 2)
 
@@ -113,6 +118,7 @@ def test_a_turn_is_seen_only_in_view_and_with_the_focus(sandbox, start):
     shop = sandbox.client("busy", pid=pane.pid)
     terminal = server.attach()
     terminal.wait_for_text("1 working")
+    first = wait_for_watchers(server, 1)
     finish(shop)
     terminal.wait_for_text("1 done")
     server("select-window", "-t", pane.id)
@@ -120,14 +126,14 @@ def test_a_turn_is_seen_only_in_view_and_with_the_focus(sandbox, start):
 
     shop.set_status("busy")
     terminal.wait_for_text("1 working")
-    (focused,) = wait_for_watchers(server, 1)
     set_focus(server, terminal, False)
-    wait_for(lambda: has_ended(focused))
+    (view,) = sandbox.state_dir.glob("tmux-client-*")
+    wait_for(lambda: view.read_text().endswith(" \n"))
     finish(shop)
     terminal.wait_for_text("1 done")
     set_focus(server, terminal, True)
     terminal.wait_until_gone("1 done")
-    wait_for_watchers(server, 1)
+    assert watchers(server) == first
 
 
 def test_windows_are_marked_and_a_click_jumps(start):
