@@ -124,7 +124,9 @@ def test_a_click_follows_the_lines_order_and_counts_as_seeing(sandbox, server):
     logs["broken"].finish(build, "failed", delivery="queued")  # less urgent than its error was
     for name in ("asks", "broken", "done"):
         click_goes_to(name)
-    assert "no session needs you" in sandbox.run("jump", "--first").stderr
+    assert sandbox.line() == "1 unanswered"
+    jump(sandbox, "--first")
+    assert in_view(server) == {terminal.tty: panes["asks"].id}
 
 
 def test_back_is_where_the_first_of_a_run_began(sandbox, tmux_binary):
