@@ -29,7 +29,7 @@ def fill_in(scan: Scan, sessions: list[Session], named: set[str], windows: dict[
     for session in sessions:
         if session["host"] or session["state"] == "unknown":  # its folder may be another machine's
             continue
-        branch, is_worktree = repositories.branch(scan, session)
+        branch, worktree_name = repositories.branch(scan, session)
         session["branch"] = session["branch"] or branch
         window = windows.get(session["key"])
         if window:
@@ -38,8 +38,8 @@ def fill_in(scan: Scan, sessions: list[Session], named: set[str], windows: dict[
             continue
         if window and window["name"] and window_ids.count(window["id"]) == 1:
             session["short_name"] = window["name"]
-        elif branch and is_worktree:
-            session["short_name"] = branch
+        elif worktree_name:
+            session["short_name"] = worktree_name
 
 
 def tell_apart(sessions: list[Session], memory: Memory) -> None:

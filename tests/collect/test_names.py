@@ -4,6 +4,7 @@ import pytest
 
 from ccstatus.system import programs, tmux
 from tests.support.in_process import only_session, set_clock, snapshot
+from tests.support.programs import fake_program
 from tests.support.sandbox import require
 from tests.support.tmux import Tmux
 
@@ -45,7 +46,36 @@ def test_a_checkout_shows_though_the_session_did_nothing(sandbox, git):
     git("checkout", "-qb", "two", folder="tree")
     assert only_session()["short_name"] == "two"
     git("checkout", "-q", "--detach", folder="tree")
-    assert (only_session()["short_name"], only_session()["branch"]) == ("tree", None)
+    assert (only_session()["short_name"], only_session()["branch"]) == ("two", None)
+
+
+@pytest.mark.parametrize("backend", ["--merge", "--apply"])
+def test_a_worktree_that_is_first_seen_in_a_rebase_goes_by_the_branch_being_rebased(sandbox, git, backend):
+    git("worktree", "add", "-qb", "fix/login", "../tree")
+    for folder in ("acme", "tree"):
+        (sandbox.home / folder / "file").write_text(folder)
+        git("add", "file", folder=folder)
+        git("commit", "-qm", "conflict", folder=folder)
+    with pytest.raises(AssertionError, match="exited with 1"):
+        git("rebase", backend, "main", folder="tree")
+    sandbox.client("idle", str(sandbox.home / "tree"))
+    assert (only_session()["short_name"], only_session()["branch"]) == ("fix/login", "fix/login")
+
+
+def test_git_is_asked_about_a_reftable_only_when_that_changes(sandbox, git):
+    git("worktree", "add", "-qb", "one", "../tree")
+    git_folder = sandbox.home / "acme/.git/worktrees/tree"
+    (git_folder / "HEAD").write_text("ref: refs/heads/.invalid\n")
+    tables = git_folder / "reftable/tables.list"
+    tables.parent.mkdir()
+    tables.write_text("one\n")
+    calls = fake_program(sandbox, "git", f"echo refs/heads/$(cat {tables})")
+    client = sandbox.client("idle", str(sandbox.home / "tree"))
+    assert only_session()["short_name"] == "one"
+    client.set_status("busy")
+    assert (only_session()["short_name"], len(calls())) == ("one", 1)
+    tables.write_text("three\n")
+    assert only_session()["short_name"] == "three"
 
 
 def test_a_submodule_is_no_worktree(sandbox, git):
