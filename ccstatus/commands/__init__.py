@@ -7,6 +7,8 @@ COMMANDS = {
     "jump": "go to the session that needs you",
     "snooze": "quiet a session's alert for a while",
     "mark": "take a session's news off the line, or put it back",
+    "install": "set ccstatus up in tmux, Claude Code and opencode",
+    "uninstall": "take it out of them again",
     "setup": "print the configuration for a bar or an agent",
     "doctor": "what was found, what is wrong, how to mend it",
     "demo": "see the line with made-up sessions",

@@ -23,7 +23,6 @@ from ccstatus.system import installation
 
 _BARE_COMMAND = re.compile(r"\bccstatus(?= (--format|jump|snooze)\b)")
 _STATUS_LINE_SECONDS = 2  # without an interval, Claude Code redraws it only when its own session changes
-_LINK_FOR_HOOKS = "~/.local/bin/ccstatus"  # the hooks try this if the command is not on Claude Code's PATH
 _MAC_PATH = ("/opt/homebrew/bin", "/usr/local/bin", "/usr/bin", "/bin", "/usr/sbin", "/sbin")
 _GUARDED_ON_A_MAC = ("Desktop", "Documents", "Downloads")
 _LAUNCHD_COMMENT = """\
@@ -67,15 +66,20 @@ def _with_absolute_path(name: str, escape: Callable[[str], str] = str) -> str:
 
 
 def _tmux(options: str = "") -> str:
+    heading = "# For ~/.tmux.conf. Then run: tmux source-file ~/.tmux.conf"
+    return (
+        f"\n{heading}\n\n{tmux_plugin_lines(options)}"  # it may be appended to a file with no final newline
+    )
+
+
+def tmux_plugin_lines(options: str) -> str:
     plugin = installation.integrations() / "tmux" / "ccstatus.tmux"
     load = shlex.quote(str(plugin)).replace("#", "##")  # run-shell expands formats, then starts a shell
-    return (
-        "\n"  # in case it is appended to a file with no final newline
-        f"{_read('tmux/ccstatus.conf')}"
-        f"set -g @ccstatus-command {_tmux_quote(installation.command())}\n"
-        f"{options}"
-        f"run-shell {_tmux_quote(load)}\n"
-    )
+    return f"{_read('tmux/ccstatus.conf')}{tmux_command_line()}{options}run-shell {_tmux_quote(load)}\n"
+
+
+def tmux_command_line() -> str:
+    return f"set -g @ccstatus-command {_tmux_quote(installation.command())}\n"
 
 
 def _tmux_quote(value: str) -> str:
@@ -98,9 +102,6 @@ def _i3blocks() -> str:
 
 def _claude() -> str:
     command = shlex.quote(installation.command())
-    link = ""
-    if not os.path.exists(os.path.expanduser(_LINK_FOR_HOOKS)):
-        link = f"mkdir -p {os.path.dirname(_LINK_FOR_HOOKS)} && ln -sf {command} {_LINK_FOR_HOOKS}\n"
     plugin = shlex.quote(str(installation.integrations() / "claude"))
     status_line = {
         "type": "command",
@@ -111,8 +112,8 @@ def _claude() -> str:
 # Both parts are optional: ccstatus sees Claude Code's sessions without them.
 
 # Exact labels. With this plugin, an alert always says what a prompt asks.
-# Run these, then restart Claude Code:
-{link}claude plugin marketplace add {plugin}
+# Run these, or `ccstatus install`. A running client takes the plugin up:
+claude plugin marketplace add {plugin}
 claude plugin install ccstatus@ccstatus
 
 # The status line, which shows the other session that needs you and the background tasks.
@@ -170,7 +171,8 @@ ln -sf {folder}/v2.mjs "$plugins/ccstatus/tui.js"
 
 def _dsh() -> str:
     url = (installation.integrations() / "dsh" / "ccstatus.mjs").as_uri()  # has no quotes or spaces
-    return f"""\
+    # It starts with a line break, since it may be appended to a file with no final newline.
+    return f"""
 # Add this to ~/.dsh/cordis.patch.yml (or the one in $DSH_HOME), then restart dsh.
 - insert:
     - id: ccstatus

@@ -13,14 +13,26 @@ is_free_or_ours() {
     [ -z "$(binding prefix "$1")" ] || ask list-keys -N | grep -qE "(^| )$1 +$2\$"
 }
 
-# bind_key OPTION KEYS NOTE COMMAND... Binds the key in the option, or else the first of KEYS that is free.
+# Keeps what prefix key $1 does as a command, so that unloading can bind it again.
+keep_binding() {
+    does=$(binding prefix "$1")
+    [ -n "$does" ] || return 0
+    its_note=$(ask list-keys -N -P '' -T prefix | sed -nE "s/^ *$1 +//p")
+    repeats=$(ask list-keys | sed -nE "s/^bind-key +(-r) +-T +prefix +$1 .*/\1/p")
+    tmux set-option -g "@ccstatus_displaced-$1" \
+        "bind-key $repeats ${its_note:+-N $(quote "$its_note")} $(quote "$1") $(quote "$does")"
+}
+
+# bind_key NAME KEYS COMMAND... Binds the key in @ccstatus-NAME-key, or else the first of KEYS that is free.
 bind_key() {
-    key=$(option "$1") note="ccstatus: $3"
+    name=$1 key=$(option "@ccstatus-$1-key") note=$(key_note "$1")
     for candidate in $2; do
         [ -z "$key" ] && is_free_or_ours "$candidate" "$note" && key=$candidate
     done
-    shift 3
-    [ "${key:-off}" = off ] || tmux bind-key -N "$note" "$key" "$@"
+    shift 2
+    [ "${key:-off}" != off ] || return 0
+    is_free_or_ours "$key" "$note" || keep_binding "$key" 2>/dev/null
+    tmux bind-key -N "$note" "$key" "$@" \; set-option -g "@ccstatus_key-$name" "$key"
 }
 
 # Prints the shell command for a jump with the flags $1.
@@ -53,11 +65,10 @@ add_click() {
     fi
 }
 
-bind_key @ccstatus-jump-key 'g a M-g' 'go to the agent that needs you' run-shell -b "$(jump)"
+bind_key jump 'g a M-g' run-shell -b "$(jump)"
 
 # The panel shows a pane's whole width only if it has no border, which tmux 3.2 cannot leave out.
 case $version in 3.2*) flags=-EE ;; *) flags=-BEE ;; esac
-bind_key @ccstatus-panel-key 'G A M-G' 'show agents and their tasks' \
-    display-popup "$flags" -w 100% -h 100% "$ccstatus panel"
+bind_key panel 'G A M-G' display-popup "$flags" -w 100% -h 100% "$ccstatus panel"
 
 is_off @ccstatus-click || add_click

@@ -1,6 +1,6 @@
 #!/bin/sh
 # shellcheck source-path=SCRIPTDIR
-# The tmux plugin. docs/tmux.md lists its placeholders and options.
+# The tmux plugin. docs/tmux.md lists its placeholders and options. `ccstatus.tmux unload` takes it out.
 #
 # The status line only gains references to options that are set here, so loading again updates
 # everything and adds nothing. Options named @ccstatus_* are private. They also keep paths and
@@ -45,9 +45,34 @@ edit() {
     [ "$after" = "$before" ] || tmux set-option -g -- "$1" "$(printf '%s\n' "$after" | sed '$s/;$/\\;/')"
 }
 
-# improve_default OPTION DEFAULT BETTER
+# improve_default OPTION DEFAULT BETTER. Keeps a record, so that unloading can undo it.
 improve_default() {
-    [ "$(option "$1")" != "$2" ] || tmux set-option -g "$1" "$3"
+    [ "$(option "$1")" != "$2" ] || tmux set-option -g "$1" "$3" \; set-option -ga @ccstatus_improved "$1 $2 $3; "
+}
+
+# Prints each state with its mark's colours and icon, the least urgent first.
+mark_styles() {
+    cat <<STATES
+idle colour250 colour238
+working colour255 colour238 ▶
+silent colour255 colour238 ◔
+retrying colour255 colour238 ↻
+suspended colour255 colour238 ‖
+unanswered colour255 colour238 ✎
+done colour16 colour114 ✓
+task-failed colour231 colour131 ⚙✗
+asks colour16 colour117 ?
+error colour231 colour160 ✗
+blocked colour16 colour214 ⚠
+STATES
+}
+
+# Prints the note by which the key for command $1 is known to be ours.
+key_note() {
+    case $1 in
+    jump) echo 'ccstatus: go to the agent that needs you' ;;
+    panel) echo 'ccstatus: show agents and their tasks' ;;
+    esac
 }
 
 quote() {
@@ -69,9 +94,24 @@ find_command() {
     command -v "$wanted" || printf %s "$HOME/.local/bin/$wanted"
 }
 
+if [ "${1-}" = unload ]; then
+    . "$here/unload.sh"
+    exit
+fi
+
 ccstatus=$(quote "$(find_command)")
 tmux set-option -g @ccstatus_command "$ccstatus"
+
+# tmux asks a terminal for focus reports only as it attaches, so doctor must know who came before.
+if is_off focus-events; then
+    tmux set-option -g @ccstatus_early_clients "$(tmux list-clients -F '#{client_pid}' 2>/dev/null)"
+fi
 
 . "$here/marks.sh"
 . "$here/module.sh"
 . "$here/bindings.sh"
+
+# Oh my tmux has a default interval of its own.
+if is_off @ccstatus-watch off && tmux show-environment -g TMUX_CONF_LOCAL >/dev/null 2>&1; then
+    improve_default status-interval 10 1
+fi

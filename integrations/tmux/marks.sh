@@ -19,12 +19,7 @@ define_marks() {
         plain="#{?$has_state,#{$mark},$plain}"
         coloured="#{?$has_state,#{E:@ccstatus_mark-$state},$coloured}"
     done <<STATES
-idle colour250 colour238
-working colour255 colour238 ▶
-done colour16 colour114 ✓
-asks colour16 colour117 ?
-error colour231 colour160 ✗
-blocked colour16 colour214 ⚠
+$(mark_styles)
 STATES
     tmux set-option -g @ccstatus-window "#{?#{P:#{@ccstatus-state}},$coloured,}" \; \
         set-option -g @ccstatus_title "$plain"

@@ -8,7 +8,9 @@ from pathlib import Path
 
 import pytest
 
+from tests.support import awkward
 from tests.support.alerts import blocked
+from tests.support.bars import link_command
 from tests.support.mock_api import tool_call
 from tests.support.sandbox import CCSTATUS, REPOSITORY, require, wait_for
 
@@ -51,6 +53,19 @@ def test_the_hook_finds_ccstatus_in_the_home_directory(sandbox, event, waiting_f
     shop = sandbox.client("waiting", waiting_for=waiting_for)
     run_hook(sandbox, event, {"session_id": shop.session_id, **payload})
     assert words in sandbox.snapshot()["sessions"][0]["waits"][0]["label"]
+
+
+@pytest.mark.parametrize(
+    ("plugin", "scripts"), [("share/ccstatus/claude", "bin"), ("integrations/claude", ".venv/bin")]
+)
+def test_the_hook_finds_the_ccstatus_that_it_came_with(sandbox, plugin, scripts):
+    link_command(sandbox, f"{awkward.FOLDER}/{scripts}")
+    sandbox.env["CLAUDE_PLUGIN_ROOT"] = root = sandbox.home / awkward.FOLDER / plugin
+    root.mkdir(parents=True)
+    shop = sandbox.client("waiting", waiting_for="permission prompt")
+    call = {"tool_name": "Bash", "tool_input": {"command": "make ship"}}
+    run_hook(sandbox, "PermissionRequest", {"session_id": shop.session_id, **call})
+    assert "make ship" in sandbox.line()
 
 
 def assert_the_hook_names_a_prompt(sandbox, claude, *arguments):

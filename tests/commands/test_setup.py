@@ -39,15 +39,9 @@ def test_no_target_lists_them_too(sandbox):
     assert all(bar in sandbox.run("setup").stderr for bar in BARS)
 
 
-def test_claudes_hooks_get_a_link_to_a_command_that_is_not_on_their_path(sandbox):
-    command = link_command(sandbox, f"{awkward.FOLDER}/.venv/bin")
-
-    def linking_lines():
-        return [line for line in sandbox.output(command, "setup", "claude").split("\n") if " ln " in line]
-
-    sandbox.output("sh", "-c", *linking_lines())
-    assert (sandbox.home / ".local/bin/ccstatus").readlink() == command
-    assert linking_lines() == []
+@pytest.mark.parametrize("target", ["tmux", "dsh"])
+def test_what_may_be_appended_starts_on_a_line_of_its_own(sandbox, target):
+    assert sandbox.run("setup", target).stdout.startswith("\n#")
 
 
 def test_watch_is_refused_for_a_target_that_has_no_such_form(sandbox):

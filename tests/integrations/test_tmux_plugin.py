@@ -291,14 +291,19 @@ def test_window_mark_is_the_most_urgent_of_its_panes(start):
     terminal.wait_for_text("(shop)")
     for state, mark in (
         ("working", "▶"),
+        ("silent", "◔"),
+        ("unanswered", "✎"),
         ("done", "ok, #1"),
+        ("task-failed", "⚙✗"),
         ("asks", "?"),
         ("error", "✗"),
         ("blocked", "⚠"),
         ("idle", "⚠"),
     ):
         pane = server("split-window", "-dhPF", "#{pane_id}", "-l", "5", "cat")
-        server("set", "-p", "-t", pane, "@ccstatus-detail" if state == "asks" else "@ccstatus-state", state)
+        base = {"silent": "working", "unanswered": "idle", "task-failed": "done", "asks": "done"}.get(state)
+        server("set", "-p", "-t", pane, "@ccstatus-state", base or state)
+        server("set", "-p", "-t", pane, "@ccstatus-detail", state if base else "")
         terminal.wait_for_text(f"(shop {mark})")
 
 

@@ -2,9 +2,16 @@
 
 import re
 
+from tests.support.programs import stand_in
+
 
 def doctor(sandbox, *, faults=None, env=None):
     """Its output with single spaces, as one line. `faults` is how many there must be; None is any."""
+    desktop = sandbox.root / "desktop"  # so that a notification could show
+    desktop.mkdir(exist_ok=True)
+    stand_in(desktop, "notify-send")
+    env = {"DBUS_SESSION_BUS_ADDRESS": f"unix:path={sandbox.root}/bus", **(env or {})}
+    env["PATH"] = f"{desktop}:{env.get('PATH', sandbox.env['PATH'])}"
     done = sandbox.run("doctor", env=env)
     findings = re.findall(r"^  (\w+) +(.*(?:\n {9}.*)*)", done.stdout, re.MULTILINE)
     found = sum(level == "FAULT" for level, _ in findings)

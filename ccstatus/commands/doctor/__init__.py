@@ -10,7 +10,7 @@ import traceback
 from collections import Counter
 from collections.abc import Callable, Iterator
 
-from ccstatus.commands.doctor import agents, alerts, bars, program, tmux
+from ccstatus.commands.doctor import agents, alerts, bars, labels, program, tmux
 from ccstatus.commands.doctor.findings import REPORT_IT, Examination, Finding, fault, without_home
 from ccstatus.model import text
 from ccstatus.render import words
@@ -21,6 +21,7 @@ _SECTIONS: dict[str, Check] = {
     "Installation": program.check_installation,
     "Settings": program.check_settings,
     "Claude Code": agents.check_claude,
+    "Labels": labels.check,
     "Other agents and machines": agents.check_others,
     "Reading": agents.check_reading,
     "State": program.check_state,

@@ -35,9 +35,7 @@ def check_claude(examination: Examination) -> Iterator[Finding]:
         yield note(f"no client has registered in {', '.join(roots)}", advice)
     yield from _missed_by_ignore(result["snapshot"]["sessions"], scan.settings["ignore"])
     if unnamed := [session["pid"] for session in shown.values() if _has_unnamed_wait(session, scan)]:
-        advice = (
-            "The Claude Code plugin names every prompt: see `ccstatus setup claude`, then restart the client."
-        )
+        advice = "The Claude Code plugin names every prompt: run `ccstatus install`."
         yield note(f"pid {', '.join(map(str, unnamed))}: what it waits for is not on disk", advice)
     for version in sorted({session["version"] or "" for session in shown.values()}):
         if registry.version_numbers(version) > registry.version_numbers(registry.NEWEST_TRIED):

@@ -31,13 +31,11 @@ class Bar(NamedTuple):
 class Examination:
     """One scan, as a refresh makes it. It runs on first use, so a failure is a finding of that check."""
 
-    cache_was_damaged = False
     tmux_bars: list[Bar] | None = None  # what the tmux check found to be at work; None without a server
 
     @cached_property
     def cached(self) -> Cache:
         cached = cache.load()
-        self.cache_was_damaged = not cached["result"] and os.path.isfile(cache.file_path())
         collect.rebuild(cached, probes.now_ms())
         cache.save(cached)
         return cached

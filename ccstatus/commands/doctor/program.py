@@ -1,10 +1,8 @@
-"""Checks ccstatus itself: its installation, settings, cache and cost."""
+"""Checks ccstatus itself: its installation, settings, cache and last error."""
 
 import importlib
 import os
 import platform
-import sys
-import timeit
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -14,8 +12,6 @@ from ccstatus.render import words
 from ccstatus.system import installation, last_error, programs
 
 _LIBRARIES = ("orjson", "platformdirs", "psutil")
-_RUNS = 3
-_SLOW_RATIO = 5  # more than a refresh takes even when it has news to read
 
 
 def check_installation(_: Examination) -> Iterator[Finding]:
@@ -61,34 +57,19 @@ def check_state(examination: Examination) -> Iterator[Finding]:
             f"{paths.state_directory()} cannot be written, so each refresh starts from nothing",
             "Check its owner, its permissions and the free space, or set XDG_STATE_HOME.",
         )
-    elif examination.cache_was_damaged:
-        yield note(f"{path} was damaged, and is rebuilt", "Nothing, unless it recurs.")
     else:
         yield ok(f"{path}, {os.path.getsize(path) / 1024:.0f} KiB")
 
 
 def check_refresh(_: Examination) -> Iterator[Finding]:
-    yield _cost()
+    try:
+        programs.run([installation.command()], timeout=20)
+    except programs.Failed as error:
+        fact = words.joined("a refresh fails", known_reason(str(error)), by=": ")
+        yield fault(fact, f"Run `ccstatus` to see why, or install it again. {REPORT_IT}")
     path = Path(last_error.path())
     if os.path.isfile(path):
         advice = f"If it is recent, report it with this output. To forget it, delete {path}"
         yield note(f"last error: {path.read_text('utf-8', errors='replace').strip()}", advice)
     else:
         yield ok("no error on record")
-
-
-def _cost() -> Finding:
-    try:
-        refresh = _quickest([installation.command()])
-    except programs.Failed as error:
-        fact = words.joined("a refresh fails", known_reason(str(error)), by=": ")
-        return fault(fact, f"Run `ccstatus` to see why, or install it again. {REPORT_IT}")
-    ratio = refresh / _quickest([sys.executable, "-c", "pass"])
-    fact = f"a refresh takes {refresh * 1000:.0f} ms, {ratio:.1f} times Python's own start (best of {_RUNS})"
-    if ratio > _SLOW_RATIO:
-        return note(fact, "That is slow. Look above for a backlog or an unwritable state.")
-    return ok(fact)
-
-
-def _quickest(argv: list[str]) -> float:
-    return min(timeit.repeat(lambda: programs.run(argv, timeout=20), number=1, repeat=_RUNS))

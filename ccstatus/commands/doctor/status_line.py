@@ -7,7 +7,6 @@ import shlex
 from typing import NamedTuple
 
 from ccstatus.commands import _options
-from ccstatus.model import text
 from ccstatus.system import tmux
 
 CELLS_FOR_AN_ALERT = 20
@@ -25,7 +24,6 @@ _CALL = re.compile(
     re.VERBOSE,
 )
 _COMPUTED = re.compile(r"#\{.*?\}+|\$\(.*?\)+|\$\{?\w+\}?")  # by tmux or the shell
-_HERE = "<ccstatus>"
 
 
 class Module(NamedTuple):
@@ -33,7 +31,6 @@ class Module(NamedTuple):
     command: str  # for a shell, without arguments
     arguments: str
     is_plugin: bool
-    cells_taken: int  # by other text in that option, if it has a limit
 
 
 def expand(format: str) -> str:
@@ -56,23 +53,24 @@ def _written_out(option: str) -> str:
 
 
 def find(place: str, format: str) -> Module | None:
-    if plugin := _PLUGIN.search(format):
-        return _plugin(place, sum(_cells_around(place, plugin)))  # it leaves room for what follows
-    if _UNPLACED in format and expand("#{E:@ccstatus_is_unplaced}") == "1":
-        return _plugin(place, 0)
-    for job in _JOB.finditer(format):
-        if call := _CALL.fullmatch(job[1]):
-            before, _ = _cells_around(place, job)
-            return Module(place, expand(call["command"]), call["arguments"] or "", False, before)
+    if _PLUGIN.search(format) or (_UNPLACED in format and expand("#{E:@ccstatus_is_unplaced}") == "1"):
+        return _plugin(place)
+    for job in _JOB.findall(format):
+        if call := _CALL.fullmatch(job):
+            return Module(place, expand(call["command"]), call["arguments"] or "", is_plugin=False)
     return None
 
 
-def _plugin(place: str, cells_taken: int) -> Module:
+def _plugin(place: str) -> Module:
     command = expand("#{@ccstatus_command}")
     arguments = expand("#{@ccstatus_refresh}").removeprefix(command)
-    if expand("#{@ccstatus_script}").endswith("--watch"):
+    if plugin_watches():
         arguments += " --watch"
-    return Module(place, command, arguments, True, cells_taken)
+    return Module(place, command, arguments, is_plugin=True)
+
+
+def plugin_watches() -> bool:
+    return expand("#{@ccstatus_script}").endswith("--watch")
 
 
 def flags(arguments: str) -> tuple[argparse.Namespace, list[str]]:
@@ -87,13 +85,3 @@ def flags(arguments: str) -> tuple[argparse.Namespace, list[str]]:
     ours = itertools.takewhile(lambda word: word not in ("|", "||", "&&", ";"), words)
     given, unknown = parser.parse_known_args(list(ours))
     return given, [word.partition("=")[0] for word in unknown if word.startswith("--")]
-
-
-def _cells_around(place: str, module: re.Match[str]) -> tuple[int, int]:
-    """Measures the text before and after the module. Other jobs are not ours to run, and count as empty."""
-    if place not in SIDES:
-        return 0, 0
-    format = module.string[: module.start()] + _HERE + module.string[module.end() :]
-    drawn = re.sub(r"#\[.*?\]", "", expand(_JOB.sub("", _PLUGIN.sub("", format))))
-    before, shown, after = drawn.partition(_HERE)
-    return (text.width(before), text.width(after)) if shown else (0, 0)

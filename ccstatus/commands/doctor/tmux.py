@@ -55,18 +55,19 @@ def check(examination: Examination) -> Iterator[Finding]:
     if hidden:
         yield hidden
     if expand("#{@ccstatus_command}"):
-        yield from _keys_and_focus()
+        yield from _keys()
+        yield from _focus()
 
 
 def _no_module(examination: Examination, formats: dict[str, str]) -> Finding:
     fact = "ccstatus is not in its status line"
-    advice = "To put it there, see `ccstatus setup tmux`."
+    advice = "To put it there, run `ccstatus install`."
     if expand("#{@ccstatus_command}"):
         advice = (
             "Put #{E:@ccstatus-right} where it should show, or leave @ccstatus-module on: see docs/tmux.md."
         )
     elif "@ccstatus_command" in formats["status-format[0]"]:  # the marker from `setup tmux`
-        return fault("the plugin has not loaded", "Replace its lines with those of `ccstatus setup tmux`.")
+        return fault("the plugin has not loaded", "Run `ccstatus install`, which corrects its lines.")
     has_jobs = any("#(" in format for format in formats.values())
     if has_jobs and any(options["format"] == "tmux" for options in examination.recent_refreshes):
         return warning(f"{fact}, unless a script of yours runs it", advice)
@@ -98,24 +99,14 @@ def _flags_and_room(module: Module, given: argparse.Namespace, unknown: list[str
         yield note("the job's text is neither coloured nor escaped for tmux", "Give it --format tmux.")
     if module.place in status_line.SIDES:
         # The plugin fits the line to its room.
-        yield _room(module, CELLS_FOR_AN_ALERT if module.is_plugin else given.max_width or DEFAULT_WIDTH)
-
-
-def _room(module: Module, needed: int) -> Finding:
-    option = f"{module.place}-length"
-    length = int(expand(f"#{{{option}}}"))
-    if not length:
-        return ok(f"{option} is 0, which sets no limit")
-    room = max(0, length - module.cells_taken)
-    fact = f"{option} is {length}, which leaves {room} cells"
-    if room >= needed:
-        return ok(fact)
-    advice = f"In tmux.conf: set -g {option} {module.cells_taken + max(needed, DEFAULT_WIDTH)}"
-    if room < CELLS_FOR_AN_ALERT:
-        return fault(f"{fact}: too few for an alert", advice)
-    # A line that long is rare, but tmux's default cuts the counts off most alerts.
-    level = fault if room <= needed // 2 else note
-    return level(f"{fact}: tmux cuts a line of up to {needed}", f"{advice}, or give it --max-width {room}")
+        needed = CELLS_FOR_AN_ALERT if module.is_plugin else given.max_width or DEFAULT_WIDTH
+        option = f"{module.place}-length"
+        length = int(expand(f"#{{{option}}}"))
+        if 0 < length < needed:  # 0 sets no limit
+            # A line that long is rare, but tmux's default cuts the counts off most alerts.
+            level = fault if length < CELLS_FOR_AN_ALERT or length <= needed // 2 else note
+            fact = f"{option} is {length}, so tmux cuts a line of up to {needed}"
+            yield level(fact, f"In tmux.conf: set -g {option} 250")
 
 
 def _schedule(is_watching: bool) -> Finding:
@@ -132,20 +123,41 @@ def _schedule(is_watching: bool) -> Finding:
     return fault(fact, "In tmux.conf: set -g status-interval 1")
 
 
-def _keys_and_focus() -> Iterator[Finding]:
-    """Says which keys the plugin has bound, and whether tmux hears of the terminal's focus."""
+def check_plugin() -> Iterator[Finding]:
+    """Says whether a loaded plugin is run often enough, has its keys and hears of the focus."""
+    yield _schedule(is_watching=status_line.plugin_watches())
+    yield from _keys()
+    yield from _focus()
+
+
+def _keys() -> Iterator[Finding]:
     bindings = tmux.run(None, ["list-keys"])
     for command, does in (("jump", "jumps"), ("panel", "opens the panel")):
         option = f"@ccstatus-{command}-key"
-        if keys := re.findall(
-            rf"(?m)^bind-key +(?:-r +)?-T prefix +(\S+) .*ccstatus.* {command}\b", bindings
-        ):
+        advice = f"In tmux.conf, before the plugin loads: set -g {option} KEY"
+        ours = rf"(?m)^bind-key +(?:-r +)?-T prefix +(\S+) .*ccstatus.* {command}\b"
+        if keys := re.findall(ours, bindings):
             yield ok(f"prefix {' or '.join(keys)} {does}")
+        elif taken := expand(f"#{{@ccstatus_key-{command}}}"):
+            yield warning(f"no key {does}: a later `bind` or `unbind` has taken prefix {taken}", advice)
         elif expand(f"#{{{option}}}") != "off":
-            yield note(f"no key {does}", f"In tmux.conf, before the plugin loads: set -g {option} KEY")
+            yield warning(f"no key {does}", advice)
+
+
+def _focus() -> Iterator[Finding]:
+    effect = "so a turn counts as seen even while the terminal is hidden"
     if expand("#{focus-events}") == "0":
-        fact = "focus-events is off, so a turn counts as seen even while the terminal is hidden"
-        yield note(fact, "In tmux.conf: set -g focus-events on")
+        yield warning(f"focus-events is off, {effect}", "In tmux.conf: set -g focus-events on")
+        return
+    early = expand("#{@ccstatus_early_clients}").split()
+    for client in tmux.rows(None, ["list-clients"], "client_pid", "client_tty", "client_termfeatures"):
+        fact = f"the client on {client['client_tty']} sends no focus reports, {effect}"
+        if not client["client_tty"]:
+            continue  # it is in control mode
+        if client["client_pid"] in early:
+            yield warning(fact, "It attached before focus-events was on: detach, and attach again.")
+        elif "focus" not in client["client_termfeatures"]:
+            yield warning(fact, "If its terminal can, in tmux.conf: set -as terminal-features ',*:focus'")
 
 
 def _trial(module: Module, examination: Examination) -> Finding:

@@ -29,7 +29,6 @@ def test_a_new_machine_has_no_faults_but_no_bar_either(sandbox):
     assert "note no client has registered in ~/.claude -> Start Claude Code" in report
     assert "ok no ~/.config/ccstatus/config.toml" in report
     assert "note tmux is not installed, or no server answers" in report
-    assert re.search(r"a refresh takes \d+ ms, [\d.]+ times", report)
 
 
 @pytest.mark.parametrize("imports", ["import re\n", ""])
@@ -76,6 +75,28 @@ def test_the_plugin_is_suggested_for_a_wait_with_no_name(sandbox):
     assert suggestion in doctor(sandbox, faults=0)
     sandbox.configure("hide_labels = true")
     assert "plugin" not in doctor(sandbox, faults=0)
+
+
+PLUGIN_ON = {"enabledPlugins": {"ccstatus@ccstatus": True}}
+GONE = {"extraKnownMarketplaces": {"ccstatus": {"source": {"path": "/nowhere"}}}}
+OWN_HOOK = {"hooks": {"PermissionRequest": [{"hooks": [{"command": "/opt/bin/ccstatus hook"}]}]}}
+
+
+@pytest.mark.parametrize(
+    ("settings", "expected"),
+    [
+        ({}, "warn ~/.claude-work lacks the plugin, so most prompts"),
+        ({"enabledPlugins": {"ccstatus@ccstatus": False}}, "warn ~/.claude-work lacks the plugin"),
+        (PLUGIN_ON | GONE, "warn ~/.claude-work has the plugin of an installation that is gone"),
+        (PLUGIN_ON | {"disableAllHooks": True}, "warn ~/.claude-work has disableAllHooks"),
+        (PLUGIN_ON, "ok ~/.claude-work has the plugin's hooks"),
+        (OWN_HOOK, "ok ~/.claude-work has the plugin's hooks"),
+    ],
+)
+def test_a_profile_whose_prompts_will_go_unnamed(sandbox, settings, expected):
+    (sandbox.home / ".claude-work/sessions").mkdir(parents=True)
+    (sandbox.home / ".claude-work/settings.json").write_text(json.dumps(settings))
+    assert expected in doctor(sandbox, faults=0)
 
 
 def test_sessions_are_described_without_their_words(sandbox):
@@ -182,7 +203,6 @@ def test_a_damaged_state_file_is_rebuilt(sandbox):
     sandbox.line()
     cache = min(sandbox.state_dir.glob("cache-*"))
     cache.write_bytes(b"damaged")
-    assert "was damaged, and is rebuilt" in doctor(sandbox, faults=0)
     assert f"ok ~/.local/state/ccstatus/{cache.name}" in doctor(sandbox, faults=0)
 
 

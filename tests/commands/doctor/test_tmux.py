@@ -48,6 +48,7 @@ def test_a_server_without_ccstatus_beside_a_bar_that_has_it(sandbox):
 
 def test_the_plugin(sandbox, tmux_binary):
     sandbox.client("busy")
+    (sandbox.claude_dir / "settings.json").write_text('{"enabledPlugins": {"ccstatus@ccstatus": true}}')
     tmux = with_plugin(sandbox, {"@ccstatus-template": "secret {alert}"}, tmux_binary)
     report = doctor(sandbox, faults=0, env=tmux.env)
     assert "ok status-right has the plugin ok tmux can run the command" in report
@@ -86,7 +87,25 @@ def test_which_keys_are_bound(sandbox, tmux_binary):
     taken = "".join(f"bind {key} display mine\n" for key in ("g", "G", "A", "M-G"))
     tmux = Tmux(sandbox, tmux_binary, config=taken)
     load(tmux)
-    assert "ok prefix a jumps note no key opens the panel" in doctor(sandbox, faults=0, env=tmux.env)
+    assert "ok prefix a jumps warn no key opens the panel" in doctor(sandbox, faults=0, env=tmux.env)
+
+
+def test_a_key_that_a_later_line_has_taken(sandbox, tmux_binary):
+    tmux = with_plugin(sandbox, binary=tmux_binary)
+    tmux("bind", "g", "display", "mine")
+    report = doctor(sandbox, faults=0, env=tmux.env)
+    assert "warn no key jumps: a later `bind` or `unbind` has taken prefix g" in report
+
+
+def test_only_a_client_that_attached_before_the_plugin_sends_no_focus_reports(sandbox, tmux_binary):
+    tmux = Tmux(sandbox, tmux_binary)
+    early = tmux.attach()
+    load(tmux)
+    late = tmux.attach()
+    load(tmux)
+    report = doctor(sandbox, faults=0, env=tmux.env)
+    assert f"warn the client on {early.tty} sends no focus reports" in report
+    assert f"{late.tty} " not in report
 
 
 def test_only_clients_in_control_mode(sandbox, tmux_binary):
@@ -106,9 +125,9 @@ def test_the_plugin_without_alerts_or_focus_events(sandbox):
     tmux = with_plugin(sandbox, {"@ccstatus-notify": "off"})
     tmux("set-option", "-g", "focus-events", "off")
     report = doctor(sandbox, faults=0, env=tmux.env)
-    assert "note focus-events is off" in report
+    assert "warn focus-events is off" in report
     assert "warn nothing runs --notify" in report
-    assert report.endswith("1 warning.")
+    assert report.endswith("2 warnings.")
 
 
 def test_a_wrong_template_is_not_quoted(sandbox):
@@ -143,14 +162,14 @@ def test_the_plugin_without_its_command(sandbox):
 
 
 def test_the_plugin_without_room(sandbox):
-    tmux = with_plugin(sandbox, {"status-right-length": "24"})
-    assert "too few for an alert" in doctor(sandbox, faults=1, env=tmux.env)
+    tmux = with_plugin(sandbox, {"status-right-length": "18"})
+    assert "FAULT status-right-length is 18" in doctor(sandbox, faults=1, env=tmux.env)
 
 
 def test_a_bare_job_with_the_defaults_of_tmux(sandbox, tmux_binary):
     tmux = server(sandbox, {"status-right": f"#[bold]12345#[default]{JOB} %H:%M"}, tmux_binary)
     report = doctor(sandbox, faults=2, env=tmux.env)
-    assert "FAULT status-right-length is 40, which leaves 35 cells" in report
+    assert "FAULT status-right-length is 40, so tmux cuts" in report
     assert "FAULT status-interval is 15, so an alert shows up to 15 s late" in report
 
 
