@@ -6,8 +6,8 @@ from collections.abc import Iterator
 
 from ccstatus import collect, paths, probes
 from ccstatus.alerts import channels, events, plan, records
-from ccstatus.alerts.channels import bell, command, tmux_message
-from ccstatus.commands.doctor.findings import Examination, Finding, fault, known_reason, note, ok
+from ccstatus.alerts.channels import bell, command, desktop, tmux_message
+from ccstatus.commands.doctor.findings import Examination, Finding, fault, known_reason, note, ok, warning
 from ccstatus.model import sessions
 from ccstatus.render import words
 from ccstatus.system import notifications, programs
@@ -45,7 +45,17 @@ def check(examination: Examination) -> Iterator[Finding]:
     if not failures:
         yield ok("no channel has failed")
     if notify["desktop"]:
-        yield from _mac_permission()
+        yield from _desktop()
+
+
+def _desktop() -> Iterator[Finding]:
+    otherwise = "To do without, set notify.desktop = false."
+    if not desktop.is_reachable():
+        advice = f"Run the bar where DBUS_SESSION_BUS_ADDRESS is set. {otherwise}"
+        yield warning(f"no notification can show: {_OUT_OF_REACH['desktop']}", advice)
+    elif notifications.program() == "notify-send" and not shutil.which("notify-send"):
+        yield warning("no notification can show: notify-send is missing", f"Install libnotify. {otherwise}")
+    yield from _mac_permission()
 
 
 def send_test(examination: Examination) -> Iterator[Finding]:

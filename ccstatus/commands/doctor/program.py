@@ -37,7 +37,7 @@ def check_settings(examination: Examination) -> Iterator[Finding]:
     path = result["config_file"]
     mistakes = [problem for problem in result["problems"] if problem["source"] == "settings"]
     for mistake in mistakes:
-        advice = "Correct the file; docs/settings.md has every key. Until then, defaults stand in."
+        advice = "Correct the file; docs/settings.md has every key, and says what holds until then."
         yield fault(f"{path}: {mistake['text']}", advice)
     if os.path.exists(path):
         defaults = dict(config.defaults())

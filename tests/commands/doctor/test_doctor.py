@@ -99,6 +99,15 @@ def test_a_profile_whose_prompts_will_go_unnamed(sandbox, settings, expected):
     assert expected in doctor(sandbox, faults=0)
 
 
+def test_no_notification_can_show(sandbox):
+    no_bus = {"DBUS_SESSION_BUS_ADDRESS": None}
+    assert "warn no notification can show: there is no D-Bus" in doctor(sandbox, faults=0, env=no_bus)
+    no_program = {"DBUS_SESSION_BUS_ADDRESS": f"unix:path={sandbox.root}/bus", "PATH": sandbox.tmp}
+    assert "notify-send is missing" in sandbox.run("doctor", env=no_program).stdout
+    sandbox.configure("[notify]\ndesktop = false")
+    assert "no notification" not in doctor(sandbox, faults=0, env=no_bus)
+
+
 def test_sessions_are_described_without_their_words(sandbox):
     with scene.busy_afternoon(sandbox.claude_dir) as clients:
         clients["blog"].rename("merger")
