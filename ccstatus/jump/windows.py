@@ -5,12 +5,12 @@ import json
 import os
 import shutil
 import sys
+from abc import ABC, abstractmethod
 from collections.abc import Iterator
-from typing import Any, NamedTuple, Protocol
+from typing import Any, NamedTuple
 
 from ccstatus.jump.hints import CannotJump
 from ccstatus.model import text
-from ccstatus.model.schema import Json
 from ccstatus.system import process, programs
 
 
@@ -18,14 +18,18 @@ class Window(NamedTuple):
     id: int
     pid: int
     title: str
+    has_focus: bool = False
 
 
-class _Desktop(Protocol):
+class _Desktop(ABC):
+    @abstractmethod
     def windows(self, ancestry: list[int]) -> Iterator[Window]:
         """At least the windows of these processes."""
 
-    def focused(self) -> int | None: ...
+    def focused(self) -> int | None:
+        return next((window.id for window in self.windows([]) if window.has_focus), None)
 
+    @abstractmethod
     def focus(self, id: int) -> None: ...
 
 
@@ -81,31 +85,24 @@ def _wayland_limit() -> str:
     return f"ccstatus cannot focus a window on {name} under Wayland"
 
 
-class _Sway:
+class _Sway(_Desktop):
     def windows(self, ancestry: list[int]) -> Iterator[Window]:
-        return (Window(node["id"], node["pid"], node["name"] or "") for node in self._nodes())
-
-    def focused(self) -> int | None:
-        return next((node["id"] for node in self._nodes() if node["focused"]), None)
+        nodes = [_ask_for_json("swaymsg", "-t", "get_tree")]
+        for node in nodes:  # the list grows as the tree is walked
+            nodes += node["nodes"] + node["floating_nodes"]
+            if "pid" in node:
+                yield Window(node["id"], node["pid"], node["name"] or "", node["focused"])
 
     def focus(self, id: int) -> None:
         programs.run(["swaymsg", f"[con_id={id}] focus"])
 
-    def _nodes(self) -> list[Json]:
-        nodes = [_ask_for_json("swaymsg", "-t", "get_tree")]
-        for node in nodes:  # the list grows as the tree is walked
-            nodes += node["nodes"] + node["floating_nodes"]
-        return [node for node in nodes if "pid" in node]
 
-
-class _Hyprland:
+class _Hyprland(_Desktop):
     def windows(self, ancestry: list[int]) -> Iterator[Window]:
-        for client in _ask_for_json("hyprctl", "clients", "-j"):
-            yield Window(int(client["address"], 16), client["pid"], client["title"])
-
-    def focused(self) -> int | None:
-        clients = _ask_for_json("hyprctl", "clients", "-j")
-        return next((int(each["address"], 16) for each in clients if each.get("focusHistoryID") == 0), None)
+        for each in _ask_for_json("hyprctl", "clients", "-j"):
+            yield Window(
+                int(each["address"], 16), each["pid"], each["title"], each.get("focusHistoryID") == 0
+            )
 
     def focus(self, id: int) -> None:
         window = f"address:{id:#x}"
@@ -118,21 +115,16 @@ class _Hyprland:
             raise programs.Failed(f"hyprctl: {answer}")
 
 
-class _Niri:
+class _Niri(_Desktop):
     def windows(self, ancestry: list[int]) -> Iterator[Window]:
-        return (Window(each["id"], each["pid"] or 0, each["title"] or "") for each in self._list())
-
-    def focused(self) -> int | None:
-        return next((each["id"] for each in self._list() if each.get("is_focused")), None)
+        for each in _ask_for_json("niri", "msg", "--json", "windows"):
+            yield Window(each["id"], each["pid"] or 0, each["title"] or "", each.get("is_focused", False))
 
     def focus(self, id: int) -> None:
         programs.run(["niri", "msg", "action", "focus-window", "--id", str(id)])
 
-    def _list(self) -> list[Json]:
-        return list(_ask_for_json("niri", "msg", "--json", "windows"))
 
-
-class _X11:
+class _X11(_Desktop):
     """Through whichever tool is installed. Under Wayland, these see only XWayland's windows."""
 
     def windows(self, ancestry: list[int]) -> Iterator[Window]:

@@ -124,7 +124,7 @@ def test_a_click_follows_the_lines_order_and_counts_as_seeing(sandbox, server):
     logs["broken"].finish(build, "failed", delivery="queued")  # less urgent than its error was
     for name in ("asks", "broken", "done"):
         click_goes_to(name)
-    assert sandbox.line() == "1 unanswered"
+    assert sandbox.line() == "1 unanswered · 1 stopped"
     jump(sandbox, "--first")
     assert in_view(server) == {terminal.tty: panes["asks"].id}
 

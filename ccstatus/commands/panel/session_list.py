@@ -55,7 +55,7 @@ class SessionList(OptionList, can_focus=False):
                 self._groups.append([row._replace(note="snoozed")])
             elif row.is_heading or row.task:
                 self._groups.append([row])
-            elif not row.aside:  # a session's place is in the preview's heading
+            elif not row.aside and row.session["need"] != "died":  # the preview has these whole
                 self._groups[-1].append(row)
         self._draw(self._place_of(selected.session, selected.task) if selected else 0)
 
