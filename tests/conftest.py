@@ -7,6 +7,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from tests.support.claude import Claude
+from tests.support.confined import own_processes
 from tests.support.macos import Mac
 from tests.support.sandbox import CI, Sandbox, require
 
@@ -47,6 +48,7 @@ def pytest_itemcollected(item):
 def sandbox(tmp_path_factory):
     """Every test has a scratch home, and this process has its environment and no other."""
     tmp_path_factory.getbasetemp()  # settled now, or it would be made inside the first sandbox
+    own_processes.begin()
     with (
         Sandbox() as box,
         mock.patch.dict(os.environ, box.env, clear=True),

@@ -134,7 +134,7 @@ def test_each_version_of_the_code_has_a_cache_of_its_own(sandbox, blocked, monke
 @pytest.mark.parametrize("place", ["checkout", "site-packages"])
 def test_changed_code_draws_the_line_anew(sandbox, blocked, place):
     package = shutil.copytree(REPOSITORY / "ccstatus", sandbox.tmp / place / "ccstatus")
-    env = {"PYTHONPATH": package.parent}
+    env = {"PYTHONPATH": f"{package.parent}:{sandbox.env['PYTHONPATH']}"}
     assert sandbox.line(env=env).endswith("1 shell")
     with open(package / "render/words.py", "a") as source:
         source.write("plural = lambda count, noun: 'new words'")

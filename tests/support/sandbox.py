@@ -14,6 +14,7 @@ from pathlib import Path
 import psutil
 import pytest
 
+from tests.support.confined import own_processes
 from tests.support.fake_client import Client
 
 REPOSITORY = Path(__file__).parents[2]
@@ -84,7 +85,8 @@ class Sandbox(contextlib.ExitStack):
             folder.mkdir(mode=0o700)
         self.env = {
             "PATH": PATH,
-            "PYTHONPATH": str(REPOSITORY),  # the code that the tests import, however ccstatus is installed
+            # The code that the tests import, however ccstatus is installed.
+            "PYTHONPATH": f"{REPOSITORY}:{own_processes.FOLDER}",
             "LANG": "C.UTF-8" if sys.platform == "linux" else "en_US.UTF-8",
             "TERM": "xterm-256color",
             "SHELL": "/bin/sh",

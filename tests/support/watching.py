@@ -8,6 +8,7 @@ import threading
 import psutil
 
 from tests.support import awkward
+from tests.support.confined import own_processes
 from tests.support.sandbox import CCSTATUS, REPOSITORY, wait_for
 
 PROMPTLY = 30  # seconds: less than the minute after which a watcher looks again with no event
@@ -48,7 +49,7 @@ class Installation:
         self.package = sandbox.home / "venv/site-packages/ccstatus"
         self.command = sandbox.home / awkward.FOLDER / "ccstatus"
         self.command.parent.mkdir(parents=True)
-        sandbox.env["PYTHONPATH"] = str(self.package.parent)
+        sandbox.env["PYTHONPATH"] = f"{self.package.parent}:{own_processes.FOLDER}"
         self.install()
 
     def install(self, working="working"):

@@ -15,7 +15,7 @@ from ccstatus.alerts import channels
 from ccstatus.commands import _options
 from ccstatus.watch import is_notifying
 from ccstatus.watch.refresher import Refresher
-from tests.support.sandbox import CCSTATUS, DEADLINE, REPOSITORY, end_process_tree, has_ended, wait_for
+from tests.support.sandbox import CCSTATUS, DEADLINE, end_process_tree, has_ended, wait_for
 from tests.support.watching import PROMPTLY, Watch
 
 
@@ -161,11 +161,13 @@ def test_it_is_right_after_a_suspend_or_a_change_of_the_clock(sandbox, hours):
     offset = sandbox.tmp / "hours"
     offset.write_text("9" if hours < 0 else "0")
     (sandbox.tmp / "sitecustomize.py").write_text(
-        "import pathlib, time\nreal = time.time_ns\n"
+        "import own_processes, pathlib, time\nown_processes.confine()\nreal = time.time_ns\n"
         f"time.time_ns = lambda: real() + int(pathlib.Path({str(offset)!r}).read_text()) * 3600 * 10**9\n"
     )
     sandbox.client("busy").ask("Bash", {"command": "deploy"}, age=241)
-    watch = Watch(sandbox, "--template", "{age}", env={"PYTHONPATH": f"{sandbox.tmp}:{REPOSITORY}"})
+    watch = Watch(
+        sandbox, "--template", "{age}", env={"PYTHONPATH": f"{sandbox.tmp}:{sandbox.env['PYTHONPATH']}"}
+    )
     watch.wait_until_asleep()
     with offset.open("r+") as file:
         file.write("0" if hours < 0 else "9")

@@ -15,7 +15,10 @@ import threading
 import traceback
 from pathlib import Path
 
+import own_processes
 import psutil
+
+own_processes.confine()
 
 # The modules above choose their system calls on import, and must go on using Linux's.
 sysconfig.get_config_vars()
