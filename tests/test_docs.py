@@ -6,6 +6,7 @@ import pytest
 
 from ccstatus.commands import COMMANDS, _main, _options
 from ccstatus.model import limits, sessions
+from ccstatus.model.schema import Leftover
 from ccstatus.render import FORMATS
 from tests.support.sandbox import REPOSITORY
 
@@ -34,6 +35,7 @@ def test_every_field_of_the_json_is_described(sandbox):
         *sandbox.snapshot(),
         *sessions.new_session("", "", "", 1, "", "idle", 0),
         *sessions.new_task("", "task", 0),
+        *Leftover.__annotations__,
     }
     described = set(re.findall(r"^\| `(\w+)` \|", page("docs/json.md"), re.MULTILINE))
     assert described == fields | set(sessions.STATES)

@@ -57,6 +57,7 @@ def working(sandbox):
     """A working session beside a blocked one, with settings. Nothing in them asks for a later look."""
     sandbox.configure("show_idle = true\n")
     blocked, client = sandbox.client("busy", "/home/dev/blog"), sandbox.client("busy")
+    snapshot()  # the look for leftovers, which a new prompt would put off
     blocked.transcript.age = client.transcript.age = 5
     blocked.transcript.say("Larger than a stub, for which the search would go on. " * 30)
     blocked.ask("Bash", {"command": "deploy"}, age=5)

@@ -1,16 +1,19 @@
 """Builds the snapshot: asks every source, then tidies, names and orders the sessions."""
 
 import os
-from collections.abc import Iterable
-from typing import Any, TypedDict
+from collections.abc import Callable, Iterable
+from typing import Any, TypedDict, TypeVar
 
 from ccstatus import cache, config, paths, probes, sources, store
-from ccstatus.collect import deaths, ignore, names, settings, visits, windows
+from ccstatus.collect import deaths, ignore, leftovers, names, settings, visits, windows
 from ccstatus.model import limits, sessions, text
 from ccstatus.model.cached import Cache
 from ccstatus.model.schema import Leftover, Problem, Session, Settings, Snapshot
 from ccstatus.reading.scan import Memos, Scan
 from ccstatus.store import marks
+
+T = TypeVar("T")
+Memory = dict[Any, Any]
 
 
 class Result(TypedDict):
@@ -22,7 +25,7 @@ class Result(TypedDict):
     first_run: int  # what happened before it is not news
     held: list[str]  # the keys of sessions that are marked unread while the person is in their pane
     memos: Memos
-    memory: dict[str, dict[Any, Any]]  # what each source, `names` and `windows` keep between scans
+    memory: dict[str, Memory]  # what each source and each part of `collect` keeps between scans
 
 
 SCHEMA = 1
@@ -67,7 +70,8 @@ def rebuild(cached: Cache, now: int) -> Snapshot:
     found = [session for name in sources.SOURCES for session in _ask(scan, name, last["memory"])]
     scan.source = "ccstatus"
     presentable = _presentable(scan, found, last, cached["since"])
-    snapshot = assemble(presentable, scan.problems, scan.catching_up, scan.leftovers)
+    left = _guarded(scan, "leftovers", last["memory"], lambda own: leftovers.find(scan, presentable, own))
+    snapshot = assemble(presentable, scan.problems, scan.catching_up, left)
     cached["result"] = {
         **last,
         "snapshot": snapshot,
@@ -85,7 +89,7 @@ def rebuild(cached: Cache, now: int) -> Snapshot:
 
 
 def assemble(
-    everyone: list[Session], problems: list[Problem], catching_up: bool, leftovers: Iterable[Leftover] = ()
+    everyone: list[Session], problems: list[Problem], catching_up: bool, left: Iterable[Leftover] = ()
 ) -> Snapshot:
     """The snapshot of sessions that are in order, the live ones and those that died."""
     found = [session for session in everyone if session["need"] != "died"]
@@ -108,7 +112,7 @@ def assemble(
         },
         "sessions": found,
         "died": [session for session in everyone if session["need"] == "died"],
-        "leftovers": list(leftovers),
+        "leftovers": list(left),
     }
     for problem in problems:
         _add_problem(snapshot, problem)
@@ -154,11 +158,15 @@ def _first_result(now: int) -> Result:
     }
 
 
-def _ask(scan: Scan, name: str, memory: dict[str, dict[Any, Any]]) -> list[Session]:
-    """One source's sessions. If it fails, the others still count, and it starts afresh."""
+def _ask(scan: Scan, name: str, memory: dict[str, Memory]) -> list[Session]:
     scan.source = name
+    return _guarded(scan, name, memory, lambda own: sources.load(name).collect(scan, own))
+
+
+def _guarded(scan: Scan, name: str, memory: dict[str, Memory], find: Callable[[Memory], list[T]]) -> list[T]:
+    """What one part finds with its own memory. If it fails, the others still count, and it starts afresh."""
     try:
-        return sources.load(name).collect(scan, memory.setdefault(name, {}))
+        return find(memory.setdefault(name, {}))
     except Exception as error:
         from ccstatus.system import last_error
 

@@ -2,10 +2,10 @@
 
 import os
 
-from ccstatus.model.schema import Session
+from ccstatus.model.schema import Leftover, Session
 
 
-def matches(session: Session, patterns: list[str]) -> bool:
+def matches(session: Session | Leftover, patterns: list[str]) -> bool:
     """Whether a pattern fits the session's name, its folder, or a folder above that."""
     return any(_fits(session, pattern) for pattern in patterns)
 
@@ -17,7 +17,7 @@ def wider_pattern(session: Session, pattern: str) -> str:
     return f"*/{name}" if is_missed else ""
 
 
-def _fits(session: Session, pattern: str) -> bool:
+def _fits(session: Session | Leftover, pattern: str) -> bool:
     """A pattern is tried as a glob and as it is written, since a folder's name may hold brackets."""
     from fnmatch import fnmatchcase
 

@@ -1,14 +1,15 @@
 """The table of `list` and the panel: sessions, each with what it wants and its tasks."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from ccstatus.jump import hints
-from ccstatus.model import attention, sessions, text
-from ccstatus.model.schema import Session, Snapshot, Task
+from ccstatus.model import attention, limits, sessions, text
+from ccstatus.model.schema import Leftover, Session, Snapshot, Task
 from ccstatus.model.text import Span
 from ccstatus.render import theme, words
+from ccstatus.task_output import leftovers
 from ccstatus.task_output.activity import Activities, Activity
 
 CATCHING_UP = "still reading transcripts, so tasks may be missing or over"
@@ -22,8 +23,8 @@ class Row(NamedTuple):
     """A session's or a task's own row, or one that belongs to the last of those before it."""
 
     session: Session
-    task: Task | None = None  # on a task's own row
-    is_heading: bool = False  # the session's own row
+    task: Task | None = None  # on a task's or a leftover's own row
+    is_heading: bool = False  # a session's or a leftover's own row
     name: str = ""
     state: str = ""
     age: str = ""
@@ -79,6 +80,8 @@ class Table:
         *,
         with_idle: bool,
         activities: Activities | None = None,
+        left: Sequence[Leftover] = (),
+        usages: dict[str, leftovers.Usage] | None = None,
     ) -> None:
         self.icons = icons
         self._now = now
@@ -91,6 +94,9 @@ class Table:
             [task["id"] for s in self.sessions for task in (*s["tasks"], *s["ended_tasks"])]
         )
         self.rows = [row for session in self.sessions for row in self._rows(session)]
+        self.rows += [
+            row for each in left for row in self._leftover_rows(each, (usages or {}).get(each["key"]))
+        ]
         self._name_cells = max((text.width(row.name) for row in self.rows), default=0)
         self._state_cells = max((len(row.state) for row in self.rows), default=0)
         self._age_cells = max((len(row.age) for row in self.rows), default=0)
@@ -102,7 +108,7 @@ class Table:
             name_cells = min(name_cells, max(_LEAST_NAME_CELLS, cells // 4))
         name = self._name(row, name_cells)
         role = "tasks" if row.task else "faint"
-        if row.is_heading:
+        if row.is_heading and not row.task:
             role = "snoozed" if row.session["snoozed_until"] else attention.role(row.session)
         elif row.state == "failed":
             role = "error"
@@ -192,6 +198,26 @@ class Table:
         if activity.text or silence:
             last = f"> {activity.text}" if activity.text else ""
             yield Row(session, about=last, is_faint=True, note=silence)
+
+    def _leftover_rows(self, leftover: Leftover, usage: leftovers.Usage | None) -> Iterator[Row]:
+        """What it is and whose, and under that its pid, what it uses and how to end it."""
+        session = leftovers.as_session(leftover, usage)
+        yield Row(
+            session,
+            session["tasks"][0],
+            is_heading=True,
+            name=f"{self.icons['leftovers']} {sessions.shown_name(session)}",
+            state="left",
+            age=self._age(leftover["started_at"]),
+            about=leftover["command"],
+            note="session ended" if leftover["session_ended"] else "",
+        )
+        row = Row(session, name=f"  {leftover['pid']}", is_faint=True)
+        if usage:
+            uses = [f"port {port}" for port in usage.ports]
+            uses += [f"{usage.cpu_percent}% CPU", f"{usage.memory_bytes / limits.MIB:.0f} MB"]
+            row = row._replace(about=self._separator.join(uses), note=usage.kill_command)
+        yield row
 
     def _age(self, since: int) -> str:
         return duration(self._now - since)

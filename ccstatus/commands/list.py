@@ -11,7 +11,7 @@ from ccstatus.model import attention, text
 from ccstatus.model.schema import Settings
 from ccstatus.render import theme, words
 from ccstatus.render.formats import plain
-from ccstatus.task_output import activity
+from ccstatus.task_output import activity, leftovers
 
 _EMPHASIS = {"name": "1", "faint": "2"}
 
@@ -28,7 +28,13 @@ def run(given: argparse.Namespace) -> int:
     in_color = sys.stdout.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
     activities = activity.read(snapshot, settings["hide_labels"])
     table = _table.Table(
-        attention.everyone(snapshot), icons, probes.now_ms(), with_idle=given.all, activities=activities
+        attention.everyone(snapshot),
+        icons,
+        probes.now_ms(),
+        with_idle=given.all,
+        activities=activities,
+        left=snapshot["leftovers"],
+        usages=leftovers.usages(snapshot["leftovers"]),
     )
 
     summary = _table.summary(snapshot, icons)

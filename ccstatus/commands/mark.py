@@ -5,17 +5,19 @@ News is a finished turn, a question, an error, a failed task or a death.
 examples:
   ccstatus mark                  the first news on the line
   ccstatus mark shop
+  ccstatus mark 4242             what was left running, by its pid
   ccstatus mark --unread         the session in the pane that you are in
 """
 
 import argparse
+import re
 
 from ccstatus import collect
 from ccstatus.commands import CommandError, _lookup
 from ccstatus.jump import cycle
 from ccstatus.model import attention, sessions
 from ccstatus.model.schema import Session, Snapshot
-from ccstatus.store import marks
+from ccstatus.store import leftovers, marks
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -24,11 +26,18 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(given: argparse.Namespace) -> int:
-    for session in _targets(_lookup.connected_result()["snapshot"], given.session, given.unread):
-        try:
-            print(mark(session, unread=given.unread))
-        except OSError as error:
-            raise CommandError(f"cannot write {error.filename}: {error.strerror}") from None
+    snapshot = _lookup.connected_result()["snapshot"]
+    pid = int(given.session) if re.fullmatch("[0-9]{1,10}", given.session or "") else 0
+    host = next((each["host"] for each in snapshot["leftovers"] if each["pid"] == pid), None)
+    is_session = any(session["pid"] == pid for session in snapshot["sessions"])
+    try:
+        if not is_session and (said := mark_leftover(pid, host, unread=given.unread)):
+            print(said)
+        else:
+            for session in _targets(snapshot, given.session, given.unread):
+                print(mark(session, unread=given.unread))
+    except OSError as error:
+        raise CommandError(f"cannot write {error.filename}: {error.strerror}") from None
     return 0
 
 
@@ -46,6 +55,15 @@ def mark(session: Session, *, unread: bool) -> str:
         if each["key"] == session["key"]
     ]
     return f"{name} is unread" if any(needs) else f"{name} has no news to bring back"
+
+
+def mark_leftover(pid: int, host: str | None, *, unread: bool) -> str:
+    """As `mark`. Says nothing if that pid is no leftover's."""
+    if host:
+        return f"{pid} runs on {host}; run `ccstatus mark {pid}` there"
+    if not leftovers.mark(pid, marked=not unread):
+        return ""
+    return f"{pid} is back on the line" if unread else f"{pid} runs on, but is off the line"
 
 
 def _targets(snapshot: Snapshot, wanted: str | None, unread: bool) -> list[Session]:

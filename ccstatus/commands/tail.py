@@ -1,21 +1,24 @@
-"""Prints the end of a background task's output, or a subagent's recent steps.
+"""Prints the end of a background task's or a leftover's output, or a subagent's recent steps.
 
 examples:
   ccstatus tail            the only task that runs
   ccstatus tail build      by a word of its description or command
   ccstatus tail -f b90f    follow one; `ccstatus list` shows the ids
+  ccstatus tail 4242       what was left running, by its pid
 """
 
 from __future__ import annotations
 
 import argparse
+import contextlib
 import shutil
 import sys
 
 from ccstatus import collect, jump, probes, task_output, watch
 from ccstatus.commands import CommandError, _lookup, _table
 from ccstatus.model import text
-from ccstatus.model.schema import Session, Settings, Task
+from ccstatus.model.schema import Session, Settings, Snapshot, Task
+from ccstatus.task_output import leftovers
 from ccstatus.task_output.status import Progress
 
 _LINES = 10
@@ -32,10 +35,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(given: argparse.Namespace) -> int:
     result = _lookup.caught_up_result()
-    found = result["snapshot"]["sessions"]
     if result["snapshot"]["catching_up"]:
         _say(_table.CATCHING_UP)
-    session, task = _lookup.task(found, given.task)
+    session, task = _find(result["snapshot"], given.task)
     ended = next((each for each in session["ended_tasks"] if each is task), None)
     if session["host"]:
         print(_remote_command(session, task, result["settings"], given))
@@ -55,6 +57,17 @@ def run(given: argparse.Namespace) -> int:
     if outcome:
         _say(f"{task['kind']} {task['id']} {outcome}")
     return 0
+
+
+def _find(snapshot: Snapshot, wanted: str) -> _lookup.OwnedTask:
+    """Finds a task or a leftover. A task that fits wins, unless the leftover's pid is given."""
+    left = snapshot["leftovers"]
+    if wanted not in (str(each["pid"]) for each in left):
+        with contextlib.suppress(CommandError):
+            return _lookup.task(snapshot["sessions"], wanted)
+    usages = leftovers.usages(left)
+    stand_ins = [leftovers.as_session(each, usages.get(each["key"])) for each in left]
+    return _lookup.task([*snapshot["sessions"], *stand_ins], wanted)
 
 
 def _follow(progress: Progress, printer: _Printer) -> str:

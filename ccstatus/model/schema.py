@@ -82,10 +82,14 @@ class Session(TypedDict):
 class Leftover(TypedDict):
     """A process that an agent has left running, with its children."""
 
+    key: str
     pid: int
+    piped_to: list[int]  # the other processes of its pipeline
     command: str
     started_at: int
-    short_name: str  # of the session that started it
+    name: str  # this and the next two are those of the session that started it
+    short_name: str
+    cwd: str
     host: str | None
     session_ended: bool
 

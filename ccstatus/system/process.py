@@ -31,6 +31,12 @@ def birth(pid: int) -> tuple[str, int] | None:
     return time.asctime(time.gmtime(began)), int(began * 1000)
 
 
+def start_order(born: tuple[str, int]) -> int:
+    """A number that sorts births. On Linux it is the ticks, which stay the same when the clock is set."""
+    start, began = born
+    return int(start) if start.isdigit() else began
+
+
 def start_time(pid: int) -> str:
     """When a process began, as `Scan.lives` takes it. Empty if it has ended."""
     born = birth(pid)

@@ -1,6 +1,7 @@
-"""Follows one task from snapshot to snapshot, until it has ended."""
+"""Follows one task or leftover from snapshot to snapshot, until it has ended."""
 
 from ccstatus.model.schema import Session, Snapshot, Task
+from ccstatus.task_output import leftovers
 
 _GRACE_MS = 2000  # a task is out of sight for a moment when another process takes it over
 
@@ -22,6 +23,9 @@ class Progress:
                     self.outcome = ""
                     self.alive_at = now
                     return
+        if any(each["key"] == self.session["key"] for each in snapshot["leftovers"]):
+            self.alive_at = now
+            return
         if self.outcome or snapshot["catching_up"]:
             return
         owners = [session for session in snapshot["sessions"] if session["key"] == self.session["key"]]
@@ -31,7 +35,7 @@ class Progress:
             self.alive_at = last["ended_at"]
             self.outcome = last["status"]
         elif now - self.alive_at >= _GRACE_MS:
-            self.outcome = "ended" if owners else "lost its session"
+            self.outcome = "ended" if owners or leftovers.is_stand_in(self.session) else "lost its session"
 
     def follows(self, session: Session, task: Task) -> bool:
         """Whether this is the task that is followed. An id may be unique only within its session."""

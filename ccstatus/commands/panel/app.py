@@ -23,6 +23,7 @@ from ccstatus.model import attention, sessions
 from ccstatus.model.schema import Session
 from ccstatus.render import words
 from ccstatus.store import marks
+from ccstatus.task_output import leftovers
 
 _CLOSING_TENTHS = 30
 _LONGEST_LIST = 1 << 30
@@ -87,7 +88,10 @@ class Panel(App[None]):
         await self._feed.refresh()
         self._select_next()
         await asyncio.gather(
-            self._feed.follow_snapshots(), self._feed.follow_activities(), self._find_client()
+            self._feed.follow_snapshots(),
+            self._feed.follow_activities(),
+            self._feed.follow_usages(),
+            self._find_client(),
         )
 
     async def _find_client(self) -> None:
@@ -105,13 +109,13 @@ class Panel(App[None]):
     # Marks
 
     async def action_snooze(self) -> None:
-        await self._change(_toggle_snooze)
+        await self._change(self._list.selected_session, _toggle_snooze)
 
     async def action_mark(self) -> None:
-        await self._change(_toggle_mark)
+        await self._change(self._list.selected.session if self._list.selected else None, _toggle_mark)
 
-    async def _change(self, change: Callable[[Session], str]) -> None:
-        if session := self._list.selected_session:
+    async def _change(self, session: Session | None, change: Callable[[Session], str]) -> None:
+        if session:
             try:
                 outcome = await in_thread(lambda: change(session))
             except OSError as error:
@@ -232,6 +236,8 @@ class Panel(App[None]):
 
 
 def _toggle_mark(session: Session) -> str:
+    if leftovers.is_stand_in(session):
+        return f"{mark.mark_leftover(session['pid'], session['host'], unread=False)}."
     return f"{mark.mark(session, unread=not (session['need'] or session['may_be_blocked']))}."
 
 

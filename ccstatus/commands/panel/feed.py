@@ -9,7 +9,7 @@ from typing import TypeVar
 
 from ccstatus import collect
 from ccstatus.model.schema import Snapshot
-from ccstatus.task_output import activity
+from ccstatus.task_output import activity, leftovers
 
 T = TypeVar("T")
 
@@ -33,11 +33,12 @@ async def in_thread(work: Callable[[], T]) -> T:
 
 
 class Feed:
-    """The latest snapshot and settings, and what each session and task is doing."""
+    """The latest snapshot and settings, and what each session, task and leftover is doing."""
 
     def __init__(self, on_change: Callable[[], None]) -> None:
         self.result: collect.Result | None = None
         self.activities: activity.Activities = {}
+        self.usages: dict[str, leftovers.Usage] = {}
         self._on_change = on_change
         self._reading = asyncio.Lock()
 
@@ -64,5 +65,15 @@ class Feed:
             activities = await in_thread(read)
             if activities != self.activities and result["settings"] == self.result["settings"]:
                 self.activities = activities
+                self._on_change()
+            await asyncio.sleep(_ACTIVITY_SECONDS)
+
+    async def follow_usages(self) -> None:
+        while self.result:
+            usages = await in_thread(
+                functools.partial(leftovers.usages, self.result["snapshot"]["leftovers"])
+            )
+            if usages != self.usages:
+                self.usages = usages
                 self._on_change()
             await asyncio.sleep(_ACTIVITY_SECONDS)

@@ -10,13 +10,14 @@ from ccstatus import probes
 from ccstatus.commands import _table
 from ccstatus.commands.panel.feed import Feed
 from ccstatus.commands.panel.handover import Handover
-from ccstatus.commands.panel.places import Places
+from ccstatus.commands.panel.places import Places, matches
 from ccstatus.commands.panel.preview import Label, Preview
 from ccstatus.commands.panel.screen_view import pane_of
 from ccstatus.commands.panel.session_list import SessionList
 from ccstatus.commands.panel.task_view import TaskView
 from ccstatus.model import attention, text
 from ccstatus.render import theme
+from ccstatus.task_output import leftovers
 from ccstatus.task_output.activity import Activity
 from ccstatus.task_output.status import Progress
 
@@ -151,7 +152,16 @@ class Overview(Screen[None]):
         wanted = self.filter.value.strip()
         everyone = attention.everyone(snapshot)
         listed = self._places.arrange(everyone, with_idle=self._with_idle, wanted=wanted)
-        table = _table.Table(listed, icons, now, with_idle=True, activities=self.feed.activities)
+        usages = self.feed.usages
+        left = [
+            each
+            for each in snapshot["leftovers"]
+            # One of this machine waits for its usage, which names the file of its output.
+            if (each["host"] or each["key"] in usages) and matches(leftovers.as_session(each, None), wanted)
+        ]
+        table = _table.Table(
+            listed, icons, now, with_idle=True, activities=self.feed.activities, left=left, usages=usages
+        )
         self.list.show(table, self._places.numbers, settings)
         self.set_class(not any(map(pane_of, listed)), "-no-screens")
         hidden = len(everyone) - len(listed)

@@ -23,7 +23,7 @@ class Places:
         self._were_active |= {session["key"] for session in found if not _table.is_idle(session)}
 
         if wanted:
-            listed = {session["key"] for session in found if _matches(session, wanted)}
+            listed = {session["key"] for session in found if matches(session, wanted)}
         else:
             listed = set(by_key) if with_idle else self._were_active
         for key in by_key:
@@ -32,7 +32,7 @@ class Places:
         return [by_key[key] for key in self.numbers if key in listed]
 
 
-def _matches(session: Session, wanted: str) -> bool:
+def matches(session: Session, wanted: str) -> bool:
     """Whether each word is somewhere in what the panel shows of a session, in any letter case."""
     parts = [sessions.shown_name(session), session["agent"], session["cwd"], session["name"]]
     parts += filter(None, (session["title"], session["branch"], session["window"], session["reply"]))

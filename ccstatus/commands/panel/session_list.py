@@ -11,6 +11,7 @@ from ccstatus.jump.panes import Client
 from ccstatus.model import sessions
 from ccstatus.model.schema import Session, Settings, Task
 from ccstatus.render import theme
+from ccstatus.task_output import leftovers
 
 
 class SessionList(OptionList, can_focus=False):
@@ -31,7 +32,9 @@ class SessionList(OptionList, can_focus=False):
 
     @property
     def selected_session(self) -> Session | None:
-        return self.selected.session if self.selected else None
+        """None on a leftover's row, where there is nothing to jump to, answer or snooze."""
+        row = self.selected
+        return row.session if row and not leftovers.is_stand_in(row.session) else None
 
     @property
     def sessions(self) -> list[Session]:
@@ -66,7 +69,7 @@ class SessionList(OptionList, can_focus=False):
         """Does nothing unless a session with tasks is selected."""
         below = (self.highlighted or 0) + 1
         if self.selected and self.selected.is_heading and below < len(self._groups):
-            self.move(1 if self._groups[below][0].task else 0)
+            self.move(0 if self._groups[below][0].is_heading else 1)
 
     def move(self, steps: int) -> None:
         self._draw((self.highlighted or 0) + steps)
@@ -108,7 +111,7 @@ class SessionList(OptionList, can_focus=False):
     def _gutter(self, row: Row) -> str:
         if not row.is_heading:
             return "   "
-        number = self._numbers[row.session["key"]] or " "
+        number = self._numbers.get(row.session["key"]) or " "
         is_here = self.client and sessions.is_in_pane(row.session, self.client.socket, self.client.pane)
         return f"{number}{'*' if is_here else ' '} "
 

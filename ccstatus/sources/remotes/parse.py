@@ -104,10 +104,14 @@ def _died(given: validate.Fields, host: str) -> Session:
 
 def _leftover(given: validate.Fields, host: str) -> Leftover:
     return {
+        "key": given.label("key") or sessions.key(host, validate.pid(given)),
         "pid": validate.pid(given),
+        "piped_to": [],
         "command": given.label("command"),
         "started_at": given.time("started_at"),
+        "name": given.label("name"),
         "short_name": given.label("short_name"),
+        "cwd": given.path("cwd") or "",
         "host": host,
         "session_ended": given.flag("session_ended"),
     }

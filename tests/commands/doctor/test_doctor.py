@@ -243,7 +243,7 @@ def test_it_runs_to_the_end_without_a_library(sandbox, library):
 def test_sessions_are_described_without_psutil(sandbox):
     shop = sandbox.client("busy")
     (sandbox.tmp / "psutil.py").write_text("raise ImportError")
-    assert f"ok pid {shop.pid}: working" in doctor(sandbox, faults=1, env={"PYTHONPATH": sandbox.tmp})
+    assert f"ok pid {shop.pid}: working" in doctor(sandbox, faults=2, env={"PYTHONPATH": sandbox.tmp})
 
 
 def test_a_reported_session(sandbox):

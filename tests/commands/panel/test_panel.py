@@ -8,6 +8,7 @@ import sys
 import pytest
 
 from tests.support import scene
+from tests.support.leaving import leave, wait_for_process
 from tests.support.mock_api import tool_call
 from tests.support.popup import Popup
 from tests.support.sandbox import wait_for
@@ -47,6 +48,20 @@ def test_it_shows_the_list_and_closes(sandbox, server, key):
         popup.wait_for_text(text)
     popup.keys(key)
     popup.wait_until_closed()
+
+
+def test_it_shows_a_leftover_with_its_output_and_m_takes_it_off(sandbox, server):
+    shop = sandbox.client()
+    pid = leave(sandbox, shop, "sh -c 'echo listening; exec sleep 700' >log &")
+    wait_for_process("sleep", "700")
+    popup = Popup(server)
+    popup.wait_for_text(f"kill {pid}")
+    popup.keys("Enter", "s", "a", "Space")
+    popup.wait_for_text("listening")
+    assert "& shop" in popup.screen()
+    popup.keys("m")
+    popup.wait_for_text(f"{pid} runs on, but is off the line")
+    assert sandbox.line() == ""
 
 
 def test_it_is_live_and_i_shows_the_idle(sandbox, server):

@@ -60,6 +60,7 @@ _ANSWERS = {
 _SCRIPTED = _ANSWERS | {
     "do:deploy": [_script(_DEPLOY)],
     "do:serve": [_script(_SERVE)],
+    "do:detach": [_script({"cmd": "setsid sleep 700 >/dev/null 2>&1 & sleep 1", **_ESCALATED})],
     "do:delegate": [_function("collaboration", "spawn_agent", task_name="ship", message="do:deploy")],
 }
 _DIRECT = _ANSWERS | {
@@ -173,6 +174,17 @@ def test_a_plan_a_limit_and_a_question_on_the_side(sandbox):
     shop.expect("blocked", waits=["approve plan"])
     shop.pane.keys("Escape")
     shop.expect("idle")
+
+
+def test_a_detached_process_is_left_running_and_a_background_command_is_not(sandbox):
+    shop = Client(sandbox, start(sandbox), "shop", require("CCSTATUS_TEST_CODEX"))
+    for prompt in ("do:serve", "do:detach"):
+        shop.submit(prompt)
+        wait_for(lambda: (shop.session() or {}).get("state") == "blocked", shop.pane.screen)
+        shop.pane.keys("Enter")
+        shop.expect("idle", tasks=["shell"])
+    left = wait_for(lambda: sandbox.snapshot()["leftovers"])
+    assert [(each["command"], each["short_name"]) for each in left] == [("sleep 700", "shop")]
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,83 @@
+"""What a process's command line says: whether it is a helper that is meant to stay, and what to call it."""
+
+import contextlib
+import os
+import re
+import shlex
+
+import psutil
+
+from ccstatus.model import limits, text
+
+_SHELLS = ("sh", "bash", "dash", "zsh", "fish")
+_HELPERS = {
+    *("tmux", "screen", "SCREEN", "zellij", "ccstatus"),
+    *("ssh-agent", "gpg-agent", "dirmngr", "keyboxd", "dbus-daemon", "dbus-launch", "gnome-keyring-daemon"),
+    *("xclip", "xsel", "wl-copy", "xdg-open", "chrome_crashpad_handler"),
+    *(
+        "code",
+        "code-insiders",
+        "codium",
+        "cursor",
+        "zed",
+        "zed-editor",
+        "sublime_text",
+        "idea",
+        "gvim",
+        "emacs",
+    ),
+    *("watchman", "sccache", "adb", "dmypy", "eslint_d", "prettierd"),
+}
+# Programs that are helpers only with certain arguments. A line begins with the program's own name.
+_HELPER_LINES = re.compile(
+    r"""
+      ^git\b .* \b(fsmonitor--daemon | credential-cache--daemon | gc | maintenance)\b
+    | ^ssh:\ .*\[mux\] | ^ssh\ (.*\ )?-[a-zA-Z]*M                         # a control master
+    | ^(firefox | chrome | chromium) (?!.*-headless)                      # a browser that the person sees
+    | ^(claude\ daemon | codex\ app-server | opencode\ serve\ --(service|stdio))
+    | ^bazel\( | GradleDaemon | KotlinCompileDaemon | mvnd\.home | VBCSCompiler | /nodemode:
+    | /nx/.*/daemon/ | ^turbo\ .*daemon
+    | ^[Pp]ython .* (/bin/ccstatus\b | -m\ ccstatus | from\ ccstatus\. | dmypy) | --app-name=ccstatus
+    """,
+    re.VERBOSE | re.DOTALL,
+)
+
+
+def is_helper(pid: int) -> bool:
+    """Whether a process is a helper, or a shell that only waits for helpers."""
+    try:
+        found = psutil.Process(pid)
+        first, *arguments = found.cmdline() or [""]
+        program = os.path.basename(first)
+        if {program, found.name()} & _HELPERS or _HELPER_LINES.search(" ".join([program, *arguments])):
+            return True
+        children = found.children() if program in _SHELLS else []
+        return bool(children) and all(is_helper(child.pid) for child in children)
+    except (psutil.Error, OSError):
+        return False
+
+
+def label(pipeline: list[int]) -> str:
+    """The command of a pipeline of processes, fit to be stored."""
+    return text.label(" | ".join(map(_command, pipeline)))
+
+
+def _command(pid: int) -> str:
+    try:
+        words = psutil.Process(pid).cmdline()
+    except (psutil.Error, OSError):
+        return ""
+    if words and os.path.basename(words[0]) in _SHELLS and "shell-snapshots" in words[-1]:
+        with contextlib.suppress(ValueError):
+            script = shlex.split(words[-1])[::-1]
+            return script[script.index("eval") - 1]  # Claude Code sets a shell up, then evaluates the call
+    words = list(filter(None, words))[: limits.LABEL_CHARACTERS]  # a program that sets its title leaves gaps
+    return " ".join([*words[:1], *map(_argument, words[1:])])
+
+
+def _argument(word: str) -> str:
+    """An argument as it is typed. It is masked by itself too, as our quotes could hide a secret's end."""
+    if " " not in word:
+        return word
+    flag = word[: word.index("=") + 1] if re.match(r"-[\w.-]+=", word) else ""
+    return f"{flag}'{text.label(word.removeprefix(flag))}'"

@@ -1,0 +1,85 @@
+"""Searches the process table for what sessions have started, and that no longer descends from them."""
+
+import contextlib
+import os
+import sys
+from collections.abc import Mapping
+
+import psutil
+
+from ccstatus.collect.leftovers import programs
+from ccstatus.store.leftovers import Origin, Orphan
+from ccstatus.system import process, terminals
+
+Variables = Mapping[str, tuple[str, ...]]  # by agent
+
+# Claude Code sets this for hooks, MCP servers and its status line, and not for the agent's commands.
+_NOT_A_COMMAND = "CLAUDE_PROJECT_DIR"
+
+
+def orphans(origins: list[Origin], known: set[int], variables: Variables) -> dict[int, Orphan]:
+    """The orphans of these sessions by pid, other than the known ones."""
+    births = {pid: born for pid in psutil.pids() if (born := process.birth(pid))}
+    order = {pid: process.start_order(born) for pid, born in births.items()}
+    earliest = min(origin["start_order"] for origin in origins)
+    clients = {origin["pid"] for origin in origins if order.get(origin["pid"]) == origin["start_order"]}
+    found: dict[int, Orphan] = {}
+    for pid in sorted(births.keys() - known - clients):
+        with contextlib.suppress(psutil.Error, OSError):  # it has ended, or hides from us
+            if order[pid] < earliest or not (adopter := _adopter(pid)) or adopter in clients:
+                continue
+            # What adopts an orphan is init or a subreaper above the client, and so is older than the client.
+            possible = [o for o in origins if order.get(adopter, 0) <= o["start_order"] <= order[pid]]
+            origin = _starter(pid, possible, variables) if possible and _is_candidate(pid, adopter) else None
+            if origin and not terminals.device_of(pid):  # slower than psutil, which misses new terminals
+                start, started_at = births[pid]
+                found[pid] = {
+                    "pid": pid,
+                    "start": start,
+                    "started_at": started_at,
+                    "piped_from": 0,
+                    "marked": False,
+                    "origin": origin,
+                }
+    if sys.platform == "linux":
+        _join_pipelines(found)
+    return found
+
+
+def _adopter(pid: int) -> int:
+    """The parent, if that is outside the process's Unix session, as an orphan's is. Else 0."""
+    parent = psutil.Process(pid).ppid()
+    return parent if parent and os.getsid(parent) != os.getsid(pid) else 0
+
+
+def _is_candidate(pid: int, parent: int) -> bool:
+    """Whether it is our user's, has no terminal, and neither is a helper nor was started by one."""
+    if psutil.Process(pid).uids().real != os.getuid() or psutil.Process(pid).terminal():
+        return False
+    return not any(map(programs.is_helper, {pid, parent, os.getsid(pid)}))
+
+
+def _starter(pid: int, possible: list[Origin], variables: Variables) -> Origin | None:
+    """The session that a process's environment names. Where one client ran another, that is the younger."""
+    environment = process.all_variables(pid)
+    named = [
+        origin
+        for origin in possible
+        if any(
+            environment.get(name) in (origin["id"], str(origin["pid"])) for name in variables[origin["agent"]]
+        )
+    ]
+    if _NOT_A_COMMAND in environment:
+        return None
+    return max(named, key=lambda origin: origin["start_order"], default=None)
+
+
+def _join_pipelines(found: dict[int, Orphan]) -> None:
+    """Notes which orphan reads an earlier one's output, so that `a | b &` is one and `a & b &` is two."""
+    writers: dict[str, int] = {}
+    for pid, orphan in found.items():
+        with contextlib.suppress(OSError):
+            stdin, stdout = (os.readlink(f"/proc/{pid}/fd/{stream}") for stream in (0, 1))
+            orphan["piped_from"] = writers.pop(stdin, 0)
+            if stdout.startswith("pipe:"):
+                writers[stdout] = pid
