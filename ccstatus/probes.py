@@ -43,7 +43,7 @@ def modified_ms(of: Stamp) -> int:
     return of[MODIFIED_NS] // 1_000_000
 
 
-def names(folder: str, prefix: str) -> list[str]:
+def names(folder: str, prefix: str | tuple[str, ...]) -> list[str]:
     return sorted([name for name in os.listdir(folder) if name.startswith(prefix)])
 
 

@@ -97,4 +97,4 @@ def test_rendering_uses_only_the_model():
 def test_no_source_imports_another(source):
     """Reports are the exception: they may name a transcript in Claude Code's format."""
     siblings = {name.split(".")[2] for name in used_by(f"sources.{source}") if part(name) == "sources"}
-    assert siblings <= {source, "silence", "validate"}
+    assert siblings <= {source, "profiles", "silence", "validate"}

@@ -3,6 +3,7 @@
 import os
 from typing import TypedDict
 
+from ccstatus.collect import helpers, panes
 from ccstatus.model import sessions, text
 from ccstatus.model.schema import Session
 from ccstatus.reading.scan import Scan
@@ -14,13 +15,14 @@ class Window(TypedDict):
     id: str  # unique among all servers
     place: str  # such as `main:3`
     name: str  # the one that the person gave it, or empty
+    pane: panes.Terminal
 
 
 class Server(TypedDict):
     asked_for: States
     failures: int
     retry_at: int
-    windows: dict[str, Window]  # by pane id
+    windows: dict[str, Window | None]  # by pane id; None for a pane that it does not have
 
 
 _TIMEOUT_SECONDS = 0.5  # the alert waits for this
@@ -29,7 +31,11 @@ _AGENT_PROGRAMS = ("node", "claude", "codex", "opencode")
 
 
 def find(scan: Scan, found: list[Session], memory: dict[str, Server]) -> tuple[dict[str, Window], set[str]]:
-    """Each session's window by its key, and the keys of those that tmux has just said are in view."""
+    """Each session's window by its key, and the keys of those that tmux has just said are in view.
+
+    A session loses a pane that is not its own. Where tmux cannot be asked, its claim stands.
+    """
+    claimed = {session["key"]: session["pane"] for session in found}
     by_socket: dict[str, dict[str, tuple[str, Session]]] = {}
     for session in found:
         pane = sessions.local_pane(session)
@@ -40,16 +46,21 @@ def find(scan: Scan, found: list[Session], memory: dict[str, Server]) -> tuple[d
 
     windows = {}
     in_view = set()
-    for socket, panes in by_socket.items():
+    for socket, named in by_socket.items():
         server = memory.setdefault(socket, {"asked_for": [], "failures": 0, "retry_at": 0, "windows": {}})
-        states: States = [(key, pane_id, s["state"], s["since"]) for key, (pane_id, s) in panes.items()]
+        states: States = [(key, pane_id, s["state"], s["since"]) for key, (pane_id, s) in named.items()]
         viewed = _update(scan, socket, server, states)
-        for key, (pane_id, _) in panes.items():
-            if pane_id in server["windows"]:
-                windows[key] = server["windows"][pane_id]
+        for key, (pane_id, session) in named.items():
+            window = server["windows"].get(pane_id)
+            if pane_id in server["windows"] and not panes.is_in(scan, session, window and window["pane"]):
+                session["pane"] = None
+            elif window:
+                windows[key] = window
             if pane_id in viewed:
                 in_view.add(key)
-    return windows, in_view
+    helpers.quiet(scan, found, claimed)
+    in_panes = {session["key"] for session in found if session["pane"]}
+    return {key: window for key, window in windows.items() if key in in_panes}, in_view & in_panes
 
 
 def any_is_failing(memory: dict[str, Server]) -> bool:
@@ -78,7 +89,7 @@ def _update(scan: Scan, socket: str, server: Server, states: States) -> set[str]
             scan.expire_at(server["retry_at"])
         return set()
     server["failures"] = 0
-    server["windows"] = {pane_id: windows[pane_id] for _, pane_id, _, _ in states if pane_id in windows}
+    server["windows"] = {pane_id: windows.get(pane_id) for _, pane_id, _, _ in states}
     return viewed
 
 
@@ -86,19 +97,24 @@ def _ask(socket: str) -> tuple[dict[str, Window], set[str]]:
     """A server's windows by pane id, and the panes in view, in one call."""
     from ccstatus.system import tmux
 
-    layout = "#{pane_id}\t#{window_id}\t#S:#I\t#{automatic-rename}\t#{pane_current_command}\t#{window_name}"
+    layout = (
+        "#{pane_id}\t#{pane_pid}\t#{pane_width}\t#{pane_height}\t"
+        "#{window_id}\t#S:#I\t#{automatic-rename}\t#{pane_current_command}\t#{window_name}"
+    )
     commands = ["list-panes", "-a", "-F", layout], ["list-clients", "-F", tmux.PANE_IN_VIEW]
     windows: dict[str, Window] = {}
     viewed = set()
     for row in tmux.run(socket, *commands, timeout=_TIMEOUT_SECONDS).split("\n"):
-        match row.split("\t", 5):
+        match row.split("\t", 8):
             case [pane_id]:
                 viewed.add(pane_id)
-            case [pane_id, window_id, place, is_automatic, program, name]:
+            case [pane_id, pid, width, height, window_id, place, is_automatic, program, name]:
                 # With automatic-rename off everywhere, a window keeps the name of its first program.
                 is_given = is_automatic == "0" and name not in (program, *tmux.SHELLS, *_AGENT_PROGRAMS)
                 given = text.label(name) if is_given else ""
+                pane: panes.Terminal = {"pid": int(pid), "size": (int(width), int(height))}
                 windows.setdefault(
-                    pane_id, {"id": socket + window_id, "place": text.label(place), "name": given}
+                    pane_id,
+                    {"id": socket + window_id, "place": text.label(place), "name": given, "pane": pane},
                 )
     return windows, viewed

@@ -6,7 +6,7 @@ from collections.abc import Collection
 from typing import Any, TypeVar
 
 from ccstatus.model import limits, replies, sessions, text
-from ccstatus.model.schema import EndedTask, Json, Pane, Session, Task, Wait
+from ccstatus.model.schema import EndedTask, HeldUp, Json, Pane, Session, Task, Wait
 from ccstatus.system import process
 
 Choice = TypeVar("Choice", bound=str)
@@ -14,6 +14,7 @@ Choice = TypeVar("Choice", bound=str)
 _EPOCH_SECONDS = 10**9, 10**10  # as milliseconds, these would all be in 1970
 _LATEST_MS = 10**14
 _QUOTED_CHARACTERS = 40
+_HELD_UP: tuple[HeldUp, ...] = ("suspended", "retrying", "silent")
 _CONTAINERS: dict[type, str] = {dict: "an object", list: "a list"}
 
 
@@ -143,12 +144,13 @@ def session(given: Fields, machine: str) -> Session:
     found["key"] = sessions.key(machine, found["agent"], found["id"])
     for name in ("name", "short_name"):
         found[name] = given.label(name)
-    for label in ("title", "branch", "window", "error"):
+    for label in ("title", "branch", "window", "error", "question"):
         found[label] = given.label(label) or None
     for flag in ("unseen", "error_seen"):
         found[flag] = given.flag(flag)
-    for time in ("wakes_at", "resets_at"):
+    for time in ("wakes_at", "resets_at", "asked_at", "held_up_since"):
         found[time] = given.time(time) or None
+    found["held_up"] = given.choice("held_up", _HELD_UP) if given.has("held_up") else None
     found["reply"], found["asks"] = _reply(given)
     found["waits"] = [_wait(wait) for wait in given.children("waits")]
     found["tasks"] = _tasks(given.children("tasks"))

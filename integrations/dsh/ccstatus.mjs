@@ -3,8 +3,7 @@ import { newTask, permissionWait, replyEnd, shellTask, wait } from "../shared/fa
 import { startReporter } from "../shared/reporter.mjs"
 import { Tracker } from "../shared/tracker.mjs"
 
-// dsh keeps every session loaded. This is also how long ccstatus shows a finished turn as done.
-const KEEP_AT_REST_MS = 30 * 60_000
+const KEPT_AT_REST = 20 // dsh keeps every session loaded
 const OUTCOMES = { completed: "finished", "max-tokens": "finished", error: "failed" }
 
 export const name = "ccstatus"
@@ -12,9 +11,9 @@ export const inject = ["jobs"]
 
 export function apply(context) {
   const tracker = new Tracker()
-  const { listener, stop } = startReporter("dsh", () => {
+  const { listener, stop } = startReporter({ agent: "dsh" }, () => {
     const archived = context.get("workspaceRegistry")?.archivedSessionIds ?? []
-    tracker.forgetAtRest((root) => Date.now() - root.since > KEEP_AT_REST_MS || archived.includes(root.id))
+    tracker.forgetAtRest((root, newer) => newer >= KEPT_AT_REST || archived.includes(root.id))
     return tracker.reports()
   })
 
@@ -33,7 +32,8 @@ export function apply(context) {
   }
 
   function recorded(session, { type, data }) {
-    HANDLERS[type]?.(tracked(session), data)
+    const heard = tracked(session) // any record is a sign of life
+    HANDLERS[type]?.(heard, data)
   }
 
   function jobsChanged(owner) {

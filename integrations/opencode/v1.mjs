@@ -1,5 +1,5 @@
 // Reports the sessions of opencode 1, which runs its plugins in the client's own process.
-import { permissionWait, replyEnd, wait } from "../shared/family.mjs"
+import { permissionWait, replyEnd, retryAfter, wait } from "../shared/family.mjs"
 import { startReporter } from "../shared/reporter.mjs"
 import { Tracker } from "../shared/tracker.mjs"
 
@@ -7,7 +7,8 @@ export default {
   id: "ccstatus",
   async server() {
     const tracker = new Tracker()
-    const reporter = startReporter("opencode", () => tracker.reports())
+    // The client calls `dispose` at an exit, and at SIGTERM and SIGHUP.
+    const reporter = startReporter({ agent: "opencode", removed_at_exit: true }, () => tracker.reports())
     const hear = reporter.listener(({ event }) => HANDLERS[event.type]?.(tracker, event.properties))
     return { event: async (input) => hear(input), dispose: reporter.stop }
   },
@@ -22,9 +23,12 @@ const HANDLERS = {
   "session.status": statusChanged,
   "session.error": failed,
   "message.part.updated"(tracker, { part }) {
+    const session = tracker.session(part.sessionID)
+    session.retry = undefined
     // The person's own text has no times.
-    if (part.type === "text" && part.time?.end) tracker.session(part.sessionID).reply = replyEnd(part.text)
+    if (part.type === "text" && part.time?.end) session.reply = replyEnd(part.text)
   },
+  "message.part.delta": (tracker, { sessionID }) => tracker.session(sessionID), // a sign of life
   "permission.asked"(tracker, { id, sessionID, permission, patterns, metadata }) {
     const subject = metadata?.command ?? patterns?.join?.(", ")
     tracker.session(sessionID).waits.set(id, permissionWait(permission, subject, Date.now()))
@@ -51,6 +55,7 @@ function statusChanged(tracker, { sessionID, status }) {
   const movedOn = !session.running && session.rootId === session.id
   tracker.setRunning(session, true)
   session.outcome = status.type === "retry" ? "interrupted" : "finished"
+  if (status.type === "retry") session.retry = retryAfter(session.retry, status.next)
   if (movedOn) tracker.forgetAtRest(() => true)
 }
 

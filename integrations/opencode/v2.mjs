@@ -1,6 +1,6 @@
 // Reports the sessions that one opencode 2 client shows. As a terminal plugin it has that client's pid.
 // The client's store says what is so now. Events add when it began and how a turn ended.
-import { atRest, permissionWait, replyEnd, reportOf, shellTask, wait } from "../shared/family.mjs"
+import { atRest, permissionWait, replyEnd, reportOf, retryAfter, shellTask, wait } from "../shared/family.mjs"
 import { startReporter } from "../shared/reporter.mjs"
 
 const OUTCOMES = {
@@ -10,13 +10,14 @@ const OUTCOMES = {
   "session.execution.interrupted": "interrupted",
 }
 
+const PROGRESS = /^session\.(execution|text|reasoning|tool)\./
 const ON_SCREEN_RANK = 2 ** 50 // more than any time
 
 export default {
   id: "ccstatus",
   setup(context) {
     const client = new Client(context)
-    const reporter = startReporter("opencode", () => client.reports())
+    const reporter = startReporter({ agent: "opencode" }, () => client.reports())
     const unlisten = context.data.listen(reporter.listener(({ details }) => client.hear(details)))
     return () => {
       unlisten()
@@ -31,6 +32,9 @@ class Client {
   #askedAt = new Map() // by permission or form id
   #backgroundShells = new Map() // by shell id: {sessionId, task}
   #visitedAt = new Map() // by session id: when it was last brought on screen
+  #retries = new Map() // by session id
+  #heardAt = new Map() // by session id: its last event
+  #startedAt = Date.now()
   #onScreen
 
   constructor({ data, ui }) {
@@ -39,9 +43,13 @@ class Client {
   }
 
   hear({ type, created, data }) {
+    if (type !== "session.viewed") this.#heardAt.set(data.sessionID, created)
+    if (PROGRESS.test(type)) this.#retries.delete(data.sessionID)
     if (type in OUTCOMES) {
       this.#turns.set(data.sessionID, { at: created, outcome: OUTCOMES[type], error: data.error?.message })
       if (type === "session.execution.started") this.#replies.delete(data.sessionID)
+    } else if (type === "session.retry.scheduled") {
+      this.#retries.set(data.sessionID, retryAfter(this.#retries.get(data.sessionID), data.at))
     } else if (type === "session.text.ended") {
       this.#replies.set(data.sessionID, replyEnd(data.text))
     } else if (type === "permission.asked" || type === "form.created") {
@@ -89,10 +97,14 @@ class Client {
     const storedAt = Math.max(time.created, time.busy ?? 0, time.idle ?? 0)
     const heard = this.#turns.get(id)
     const { at: since, outcome, error } = heard?.at >= storedAt ? heard : { at: storedAt }
-    const waits = this.#waits(id, since)
-    const tasks = this.#shells(id, location, running)
-    const reply = this.#replies.get(id)
-    return { id, cwd: location.directory, title, agentType, running, since, outcome, error, reply, waits, tasks }
+    return {
+      ...{ id, cwd: location.directory, title, agentType, running, since, outcome, error },
+      reply: this.#replies.get(id),
+      retry: this.#retries.get(id),
+      activeAt: this.#heardAt.get(id) ?? this.#startedAt,
+      waits: this.#waits(id, since),
+      tasks: this.#shells(id, location, running),
+    }
   }
 
   #waits(sessionId, turnStart) {

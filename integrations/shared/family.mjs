@@ -1,10 +1,14 @@
 // A family is a root session followed by the child sessions under it, and makes one report. A session is
 // {id, cwd, title, agentType, running, since, outcome, error, reply, waits, tasks}. `since` is when its last
 // turn began or, once that is over, ended; `outcome` is then "finished", "failed" or "interrupted".
+// `activeAt` is its last event, and `retry` is set by `retryAfter` while the API refuses it.
 // A task that is over also has `status` and `ended_at`.
 import { mask } from "./secrets.mjs"
 
 const ENDED_TASKS_KEPT = 10
+const RETRYING_AFTER_MS = 60_000
+const QUOTA_WAIT_MS = 5 * 60_000
+const SILENT_AFTER_MS = 10 * 60_000
 const REPLY_LENGTH = 1000 // enough for a question and its options
 const CODE_BLOCK = /^[ \t]*(`{3,}|~{3,})[^`\n]*\n[^]*?(^[ \t]*\1+[ \t\r]*$|(?![^]))/gm
 
@@ -30,7 +34,28 @@ export function reportOf(family) {
     waits,
     tasks: [...tasks.filter((task) => !task.ended_at), ...subagents.map(subagentTask)],
     ended_tasks: ended.slice(-ENDED_TASKS_KEPT),
+    ...(state === "working" && hindrance(family)),
   }
+}
+
+/** A session's `retry` after one more refusal. `next` is the time of the next attempt. */
+export function retryAfter(earlier, next) {
+  const now = Date.now()
+  if (next - now > QUOTA_WAIT_MS) return { since: next, quotaMetAt: now }
+  return { since: Math.min(earlier?.since ?? now, now) }
+}
+
+/** The fields that say why a working family does not move, if it does not. */
+function hindrance(family) {
+  const [{ retry }] = family
+  const now = Date.now()
+  if (retry?.quotaMetAt && now < retry.since) {
+    return { state: "error", since: retry.quotaMetAt, error: "usage limit", resets_at: retry.since }
+  }
+  if (now - retry?.since > RETRYING_AFTER_MS) return { held_up: "retrying", held_up_since: retry.since }
+  const movedAt = Math.max(...family.flatMap((session) => [session.since ?? 0, session.activeAt ?? 0]))
+  const stillSince = Math.max(movedAt, retry?.since ?? 0)
+  return now - stillSince >= SILENT_AFTER_MS && { held_up: "silent", held_up_since: stillSince }
 }
 
 export function atRest(family) {

@@ -14,11 +14,11 @@ const LONG_LENGTH = 4096
 const UNMASKED_FIELDS = ["id", "cwd", "output", "machine"]
 
 /**
- * Publishes what `describe()` returns, until `stop()`.
+ * Publishes what `describe()` returns, until `stop()`. Each report also gets `fields`, such as its agent.
  * `listener(handler)` makes an event handler that cannot fail and is followed by an update.
  */
-export function startReporter(agent, describe) {
-  const files = new ReportFiles(agent)
+export function startReporter(fields, describe) {
+  const files = new ReportFiles(fields)
   let published = Promise.resolve()
   let pending = false
   let stopped = false
@@ -52,8 +52,8 @@ class ReportFiles {
   #process = describeProcess()
   #files = new Map() // by session id
 
-  constructor(agent) {
-    this.agent = agent
+  constructor(fields) {
+    this.fields = fields
   }
 
   async replaceAll(reports) {
@@ -69,7 +69,7 @@ class ReportFiles {
   async #write(report) {
     const file = this.#files.get(report.id) ?? { stem: path.join(this.#directory, randomUUID()) }
     this.#files.set(report.id, file)
-    const content = encode({ version: 1, agent: this.agent, ...(await this.#process), ...report })
+    const content = encode({ version: 1, ...this.fields, ...(await this.#process), ...report })
     if (content === file.content) return
 
     const tempFile = `${file.stem}.${process.pid}.tmp`

@@ -4,18 +4,19 @@ import { atRest, reportOf } from "./family.mjs"
 export class Tracker {
   #sessions = new Map()
 
-  /** The session with this id, which is made if it is new. */
+  /** The session that an event is about, which is made if it is new. */
   session(id, parentId) {
     if (typeof id !== "string" || !id) throw new TypeError("not a session id")
     if (!this.#sessions.has(id)) this.#sessions.set(id, { id, rootId: id, waits: new Map(), tasks: [] })
     const session = this.#sessions.get(id)
+    session.activeAt = Date.now()
     if (parentId) session.rootId = this.session(parentId).rootId
     return session
   }
 
   setRunning(session, running) {
     if (running === Boolean(session.running)) return
-    Object.assign(session, { running, since: Date.now() })
+    Object.assign(session, { running, since: Date.now(), retry: undefined })
     session.waits.clear()
     if (running) session.reply = undefined
   }
@@ -27,11 +28,11 @@ export class Tracker {
     }
   }
 
-  /** Forgets each family in which nothing runs and whose root `isLeft`. */
+  /** Forgets each family in which nothing runs, if `isLeft(its root, how many such are newer)`. */
   forgetAtRest(isLeft) {
-    for (const family of this.#families()) {
-      if (atRest(family) && isLeft(family[0])) this.forget(family[0].id)
-    }
+    const roots = this.#families().filter(atRest).map(([root]) => root)
+    roots.sort((a, b) => (b.since ?? 0) - (a.since ?? 0))
+    for (const root of roots.filter(isLeft)) this.forget(root.id)
   }
 
   /** Leaves out sessions that have had no turn, such as an old one that was only renamed. */

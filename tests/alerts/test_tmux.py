@@ -28,7 +28,7 @@ def server(sandbox, tmux_binary):
 
 
 def blocked_in(pane, command="deploy staging"):
-    return blocked(pane.server.sandbox, command, env=pane.env)
+    return blocked(pane.server.sandbox, command, pid=pane.pid)
 
 
 def messages_shown(server):
@@ -94,7 +94,7 @@ def test_a_burst_is_one_message_and_one_call_for_the_marks(sandbox, alerts):
     server.attach()
     panes = [server.new_pane() for _ in range(5)]
     for number, pane in enumerate(panes):
-        blocked(sandbox, cwd=f"/home/dev/shop{number}", env=pane.env)
+        blocked(sandbox, cwd=f"/home/dev/shop{number}", pid=pane.pid)
     calls = fake_program(sandbox, "tmux", f'exec {server.binary} "$@"')
     alerts.settle()
     assert "message: 5 sessions need you: shop0, shop1, shop2 and 2 more" in server("show-messages")
@@ -114,7 +114,7 @@ def test_the_message_swallows_no_key(alerts, server):
 def test_a_watcher_outside_tmux_reaches_each_server_that_holds_a_session(sandbox, alerts, tmux_binary):
     servers = [Tmux(sandbox, tmux_binary), Tmux(sandbox, tmux_binary)]
     terminals = [server.attach() for server in servers]
-    sandbox.client("idle", "/home/dev/blog", env=servers[0].pane.env)
+    sandbox.client("idle", "/home/dev/blog", pid=servers[0].pane.pid)
     blocked_in(servers[1].new_pane())
     alerts.settle({"PATH": servers[0].env["PATH"]})
     for terminal in terminals:
@@ -169,7 +169,7 @@ def test_a_session_without_a_terminal_rings_the_tmux_clients(sandbox, alerts):
 
 def test_the_pane_s_mark_follows_the_session_and_goes_with_it(sandbox, alerts, server):
     pane = server.new_pane()
-    shop = sandbox.client("idle", env=pane.env)
+    shop = sandbox.client("idle", pid=pane.pid)
 
     def marked():
         alerts.settle(server.env)
@@ -200,7 +200,7 @@ def test_the_pane_s_mark_follows_the_session_and_goes_with_it(sandbox, alerts, s
     assert marked() == "done task-failed"
     sandbox.line("--viewing", pane.id, env=server.env)
     assert marked() == "idle"
-    shop.kill()
+    shop.exit()
     assert marked() == ""
     assert not list(sandbox.state_dir.glob("mirrored/*"))
 
@@ -208,8 +208,8 @@ def test_the_pane_s_mark_follows_the_session_and_goes_with_it(sandbox, alerts, s
 def test_only_a_mark_that_has_changed_is_set(sandbox, alerts):
     server = Tmux(sandbox)
     steady, moving = server.new_pane(), server.new_pane()
-    sandbox.client("idle", env=steady.env)
-    shop = sandbox.client("idle", env=moving.env)
+    sandbox.client("idle", pid=steady.pid)
+    shop = sandbox.client("idle", pid=moving.pid)
     alerts.settle()
     assert alerts.decide() == (0, FOREVER)
     server("set-option", "-p", "-t", steady.id, "@ccstatus-state", "untouched")
@@ -233,7 +233,7 @@ def test_a_shared_pane_shows_its_most_urgent_session_that_is_not_snoozed(sandbox
 
 def test_marks_are_set_and_removed_once_a_stalled_server_answers_again(sandbox, alerts):
     server = Tmux(sandbox)
-    shop = sandbox.client("idle", env=server.pane.env)
+    shop = sandbox.client("idle", pid=server.pane.pid)
     alerts.settle()
     for change, expected in ((lambda: shop.set_status("busy"), "working"), (shop.exit, "")):
         away = server.socket.rename(sandbox.root / "away")
@@ -247,7 +247,7 @@ def test_marks_are_set_and_removed_once_a_stalled_server_answers_again(sandbox, 
 
 def test_a_slow_tmux_takes_its_marks_after_the_line_is_printed(sandbox, alerts):
     server = Tmux(sandbox)
-    sandbox.client("busy", env=server.pane.env)
+    sandbox.client("busy", pid=server.pane.pid)
     slow = alerts.program(
         "tmux", f'case "$*" in *@ccstatus-state*) sleep 1;; esac; exec {server.binary} "$@"'
     )
@@ -259,7 +259,7 @@ def test_a_slow_tmux_takes_its_marks_after_the_line_is_printed(sandbox, alerts):
 
 def test_a_mark_is_set_again_if_a_call_that_failed_may_have_changed_it(sandbox, alerts):
     server = Tmux(sandbox)
-    shop = sandbox.client("idle", env=server.pane.env)
+    shop = sandbox.client("idle", pid=server.pane.pid)
     alerts.settle()
     shop.set_status("busy")
     alerts.settle(alerts.program("tmux", f'{server.binary} "$@"; exit 1'))
@@ -271,7 +271,7 @@ def test_a_mark_is_set_again_if_a_call_that_failed_may_have_changed_it(sandbox, 
 
 def test_the_marks_of_a_server_that_has_ended_are_forgotten(sandbox, alerts):
     server = Tmux(sandbox)
-    shop = sandbox.client("idle", env=server.pane.env)
+    shop = sandbox.client("idle", pid=server.pane.pid)
     alerts.settle()
     pid = int(server.format("#{pid}"))
     server("kill-server")
@@ -296,7 +296,7 @@ def test_a_worker_that_marks_and_notifies_imports_nothing_slow(sandbox, alerts):
 
 def test_a_damaged_record_is_made_again(sandbox, alerts):
     server = Tmux(sandbox)
-    shop = sandbox.client("idle", env=server.pane.env)
+    shop = sandbox.client("idle", pid=server.pane.pid)
     alerts.settle()
     (record,) = sandbox.state_dir.glob("mirrored/*")
     record.write_bytes(b'{"shown": [\xff')

@@ -150,23 +150,23 @@ class TestInTmux:
     def test_a_window_lends_the_name_that_it_was_given_to_its_only_session(self, sandbox, server):
         named, automatic = server.new_pane(), server.new_pane()
         server("rename-window", "-t", named.id, "billing")
-        billing = sandbox.client("busy", env=named.env)
-        blog = sandbox.client("busy", "/home/dev/blog", env=automatic.env)
+        billing = sandbox.client("busy", pid=named.pid)
+        blog = sandbox.client("busy", "/home/dev/blog", pid=automatic.pid)
         assert names() == {billing.pid: "billing", blog.pid: "blog"}
         assert names("window") == {billing.pid: "main:1", blog.pid: "main:2"}
-        split = server("split-window", "-dP", "-F", "#{pane_id}", "-t", named.id, "cat")
-        api = sandbox.client("busy", "/home/dev/api", env=named.env | {"TMUX_PANE": split})
+        split = server("split-window", "-dP", "-F", "#{pane_pid}", "-t", named.id, "cat")
+        api = sandbox.client("busy", "/home/dev/api", pid=int(split))
         assert names() == {billing.pid: "shop", blog.pid: "blog", api.pid: "api"}
 
     def test_a_programs_name_is_no_name(self, sandbox, server):
         server("set-option", "-g", "automatic-rename", "off")
         pane = server.new_pane()
         server("rename-window", "-t", pane.id, "zsh")
-        sandbox.client("busy", env=pane.env)
+        sandbox.client("busy", pid=pane.pid)
         assert only_session()["short_name"] == "shop"
 
     def test_tmux_is_asked_again_only_when_a_state_changes(self, sandbox, server):
-        client = sandbox.client("busy", env=server.pane.env)
+        client = sandbox.client("busy", pid=server.pane.pid)
         snapshot()
         server("rename-window", "-t", server.pane.id, "billing")
         client.transcript.shell()
@@ -176,7 +176,7 @@ class TestInTmux:
 
     def test_a_name_outlasts_a_stall_which_delays_one_scan_only(self, sandbox, server, monkeypatch):
         server("rename-window", "-t", server.pane.id, "billing")
-        client, calls = sandbox.client("busy", env=server.pane.env), []
+        client, calls = sandbox.client("busy", pid=server.pane.pid), []
         snapshot()
 
         def stall(*arguments, **options):
@@ -195,5 +195,5 @@ class TestInTmux:
 
     def test_a_path_without_tmux_uses_the_servers_own(self, sandbox, server, monkeypatch):
         monkeypatch.setenv("PATH", "/nowhere")
-        sandbox.client("busy", env=server.pane.env)
+        sandbox.client("busy", pid=server.pane.pid)
         assert only_session()["window"] == "main:0"

@@ -137,7 +137,7 @@ def test_without_a_bar_in_tmux_a_turn_that_ends_in_view_is_seen(sandbox, tmux_bi
     terminal = server.attach()
     terminal.type("\x1b[I" if has_focus else "\x1b[O")
     wait_for(lambda: ("focused" in server("list-clients", "-F", "#{client_flags}")) == has_focus)
-    client = sandbox.client("idle", env=server.pane.env)
+    client = sandbox.client("idle", pid=server.pane.pid)
     client.transcript.reply()
     assert only_session()["unseen"] != has_focus
     server("detach-client", "-s", "main")

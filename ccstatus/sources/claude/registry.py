@@ -1,6 +1,5 @@
 """Claude Code's registry, `<root>/sessions/<pid>.json`: who lives, and what each says it is doing."""
 
-import os
 import sys
 from collections.abc import Iterator
 from typing import TypedDict
@@ -9,6 +8,7 @@ from ccstatus import probes
 from ccstatus.model import fields, sessions, text
 from ccstatus.reading import jsonl
 from ccstatus.reading.scan import Scan
+from ccstatus.sources import profiles
 from ccstatus.sources.claude import containers
 
 
@@ -59,20 +59,7 @@ _PID_DIGITS = 10
 
 def roots(scan: Scan) -> list[str]:
     """Every profile's folder, once."""
-    home = os.path.expanduser("~")
-    try:
-        profiles = scan.names(home, ".claude-")
-    except PermissionError:
-        profiles = []
-    candidates = [
-        os.path.expanduser(os.environ.get("CLAUDE_CONFIG_DIR", "")),
-        *(os.path.join(home, name) for name in (".claude", *profiles)),
-        *scan.settings["roots"],
-    ]
-    by_real_path: dict[str, str] = {}
-    for root in filter(None, candidates):
-        by_real_path.setdefault(os.path.realpath(f"{root}/sessions"), os.path.abspath(root))
-    return list(by_real_path.values())
+    return profiles.find(scan, ".claude", "CLAUDE_CONFIG_DIR", "sessions", *scan.settings["roots"])
 
 
 def entries(scan: Scan, root: str) -> Iterator[tuple[int, Entry | None]]:

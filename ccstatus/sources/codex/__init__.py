@@ -3,18 +3,24 @@
 Never connect to its daemon: that changes what the person's later model requests send.
 """
 
-import os
 import sys
 from typing import Any
 
 from ccstatus.model.schema import Session
 from ccstatus.reading.scan import Scan
+from ccstatus.sources import profiles
 
 
 def collect(scan: Scan, memory: dict[Any, Any]) -> list[Session]:
     if sys.platform != "linux":
         return []
-    home = os.path.abspath(os.path.expanduser(os.environ.get("CODEX_HOME") or "~/.codex"))
+    homes = profiles.find(scan, ".codex", "CODEX_HOME", "thread-writer-locks")
+    for home in memory.keys() - homes:
+        del memory[home]
+    return [session for home in homes for session in _sessions(scan, home, memory.setdefault(home, {}))]
+
+
+def _sessions(scan: Scan, home: str, memory: dict[Any, Any]) -> list[Session]:
     folder = f"{home}/thread-writer-locks"
     try:
         names = [name for name in scan.names(folder) if name.endswith(".lock") and not name.startswith(".")]

@@ -1,7 +1,7 @@
 """Learns of approvals and panes from pane titles. All bars share one call to tmux, through a file."""
 
 import os
-from typing import TypedDict
+from typing import NotRequired, TypedDict
 
 from ccstatus import paths, probes, store
 from ccstatus.model import fields, limits
@@ -21,6 +21,7 @@ class Observation(TypedDict):
     pane: Pane | None  # None once it has closed on an unanswered prompt
     at: int
     calm_at: int  # when its title last asked for nothing
+    asked_at: NotRequired[int]  # when it last asked for something, since an approval leaves no record
     has_plan_menu: bool
     wait: Wait | None
     calls: list[str]  # of which one was asking
@@ -76,18 +77,6 @@ def calls(family: Family) -> dict[str, Call]:
     return {id: call for thread in family.values() for id, call in thread["summary"]["calls"].items()}
 
 
-def tty(scan: Scan, pid: int) -> int:
-    """The device number of a process's terminal, or 0."""
-
-    def read() -> int:
-        try:
-            return int(probes.read_start(f"/proc/{pid}/stat", 1024).rpartition(b")")[2].split()[4])
-        except OSError:
-            return 0
-
-    return scan.memo(("codex terminal", pid), None, read)
-
-
 def _is_open(family: Family) -> bool:
     return any(thread["summary"]["turn"] == "open" for thread in family.values())
 
@@ -120,7 +109,7 @@ def _ask_if_due(scan: Scan, name: str, sockets: list[str], families: dict[str, F
             return earliest
         shared.update({"asked_at": now, "due": due | {socket: now}})
         store.put(name, dict(shared))  # first, since tmux may kill us at any moment
-        _ask(scan, shared, socket, families)
+        _ask(shared, socket, families)
         store.put(name, dict(shared))
     return now + interval
 
@@ -131,14 +120,14 @@ def _stand_still(families: dict[str, Family], now: int) -> bool:
     return all(now - thread["summary"]["last_event"] > _STILL_AFTER_MS for thread in threads)
 
 
-def _ask(scan: Scan, shared: Shared, socket: str, families: dict[str, Family]) -> None:
+def _ask(shared: Shared, socket: str, families: dict[str, Family]) -> None:
     from ccstatus.sources.codex import pane_titles
 
     now = shared["asked_at"]
     panes = pane_titles.read(socket)
     if not panes:
         shared["due"][socket] = now + _SLOW_INTERVAL_MS
-    candidates = [_candidate(scan, id, family) for id, family in families.items()]
+    candidates = [_candidate(id, family) for id, family in families.items()]
     found: dict[str, Observation] = {}
     for id, candidate in zip(families, candidates, strict=True):
         before = shared["observations"].get(id)
@@ -147,6 +136,7 @@ def _ask(scan: Scan, shared: Shared, socket: str, families: dict[str, Family]) -
                 "pane": {"socket": socket, "id": pane["id"]},
                 "at": now,
                 "calm_at": now,
+                "asked_at": now if pane["asks"] else before.get("asked_at", 0) if before else 0,
                 "has_plan_menu": pane["has_plan_menu"],
                 "wait": None,
                 "calls": [],
@@ -162,13 +152,13 @@ def _ask(scan: Scan, shared: Shared, socket: str, families: dict[str, Family]) -
     shared["observations"] = found
 
 
-def _candidate(scan: Scan, id: str, family: Family) -> Candidate:
+def _candidate(id: str, family: Family) -> Candidate:
     root = family[id]
     return {
         "id": id,
         "name": root["name"],
         "cwd": root["summary"]["cwd"],
-        "tty": tty(scan, root["pid"]),
+        "tty": root["tty"],
         "is_open": _is_open(family),
     }
 

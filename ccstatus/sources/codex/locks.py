@@ -2,6 +2,7 @@
 
 import os
 
+from ccstatus import probes
 from ccstatus.reading.scan import Scan
 
 Holder = tuple[int, str, int]  # a pid, its descriptor of the lock file, and the file's inode
@@ -31,6 +32,15 @@ def still_holds(scan: Scan, holder: Holder) -> bool:
     except OSError:
         return False
     return bool(_holders(info, inode))
+
+
+def terminal(pid: int) -> tuple[int, int]:
+    """The leader of a process's terminal session, and the terminal's device number. Zeros if it has none."""
+    try:
+        leader, device = probes.read_start(f"/proc/{pid}/stat", 1024).rpartition(b")")[2].split()[3:5]
+    except OSError:
+        return 0, 0
+    return (int(leader), int(device)) if int(device) else (0, 0)
 
 
 def _holders(table: bytes, inode: int) -> list[int]:

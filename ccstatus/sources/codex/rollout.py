@@ -23,6 +23,7 @@ class Summary(TypedDict):
     prompted_at: int  # the start of the last turn that the person began
     since: int
     reply: tuple[str, bool] | None  # its end, and whether it asks something
+    question: tuple[str, int] | None  # the last one since the person's prompt, and its time
     has_plan: bool  # the last turn has proposed one, and its menu was not seen to close
     error: str
     resets_at: int
@@ -68,6 +69,7 @@ def new_summary() -> Summary:
         "prompted_at": 0,
         "since": 0,
         "reply": None,
+        "question": None,
         "has_plan": False,
         "error": "",
         "resets_at": 0,
@@ -100,7 +102,7 @@ def apply(summary: Summary, record: Json, loaded_at: int) -> None:
             set_turn(summary, "open", at)
             summary["started_at"] = at
             if fields.text(fields.child(payload, "turn_attribution"), "turn_trigger") in ("", "user"):
-                summary["prompted_at"] = at
+                summary.update({"prompted_at": at, "question": None})
         case "task_complete":
             _complete_turn(summary, payload, at)
         case "turn_aborted":
@@ -117,7 +119,7 @@ def apply(summary: Summary, record: Json, loaded_at: int) -> None:
 def abandon(summary: Summary) -> None:
     """Drops the turn and the commands of an earlier process, since they ended with it."""
     set_turn(summary, "none", summary["since"])
-    summary.update({"shells": {}, "ended": []})
+    summary.update({"shells": {}, "ended": [], "question": None})
 
 
 def _describe(summary: Summary, meta: Json, at: int) -> None:
@@ -153,6 +155,8 @@ def _complete_turn(summary: Summary, payload: Json, at: int) -> None:
     has_plan = summary["has_plan"]
     set_turn(summary, "completed", at)
     summary.update({"reply": (end, asks) if end else None, "has_plan": has_plan})
+    if asks:
+        summary["question"] = end, at
 
 
 def _open_call(summary: Summary, payload: Json, at: int) -> None:

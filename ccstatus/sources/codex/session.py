@@ -1,10 +1,10 @@
 """Makes one session of a person's thread and its subagents' threads."""
 
-from ccstatus import probes
 from ccstatus.model import sessions
 from ccstatus.model.schema import Session, SessionState
 from ccstatus.reading.scan import Scan
-from ccstatus.sources.codex import approvals
+from ccstatus.sources import silence
+from ccstatus.sources.codex import approvals, threads
 from ccstatus.sources.codex.approvals import Family, Observation
 from ccstatus.sources.codex.threads import Thread
 from ccstatus.system import process
@@ -12,11 +12,11 @@ from ccstatus.system import process
 _STATES: dict[str, SessionState] = {"open": "working", "failed": "error"}
 
 
-def all_from(scan: Scan, home: str, threads: dict[str, Thread]) -> list[Session]:
+def all_from(scan: Scan, home: str, loaded: dict[str, Thread]) -> list[Session]:
     families: dict[str, Family] = {}
-    for id, thread in threads.items():
+    for id, thread in loaded.items():
         root = thread["summary"]["root"]
-        if root in threads and not threads[root]["summary"]["root"]:
+        if root in loaded and not loaded[root]["summary"]["root"]:
             families.setdefault(root, {})[id] = thread
         elif not root or thread["summary"]["turn"] == "open":  # a subagent can outlast its root
             families.setdefault(id, {})[id] = thread
@@ -29,7 +29,7 @@ def _session(scan: Scan, id: str, family: Family, observed: Observation | None) 
     summary = thread["summary"]
     pid = thread["pid"]
     state = _STATES.get(summary["turn"], "idle")
-    key = sessions.key(probes.machine(), "codex", id)
+    key = threads.key(id)
     session = sessions.new_session(key, "codex", id, pid, summary["cwd"], state, summary["since"])
     session["title"] = thread["name"] or None
     session["version"] = summary["version"] or None
@@ -37,11 +37,13 @@ def _session(scan: Scan, id: str, family: Family, observed: Observation | None) 
     session["resets_at"] = summary["resets_at"] or None
     session["unseen"] = summary["turn"] == "completed"
     session["reply"], session["asks"] = summary["reply"] or (None, None)
+    session["question"], session["asked_at"] = summary["question"] or (None, None)
     session["transcript"] = thread["reading"][0]
     if observed:
         session["pane"] = observed["pane"]
-    elif approvals.tty(scan, pid):  # the daemon has none, and its environment is its first client's
+    elif thread["tty"]:  # the daemon has none, and its environment is its first client's
         session["pane"] = process.pane(scan.variables(pid))
+        scan.pane_claims[key] = pid
 
     for member_id, member in family.items():
         session["tasks"] += member["summary"]["shells"].values()
@@ -59,6 +61,8 @@ def _session(scan: Scan, id: str, family: Family, observed: Observation | None) 
     if waits:
         session["waits"] = sorted(waits, key=lambda wait: wait["since"])
         session.update({"state": "blocked", "since": session["waits"][0]["since"], "error": None})
+    rollouts = [member["reading"][0] for member in family.values()]
+    silence.mark(scan, session, rollouts, observed.get("asked_at", 0) if observed else 0)
     return session
 
 

@@ -5,7 +5,7 @@ import time
 from typing import Any, TypedDict
 
 from ccstatus import probes
-from ccstatus.model import fields, limits, text
+from ccstatus.model import fields, limits, sessions, text
 from ccstatus.reading import cursors, jsonl
 from ccstatus.reading.scan import Scan
 from ccstatus.sources.codex import locks, rollout
@@ -14,6 +14,8 @@ from ccstatus.sources.codex import locks, rollout
 class Thread(TypedDict):
     holder: locks.Holder | None
     pid: int
+    tty: int  # the device number of that process's terminal; 0 for the daemon
+    shell: int  # the pid of that terminal's first process
     name: str
     reading: tuple[str, int]  # the rollout's path, and when the holder loaded the thread
     abandoned_at: int  # what was written before this time is from a process that has ended
@@ -32,9 +34,14 @@ def loaded(scan: Scan, memory: dict[Any, Any], home: str, lock_files: dict[str, 
     found = {}
     for id, lock in lock_files.items():
         thread = memory.setdefault(id, _new_thread())
+        was_held = thread["holder"] is not None
         try:
             if _locate(scan, home, id, lock, thread) and (summary := _current_summary(scan, id, thread)):
                 found[id] = summary
+            elif was_held and not thread["holder"] and not _was_closed(thread):
+                last = _current_summary(scan, id, thread)
+                if last and last["turn"] == "open":
+                    scan.cut_off.add(key(id))
         except OSError as error:
             scan.unreadable(lock, error)
     if found:
@@ -42,9 +49,27 @@ def loaded(scan: Scan, memory: dict[Any, Any], home: str, lock_files: dict[str, 
     return {id: memory[id] | {"summary": summary} for id, summary in found.items()}
 
 
+def key(thread_id: str) -> str:
+    return sessions.key(probes.machine(), "codex", thread_id)
+
+
+def _was_closed(thread: Thread) -> bool:
+    """Whether its terminal has closed. That leaves the lock file behind, as a kill does and no exit."""
+    return thread["shell"] not in (0, thread["pid"]) and locks.terminal(thread["shell"]) == (0, 0)
+
+
 def _new_thread() -> Thread:
     summary = rollout.new_summary()
-    return {"holder": None, "pid": 0, "name": "", "reading": ("", 0), "abandoned_at": 0, "summary": summary}
+    return {
+        "holder": None,
+        "pid": 0,
+        "tty": 0,
+        "shell": 0,
+        "name": "",
+        "reading": ("", 0),
+        "abandoned_at": 0,
+        "summary": summary,
+    }
 
 
 def _locate(scan: Scan, home: str, id: str, lock: str, thread: Thread) -> bool:
@@ -72,12 +97,12 @@ def _find_rollout(scan: Scan, home: str, thread_id: str, lock_version: object, l
     def search() -> str | None:
         return _newest(f"{home}/sessions", thread_id, depth=3)
 
-    if path := scan.memo(("codex rollout", thread_id), lock_version, search):
+    if path := scan.memo(("codex rollout", home, thread_id), lock_version, search):
         return path
     # It comes with the first prompt, under the day on which the thread began in Codex's time zone.
     days = (time.gmtime(locked_at // 1000 + shift) for shift in (-_DAY_SECONDS, 0, _DAY_SECONDS))
     folders = [scan.folder_stamp(f"{home}/sessions/{time.strftime('%Y/%m/%d', day)}") for day in days]
-    return scan.memo(("codex awaited rollout", thread_id), (lock_version, folders), search)
+    return scan.memo(("codex awaited rollout", home, thread_id), (lock_version, folders), search)
 
 
 def _newest(folder: str, thread_id: str, depth: int) -> str | None:
@@ -102,6 +127,7 @@ def _is_held(scan: Scan, lock: str, version: object, path: str, thread: Thread) 
     holder = scan.memo(("codex holder", lock), (version, stamp), lambda: locks.find(lock))
     if holder and locks.still_holds(scan, holder):
         thread.update({"holder": holder, "pid": holder[0]})
+        thread["shell"], thread["tty"] = locks.terminal(holder[0])
         return True
     scan.depend_on(path, stamp)
     if stamp:
@@ -151,15 +177,15 @@ def steps_in_progress(path: str) -> list[str]:
 
 def _read_names(scan: Scan, home: str, found: dict[str, Thread]) -> None:
     """Sets the threads' names from the index, which is read from its start for each new set of threads."""
-    key = ("codex", "names", *found)
+    cursor_key = ("codex", "names", *found)
     path = f"{home}/session_index.jsonl"
     markers = cursors.any_of(*(id.encode(errors="replace") for id in found))
     try:
-        for _, record in scan.read(scan.cursor(key, path, markers)):
+        for _, record in scan.read(scan.cursor(cursor_key, path, markers)):
             if thread := found.get(fields.text(record, "id")):
                 thread["name"] = text.label(fields.text(record, "thread_name"))
     except cursors.Rewritten:
-        scan.forget_cursors(*key)
+        scan.forget_cursors(*cursor_key)
         _read_names(scan, home, found)
     except OSError as error:
         scan.unreadable(path, error)

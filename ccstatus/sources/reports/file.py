@@ -23,6 +23,8 @@ class Contents(TypedDict):
     fault: tuple[str, str] | None  # what is wrong with the file, and a quote from it
     pid: int  # 0 if it cannot be read
     is_ours: bool  # its pid counts on this machine
+    is_blank: bool  # as a power cut leaves a file
+    open_turn: str  # the session's key, if its writer would not leave the file like this at an exit
 
 
 _HIGHEST_RANK = 1 << 53
@@ -46,7 +48,14 @@ def report(given: validate.Fields, written_at: int) -> Report | None:
 
 def parse(content: bytes, written_at: int) -> Contents:
     """What a file says. One that names no machine is taken for the first machine's."""
-    found: Contents = {"report": None, "fault": None, "pid": 0, "is_ours": store.is_first_machine()}
+    found: Contents = {
+        "report": None,
+        "fault": None,
+        "pid": 0,
+        "is_ours": store.is_first_machine(),
+        "is_blank": not content.strip(b"\0 \n"),
+        "open_turn": "",
+    }
     try:
         given = validate.document(content, limits.SMALL_FILE_BYTES)
         if machine := given.label("machine"):
@@ -54,6 +63,8 @@ def parse(content: bytes, written_at: int) -> Contents:
         found["pid"] = validate.pid(given)
         given.whole_number("version", store.version("reports"), str(store.version("reports")))
         reported = report(given, written_at)
+        if given.flag("removed_at_exit") and given.label("state") in ("working", "blocked"):
+            found["open_turn"] = validate.session(given, probes.machine())["key"]
         if reported and _is_its_process(given, reported):
             found["report"] = reported
     except validate.Invalid as fault:

@@ -5,6 +5,7 @@ from typing import Any, TypedDict
 from ccstatus import probes, store
 from ccstatus.model.schema import Session, Wait
 from ccstatus.reading.scan import Scan
+from ccstatus.sources import silence
 from ccstatus.sources.claude.state import Reading
 from ccstatus.sources.claude.transcript import reader, tasks
 from ccstatus.sources.reports import file
@@ -20,6 +21,7 @@ class Known(TypedDict):
 Memory = dict[tuple[str, ...], Known]
 
 _ABANDONED_MS = 30 * 24 * 3600_000  # another machine's file goes when it is this old
+_BLANK_MS = 60_000  # time enough for a writer that fills its file in place
 
 
 def all_from(scan: Scan, names: list[str], memory: Memory) -> list[Session]:
@@ -61,12 +63,26 @@ def _read(scan: Scan, path: str) -> Report | None:
     report = found["report"]
     if report and scan.lives(found["pid"], report["process_start"]):
         return report
-    if found["fault"] and (not found["pid"] or scan.lives(found["pid"])):
+    if found["is_blank"]:
+        if scan.now < written_at() + _BLANK_MS:
+            scan.problem(path, "empty; expected one JSON object", "note")
+            scan.expire_at(written_at() + _BLANK_MS)
+        else:
+            files.remove(path)
+    elif found["fault"] and (scan.lives(found["pid"]) if found["pid"] else written_at() > _boot_time()):
         text, quote = found["fault"]
         scan.problem(path, text, quote=quote)
     elif found["is_ours"] or scan.now - written_at() > _ABANDONED_MS:
+        if found["open_turn"]:
+            scan.cut_off.add(found["open_turn"])
         files.remove(path)
     return None
+
+
+def _boot_time() -> int:
+    import psutil
+
+    return int(psutil.boot_time() * 1000)
 
 
 def _winner(scan: Scan, by_path: dict[str, Report]) -> Report:
@@ -82,11 +98,13 @@ def _winner(scan: Scan, by_path: dict[str, Report]) -> Report:
 def _session(scan: Scan, known: Known) -> Session:
     report = known["report"]
     session = report["session"].copy()
-    variables = scan.variables(session["pid"], report["process_start"])
-    session["pane"] = session["pane"] or process.pane(variables)
+    if not session["pane"]:
+        session["pane"] = process.pane(scan.variables(session["pid"], report["process_start"]))
+        scan.pane_claims[session["key"]] = session["pid"]
     if path := session["transcript"]:
         try:
             _add_transcript_tasks(scan, known["reading"], path, session)
+            silence.mark(scan, session, [path, *known["reading"]["agent_files"]])
         except OSError as error:
             scan.unreadable(path, error)
     return session
@@ -122,6 +140,16 @@ def complete(report: Report, earlier: Report | None) -> Report:
         finished = before is not None and before["state"] in ("working", "blocked")
         session["waits"] = _timed_waits(given["waits"], [], session["since"])
     session["unseen"] = given["state"] == "idle" and (given["unseen"] if report["says_unseen"] else finished)
+    if given["question"] and not given["asked_at"]:
+        session["asked_at"] = (
+            before["asked_at"] if before and before["question"] == given["question"] else now
+        )
+    if given["state"] != "working" and given["held_up"] != "suspended":
+        session.update({"held_up": None, "held_up_since": None})
+    elif given["held_up"] and not given["held_up_since"]:
+        session["held_up_since"] = (
+            before["held_up_since"] if before and before["held_up"] == given["held_up"] else now
+        )
 
     tasks, ended = (before["tasks"], before["ended_tasks"]) if before else ([], [])
     session["tasks"] = _timed_tasks(given["tasks"], tasks, "started_at", now)

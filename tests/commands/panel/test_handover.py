@@ -262,7 +262,7 @@ def test_no_key_passes_to_a_pane_that_the_session_has_only_inherited(sandbox, se
     other = PromptPane(server, "other", status="idle")
     sandbox.client(env=other.pane.env).ask("Bash", {"command": "deploy"})
     popup = Popup(server)
-    popup.wait_for_text("No screen: it does not run in the pane")
+    popup.wait_for_text("⚠ shop")
     popup.keys("a")
     popup.wait_for_text("No keys go to shop")
     assert "other's screen" not in popup.screen()
@@ -281,9 +281,10 @@ def test_no_key_passes_to_the_shell_that_takes_over_from_a_servers_client(sandbo
     os.mkfifo(sandbox.home / "go")
     pane = server.new_pane("sh", "-c", script)
     pane.wait_for_text("ready")
-    daemon = sandbox.start("sleep", "600", env=pane.env, start_new_session=True)
+    daemon = sandbox.start("sleep", "600", start_new_session=True)
     report = {"id": "1", "agent": "bot", "pid": daemon.pid, "state": "blocked", "cwd": "/home/dev/shop"}
-    sandbox.run("report", stdin=json.dumps(report), env=pane.env)
+    report["pane"] = {"socket": str(server.socket), "id": pane.id}
+    sandbox.run("report", stdin=json.dumps(report))
     popup = Popup(server)
     popup.hand_over("shop")
     (sandbox.home / "go").write_text("\n")

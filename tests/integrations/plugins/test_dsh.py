@@ -84,7 +84,7 @@ def test_a_subagent_counts_once_under_its_root_but_a_fork_stands_alone(sandbox, 
     shown(sandbox, {"id": "a", "tasks": tasks}, {"id": "c", "title": "Fix the cart"})
 
 
-def test_sessions_go_when_disposed_archived_or_long_at_rest(sandbox, dsh):
+def test_sessions_go_when_disposed_archived_or_crowded_out(sandbox, dsh):
     dsh.jobs(job("site"))
     dsh.end()
     for id in "bcd":
@@ -94,8 +94,15 @@ def test_sessions_go_when_disposed_archived_or_long_at_rest(sandbox, dsh):
     dsh.step("emit", "session/disposed", dsh.sessions["d"])
     dsh.step("archive", "c")
     shown(sandbox, {"id": "a"}, {"id": "b"})
-    dsh.step("advanceClock", 30 * 60_000)
-    shown(sandbox, {"id": "a"})
+    dsh.step("advanceClock", 24 * 3600_000)
+    later = [f"later{number:02}" for number in range(20)]
+    for id in later[:-1]:
+        dsh.begin(id)
+        dsh.end(id=id)
+    shown(sandbox, *({"id": id} for id in ("a", "b", *later[:-1])))
+    dsh.begin(later[-1])
+    dsh.end(id=later[-1])
+    shown(sandbox, *({"id": id} for id in ("a", *later)))
 
 
 def test_odd_events_change_nothing_else(sandbox, dsh):

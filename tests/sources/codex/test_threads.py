@@ -295,7 +295,7 @@ def test_a_thread_goes_with_its_lock_though_no_file_changes(sandbox, thread, end
     settle(thread.lock)
     assert sandbox.line() == "⚠ shop: Which colour?"
     end(thread)
-    assert sandbox.line() == ""
+    assert sandbox.line() == "✗ shop: died mid-turn"
 
 
 def test_other_locks_cost_no_rebuild_and_leftovers_no_search(sandbox, codex, thread, monkeypatch):
