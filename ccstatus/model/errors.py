@@ -4,7 +4,7 @@ import re
 
 from ccstatus.model import text
 
-_MONEY = ("spend", "credit", "billing", "budget", "balance", "quota", "extra usage", "disabled", "seat")
+_MONEY = ("spend", "credit", "billing", "budget", "balance ", "quota", "extra usage", "disabled", "seat")
 _PASSING_FAULTS = (500, 502, 503, 504)
 _JSON_MESSAGE = r'\{.{0,200}?"message" ?: ?"((?:[^"\\]|\\.)+)'
 _NOISE = (

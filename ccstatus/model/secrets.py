@@ -169,11 +169,13 @@ RULES: tuple[tuple[tuple[str, ...], str, str], ...] = (
     ),
     (_KNOWN_KEY_WORDS, r"[\w-]{15}", rf"(^|[^\w-])(?:{'|'.join(_KNOWN_KEYS)})"),
 )
+_ALL_WORDS = {word for words, _, _ in RULES for word in words}
 
 
 def mask(text: str) -> str:
     lowered = text.lower()
+    found = {word for word in _ALL_WORDS if word in lowered}
     for words, rough_pattern, pattern in RULES:
-        if any(word in lowered for word in words) and re.search(rough_pattern, lowered):
+        if not found.isdisjoint(words) and re.search(rough_pattern, lowered):
             text = re.sub(pattern, rf"\1{MASK}", text, flags=re.ASCII)
     return text

@@ -99,5 +99,6 @@ def _step(tool: str, arguments: Json) -> str:
     if tool == "exec_command":
         command = text.label(fields.text(arguments, "cmd"))
         return f"command: {command}" if command else "command"
-    path = fields.text(arguments, "input").partition(" File: ")[2].partition("\n")[0]
-    return f"{tool}: {path}" if tool == "apply_patch" and path else tool
+    headings = (line for line in fields.text(arguments, "input").split("\n") if line.startswith("*** "))
+    paths = ", ".join(heading.partition(" File: ")[2] for heading in headings if " File: " in heading)
+    return f"{tool}: {paths}" if tool == "apply_patch" and paths else tool

@@ -62,6 +62,7 @@ def test_a_finished_turn_gives_the_end_of_its_reply(client, log):
         (413, "Request too large. Try a smaller file.", {}, "Request too large. Try a smaller file."),
         (None, "API Error: Against the policy (https://a.example/p).", {}, "Against the policy."),
         (400, "API Error: 400", {}, "API error 400"),
+        (503, "API Error: 503 No load balancer", {}, "API error 503"),
         (500, "Broken", {"error": "server_error"}, "API error 500"),
     ],
 )

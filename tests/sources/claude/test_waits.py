@@ -50,7 +50,7 @@ def answer(log, number):
         ("WebFetch", {"url": "https://a.example"}, ("permission", "approve WebFetch: https://a.example")),
         ("mcp__tickets__close", {}, ("permission", "approve tickets/close")),
         ("Bash", {"command": ["odd"]}, ("permission", "approve Bash")),
-        ("Bash", {"command": "a\nb\x1b\u202e\ud83d"}, ("permission", "approve Bash: a b")),
+        ("Bash", {"command": "a\nb\x1b\u202e\ud83d"}, ("permission", "approve Bash: a ↵ b")),
         ("AskUserQuestion", {"questions": [{"question": "Which one?"}]}, ("question", "Which one?")),
         ("AskUserQuestion", {"questions": "?"}, ("question", "needs an answer")),
         ("ExitPlanMode", {"plan": "# New cart\n\n1. Build"}, ("plan", "approve plan: New cart")),
