@@ -11,19 +11,14 @@ from ccstatus.store import leftovers as stored
 from ccstatus.store.leftovers import Origin, Orphan
 from ccstatus.system import process
 
-# The variables in which an agent gives its commands the session's id or the client's pid.
-SESSION_VARIABLES = {
-    "claude": ("CLAUDE_CODE_SESSION_ID", "CLAUDE_PID"),
-    "codex": ("CODEX_SESSION_ID", "CODEX_THREAD_ID"),
-    "opencode": ("OPENCODE_SESSION_ID", "OPENCODE_PID"),
-}
+_AGENTS = ("claude", "codex", "opencode")  # those whose commands can be tied to a session
 _GENERAL_LABEL = "process"
 _PAUSE_MS = 1000  # a look waits this long after a new prompt, and after the last look for a turn
 
 
 def find(scan: Scan, found: list[Session], memory: dict[str, Any]) -> list[Leftover]:
     """The leftovers of this machine, and then those of remotes. `found` are the sessions, already named."""
-    local = {s["key"]: s for s in found if s["agent"] in SESSION_VARIABLES and store.owner(s)}
+    local = {s["key"]: s for s in found if s["agent"] in _AGENTS and store.owner(s)}
     orphans = _orphans(scan, local, memory, may_look=not _has_new_prompt(found, memory))
     by_key: dict[str, Leftover] = {}
     for each in (*_pipelines(scan, orphans, local), *scan.leftovers):
@@ -98,7 +93,7 @@ def _has_new_prompt(found: list[Session], memory: dict[str, Any]) -> bool:
 def _look(scan: Scan, origins: list[Origin], known: set[int]) -> dict[int, Orphan]:
     from ccstatus.collect.leftovers import search
 
-    orphans = search.orphans(origins, known, SESSION_VARIABLES)
+    orphans = search.orphans(origins, known)
     try:
         for orphan in orphans.values():
             stored.put(orphan)

@@ -37,7 +37,8 @@ _HELPER_LINES = re.compile(
     | ^(claude\ daemon | codex\ app-server | opencode\ serve\ --(service|stdio))
     | ^bazel\( | GradleDaemon | KotlinCompileDaemon | mvnd\.home | VBCSCompiler | /nodemode:
     | /nx/.*/daemon/ | ^turbo\ .*daemon
-    | ^[Pp]ython .* (/bin/ccstatus\b | -m\ ccstatus | from\ ccstatus\. | dmypy) | --app-name=ccstatus
+    | ^[Pp]ython\S* (\ -\w+)*\ (\S*[/.]|from\ )? (ccstatus|ccstatus\.system|dmypy) (\ |$)
+    | ^sh\ .*notify-send\ --app-name=ccstatus
     """,
     re.VERBOSE | re.DOTALL,
 )

@@ -3,7 +3,6 @@
 import contextlib
 import os
 import sys
-from collections.abc import Mapping
 
 import psutil
 
@@ -11,13 +10,17 @@ from ccstatus.collect.leftovers import programs
 from ccstatus.store.leftovers import Origin, Orphan
 from ccstatus.system import process, terminals
 
-Variables = Mapping[str, tuple[str, ...]]  # by agent
-
+# The variables in which an agent gives its commands the session's id or the client's pid.
+_SESSION_VARIABLES = {
+    "claude": ("CLAUDE_CODE_SESSION_ID", "CLAUDE_PID"),
+    "codex": ("CODEX_SESSION_ID", "CODEX_THREAD_ID"),
+    "opencode": ("OPENCODE_SESSION_ID", "OPENCODE_PID"),
+}
 # Claude Code sets this for hooks, MCP servers and its status line, and not for the agent's commands.
 _NOT_A_COMMAND = "CLAUDE_PROJECT_DIR"
 
 
-def orphans(origins: list[Origin], known: set[int], variables: Variables) -> dict[int, Orphan]:
+def orphans(origins: list[Origin], known: set[int]) -> dict[int, Orphan]:
     """The orphans of these sessions by pid, other than the known ones."""
     births = {pid: born for pid in psutil.pids() if (born := process.birth(pid))}
     order = {pid: process.start_order(born) for pid, born in births.items()}
@@ -30,7 +33,7 @@ def orphans(origins: list[Origin], known: set[int], variables: Variables) -> dic
                 continue
             # What adopts an orphan is init or a subreaper above the client, and so is older than the client.
             possible = [o for o in origins if order.get(adopter, 0) <= o["start_order"] <= order[pid]]
-            origin = _starter(pid, possible, variables) if possible and _is_candidate(pid, adopter) else None
+            origin = _starter(pid, possible) if possible and _is_candidate(pid, adopter) else None
             if origin and not terminals.device_of(pid):  # slower than psutil, which misses new terminals
                 start, started_at = births[pid]
                 found[pid] = {
@@ -59,14 +62,15 @@ def _is_candidate(pid: int, parent: int) -> bool:
     return not any(map(programs.is_helper, {pid, parent, os.getsid(pid)}))
 
 
-def _starter(pid: int, possible: list[Origin], variables: Variables) -> Origin | None:
+def _starter(pid: int, possible: list[Origin]) -> Origin | None:
     """The session that a process's environment names. Where one client ran another, that is the younger."""
     environment = process.all_variables(pid)
     named = [
         origin
         for origin in possible
         if any(
-            environment.get(name) in (origin["id"], str(origin["pid"])) for name in variables[origin["agent"]]
+            environment.get(name) in (origin["id"], str(origin["pid"]))
+            for name in _SESSION_VARIABLES[origin["agent"]]
         )
     ]
     if _NOT_A_COMMAND in environment:
