@@ -14,10 +14,12 @@ add_arguments = install.add_arguments
 
 
 def run(args: argparse.Namespace) -> int:
-    changes = [steps.Change(step, step.remove) for step in install.find_steps() if step.state != "absent"]
+    changes = [(step, step.remove) for step in install.find_steps() if step.state != "absent"]
     failed = steps.carry_out("remove", changes, is_confirmed=args.yes)
-    program = (
-        f"To remove ccstatus itself, uninstall it with uv, pipx or pip. Delete {paths.state_directory()}."
-    )
-    steps.print_list("Still to do:", [*steps.by_hand(changes), program])
+    to_do = [
+        *steps.by_hand(changes),
+        "Take out whatever else you added from `ccstatus setup`, such as a service or a status line.",
+        f"Uninstall the program with uv, pipx or pip, and delete {paths.state_directory()}.",
+    ]
+    steps.print_list("Still to do:", to_do)
     return 1 if failed else 0

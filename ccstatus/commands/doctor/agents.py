@@ -34,9 +34,6 @@ def check_claude(examination: Examination) -> Iterator[Finding]:
         advice = "Start Claude Code. If it uses another config folder, add that to `roots` in the settings."
         yield note(f"no client has registered in {', '.join(roots)}", advice)
     yield from _missed_by_ignore(result["snapshot"]["sessions"], scan.settings["ignore"])
-    if unnamed := [session["pid"] for session in shown.values() if _has_unnamed_wait(session, scan)]:
-        advice = "The Claude Code plugin names every prompt: run `ccstatus install`."
-        yield note(f"pid {', '.join(map(str, unnamed))}: what it waits for is not on disk", advice)
     for version in sorted({session["version"] or "" for session in shown.values()}):
         if registry.version_numbers(version) > registry.version_numbers(registry.NEWEST_TRIED):
             advice = "If a state or a count looks wrong, update ccstatus or report it with this output."
@@ -49,12 +46,6 @@ def _missed_by_ignore(shown: list[Session], patterns: list[str]) -> Iterator[Fin
             count = words.plural(len(missed), "session")
             fact = f'"{pattern}" in `ignore` is a name and not a path, so it misses {count} in such a folder'
             yield note(fact, f'To leave out all that is in or below that folder, write "{missed[0]}".')
-
-
-def _has_unnamed_wait(session: Session, scan: Scan) -> bool:
-    """Whether a prompt has only a general label, of a kind that a hook would name."""
-    general = [sessions.GENERAL_LABELS["permission"], sessions.GENERAL_LABELS["question"]]
-    return not scan.settings["hide_labels"] and any(wait["label"] in general for wait in session["waits"])
 
 
 def _registry(scan: Scan, root: str, shown: dict[str, Session]) -> Iterator[Finding]:

@@ -15,10 +15,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     found = find_steps()
-    changes = [steps.Change(step, step.add) for step in found if step.state != "in place"]
+    changes = [(step, step.add) for step in found if step.state != "in place"]
     failed = steps.carry_out("add", changes, is_confirmed=args.yes)
-    in_place = [step for step in found if step.state == "in place"]
-    in_place += [change.step for change in changes if change.is_automatic() and change.step not in failed]
+    for step, action in changes:
+        if step.lines and not callable(action):
+            print(f"\n{step.lines}", end="")
+    in_place = [s for s in found if s.state == "in place" or (callable(s.add) and s not in failed)]
     works, to_do = tmux_server.review()
     if not any(step.is_bar for step in found):
         to_do.append("No tmux, waybar or polybar was found. For other bars, see `ccstatus setup --help`.")

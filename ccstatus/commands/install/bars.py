@@ -18,9 +18,11 @@ def find() -> Iterator[Step]:
         if shutil.which(bar) or os.path.isdir(folder):
             names = [str(path.relative_to(folder)) for path in sorted(folder.rglob("*")) if _names_us(path)]
             state: State = "in place" if names else "absent"
-            add = f"if you use {bar}, add these lines and restart it:\n\n{setup.TARGETS[bar]()}"
+            add = f"if you use {bar}, add its lines from above and restart it."
             remove = f"take the module out of {', '.join(names)}."
-            yield Step(str(folder), f"the {bar} module", state, add, remove, is_bar=True)
+            yield Step(
+                str(folder), f"the {bar} module", state, add, remove, is_bar=True, lines=setup.TARGETS[bar]()
+            )
 
 
 def _names_us(path: Path) -> bool:

@@ -20,17 +20,13 @@ class Step(NamedTuple):
     add: Action
     remove: Action
     is_bar: bool = False
+    lines: str = ""  # for the person to paste, if `add` says so
 
     def __str__(self) -> str:
         return f"{self.place}: {self.what}"
 
 
-class Change(NamedTuple):
-    step: Step
-    action: Action
-
-    def is_automatic(self) -> bool:
-        return callable(self.action)
+Change = tuple[Step, Action]
 
 
 def carry_out(verb: str, changes: list[Change], *, is_confirmed: bool) -> list[Step]:
@@ -67,9 +63,7 @@ def by_hand(changes: list[Change]) -> list[str]:
 
 
 def print_list(heading: str, items: list[str]) -> None:
-    """An item's further lines are for pasting, so they keep their paths and are not indented."""
     if items:
         print(f"\n{heading}")
     for item in items:
-        first, newline, rest = item.partition("\n")
-        print(f"  {text.clean(without_home(first))}{newline}{rest}")
+        print(f"  {text.clean(without_home(item))}")

@@ -81,9 +81,10 @@ def _step(path: Path, text: str) -> Step:
     add: Action = partial(_add, path)
     remove: Action = partial(_remove, path)
     if not _can_replace(path):
-        add = f"it cannot be edited safely, so give it these lines yourself:\n\n{_lines_for(text)}"
+        add = "it cannot be edited safely, so give it the lines from above yourself."
         remove = "it cannot be edited safely, so take out the lines for ccstatus yourself."
-    return Step(str(path), "the lines for the tmux plugin and its window marks", state, add, remove, True)
+    what = "the lines for the tmux plugin and its window marks"
+    return Step(str(path), what, state, add, remove, is_bar=True, lines=_lines_for(text))
 
 
 def _lines_for(text: str) -> str:
@@ -144,11 +145,12 @@ def _read(path: Path) -> str:
 
 
 def _can_replace(path: Path) -> bool:
-    """Not if the file or its folder is read-only, or if a new file would lose its owner or a hard link."""
+    """Not if it or its folder is read-only, or if a new file would lose its kind, owner or a hard link."""
     target = path.resolve()
     if target.exists():
         found = target.stat()
-        if not found.st_mode & stat.S_IWUSR or found.st_uid != os.getuid() or found.st_nlink > 1:
+        is_own_file = target.is_file() and found.st_uid == os.getuid() and found.st_nlink == 1
+        if not (is_own_file and found.st_mode & stat.S_IWUSR):
             return False
     return os.access(target.parent, os.W_OK)
 

@@ -67,16 +67,6 @@ def test_a_watcher_that_announces_counts_while_it_runs(sandbox):
     assert "warn nothing runs --notify" in doctor(sandbox, faults=0)
 
 
-def test_the_plugin_is_suggested_for_a_wait_with_no_name(sandbox):
-    named, unnamed = sandbox.client("busy"), sandbox.client("busy")
-    named.ask("Bash", {"command": "deploy"})
-    unnamed.set_status("waiting", "permission prompt")
-    suggestion = f"note pid {unnamed.pid}: what it waits for is not on disk -> The Claude Code plugin"
-    assert suggestion in doctor(sandbox, faults=0)
-    sandbox.configure("hide_labels = true")
-    assert "plugin" not in doctor(sandbox, faults=0)
-
-
 PLUGIN_ON = {"enabledPlugins": {"ccstatus@ccstatus": True}}
 GONE = {"extraKnownMarketplaces": {"ccstatus": {"source": {"path": "/nowhere"}}}}
 OWN_HOOK = {"hooks": {"PermissionRequest": [{"hooks": [{"command": "/opt/bin/ccstatus hook"}]}]}}
@@ -97,6 +87,12 @@ def test_a_profile_whose_prompts_will_go_unnamed(sandbox, settings, expected):
     (sandbox.home / ".claude-work/sessions").mkdir(parents=True)
     (sandbox.home / ".claude-work/settings.json").write_text(json.dumps(settings))
     assert expected in doctor(sandbox, faults=0)
+
+
+def test_hidden_labels_need_no_plugin(sandbox):
+    sandbox.client("busy")
+    sandbox.configure("hide_labels = true")
+    assert "plugin" not in doctor(sandbox, faults=0)
 
 
 def test_no_notification_can_show(sandbox):

@@ -89,10 +89,10 @@ def test_a_linked_file_in_the_config_folder(sandbox, run, conf):
 def test_a_file_that_cannot_be_replaced_gets_instructions(sandbox, run, conf, guard):
     conf.write_text("set -g mouse on\n")
     conf.chmod(0o444) if guard == "read-only" else os.link(conf, sandbox.home / "copy")
-    to_do = run("install").partition("Still to do:")[2]
+    above, _, to_do = run("install").partition("Still to do:")
     assert conf.read_text() == "set -g mouse on\n"
-    assert setup.tmux_command_line() in to_do
-    assert "run-shell" in to_do
+    assert f"{setup.tmux_command_line()}set -goq @ccstatus-marks on\nrun-shell" in above
+    assert "~/.tmux.conf: it cannot be edited safely" in to_do
 
 
 def test_a_file_that_cannot_be_read(run, conf):
