@@ -1,72 +1,70 @@
 """Reads Claude Code's sessions. The registry says who lives and who is blocked; other files add the rest."""
 
+from typing import Any
+
 from ccstatus.model.schema import Session
 from ccstatus.reading.scan import Scan
 from ccstatus.sources.claude import hooks, registry, session
-from ccstatus.sources.claude.registry import Process, Visit
-from ccstatus.sources.claude.state import Client
-from ccstatus.sources.claude.transcript import task_table
-from ccstatus.sources.claude.transcript.task_table import Table
+from ccstatus.sources.claude.client import Client
+from ccstatus.sources.claude.registry import Process
+from ccstatus.sources.claude.stays import HANDOVER_MS, Owners
 
-_HANDOVER_MS = 60_000  # how long an ended process is remembered, for one that takes its session over
+Key = tuple[str, ...]
 
 
-def collect(scan: Scan, memory: dict[tuple[str, ...], Client]) -> list[Session]:
+def collect(scan: Scan, memory: dict[Key, dict[str, Any]]) -> list[Session]:
     found: list[Session] = []
-    live: list[Process] = []
-    live_ids: set[str] = set()
-    visits: dict[str, list[Visit]] = {}
+    live: dict[Key, Process] = {}
+    owners = Owners()
     for root, pid, entry in registry.latest_entries(scan):
-        is_left_out = registry.why_left_out(scan, pid, entry)
-        since = entry["session_since"] or entry["started_at"]
-        until = entry["updated_at"] if is_left_out else scan.now
-        visits.setdefault(entry["session_id"], []).append({"since": since, "until": until})
-        if is_left_out:
-            if registry.is_in_turn(entry):  # a clean exit removes the entry
-                scan.cut_off.add(registry.key(pid, entry))
+        if entry["not_a_session"]:
             continue
-        live_ids.add(entry["session_id"])
         if registry.is_foreign(entry):
             found.append(session.out_of_reach(entry, pid))
+            owners.add_unfollowed(entry)
+        elif scan.lives(pid, entry["process_start"]):
+            if scan.is_ahead(entry["started_at"]):
+                entry = {**entry, "started_at": 0, "session_since": 0}
+            elif scan.is_ahead(entry["session_since"]):
+                entry = {**entry, "session_since": 0}
+            live["claude", root, str(pid), entry["process_start"]] = {
+                "root": root,
+                "pid": pid,
+                "entry": entry,
+            }
         else:
-            live.append({"root": root, "pid": pid, "entry": entry, "live_ids": live_ids, "visits": visits})
+            owners.add_unfollowed(entry)
+            if registry.is_in_turn(entry):  # a clean exit removes the entry
+                scan.cut_off.add(registry.key(pid, entry))
 
-    hooked = hooks.of_waits(scan, [process["entry"] for process in live])
-    shown: dict[tuple[str, ...], Session] = {}
-    # The tasks in a shared transcript go to the first: a process that is not idle, and the newest.
-    live.sort(key=lambda process: (process["entry"]["status"] == "idle", -process["entry"]["started_at"]))
-    for process in live:
-        entry = process["entry"]
-        key: tuple[str, ...] = ("claude", process["root"], str(process["pid"]), entry["process_start"])
-        if key not in memory:
-            memory[key] = session.new(scan, key, process, memory.values())
-        shown[key] = session.read(scan, memory[key], process, hooked.get(entry["session_id"], []))
-
-    for key in memory.keys() - shown.keys():
-        gone = memory[key]
-        gone["left_at"] = gone["left_at"] or scan.now
-        if abs(scan.now - gone["left_at"]) > _HANDOVER_MS:
-            del memory[key]
-    _count_tasks_once(shown, memory)
-    return found + list(shown.values())
+    clients = _follow(scan, live, memory)
+    for client in clients.values():
+        owners.add(client.claimant(), client.stays.all)
+    hooked = hooks.of_waits(scan, [process["entry"] for process in live.values()])
+    for key, process in live.items():
+        labels = hooked.get(process["entry"]["session_id"], [])
+        found.append(session.read(scan, clients[key], process, owners, labels))
+    memory.clear()
+    memory.update({key: client.save() for key, client in clients.items()})
+    return found
 
 
-def _count_tasks_once(shown: dict[tuple[str, ...], Session], memory: dict[tuple[str, ...], Client]) -> None:
-    """Leaves each task with one session. Processes that have had one session share its files."""
-    by_folder: dict[str, list[Table]] = {}
-    for key in shown:
-        reading = memory[key]["reading"]
-        by_folder.setdefault(reading["outputs"], []).append(reading["table"])
-    holders: dict[tuple[str, int | str], Session] = {}
-    for key, holder in shown.items():
-        reading = memory[key]["reading"]
-        others = [table for table in by_folder[reading["outputs"]] if table is not reading["table"]]
-        foreign = {id for other in others for id in task_table.disown(reading["table"], other)}
-        # Older clients number their shells, so an id alone does not tell that two tasks are one.
-        holder["tasks"] = [
-            task
-            for task in holder["tasks"]
-            if task["id"] not in foreign
-            and holders.setdefault((task["id"], task["started_at"]), holder) is holder
-            and holders.setdefault((task["id"], holder["id"]), holder) is holder
-        ]
+def _follow(scan: Scan, live: dict[Key, Process], memory: dict[Key, dict[str, Any]]) -> dict[Key, Client]:
+    """The live processes with their stays up to date, and those that have just ended."""
+    clients = {key: Client(key).restore(memory.get(key, {})) for key in {**memory, **live}}
+    for key, client in clients.items():
+        if key in live:
+            client.note(live[key]["entry"], scan.now)
+        else:
+            client.note_gone(scan.now)
+    everyone = [client.stays for client in clients.values()]
+    for key, process in live.items():
+        try:
+            clients[key].follow(scan, process, everyone)
+        except OSError as error:
+            session.report(scan, process["root"], error)
+    return {
+        key: each
+        for key, each in clients.items()
+        if key in live or abs(scan.now - each.gone_at) < HANDOVER_MS
+    }

@@ -8,15 +8,15 @@ from ccstatus import probes
 from ccstatus.model import fields
 from ccstatus.reading import jsonl
 from ccstatus.reading.scan import Scan
-from ccstatus.sources.claude.state import Reading
-from ccstatus.sources.claude.transcript import agents, last_turn, outputs, reader
+from ccstatus.sources.claude.transcript import agents, last_turn
 from ccstatus.sources.claude.transcript.agents import Agent
+from ccstatus.sources.claude.transcript.reader import Reader
 
 _HISTORY_REACH_BYTES = 256 << 10
 
 
 def running_since(
-    scan: Scan, root: str, session_id: str, reading: Reading, found: dict[str, Agent], after: int
+    scan: Scan, root: str, session_id: str, reader: Reader, found: dict[str, Agent], after: int
 ) -> int:
     """When the command was typed that runs now, or 0. `after` is the time of the last record."""
     history = f"{root}/history.jsonl"
@@ -25,8 +25,8 @@ def running_since(
     if typed_at <= after:
         return 0
     if command == "!":
-        return typed_at if _shell_command_runs(scan, reading, found) else 0
-    return typed_at if command == "/compact" and _compaction_runs(scan, reading) else 0
+        return typed_at if _shell_command_runs(scan, reader, found) else 0
+    return typed_at if command == "/compact" and _compaction_runs(scan, reader) else 0
 
 
 def _last_typed(history: str, session_id: str) -> tuple[str, int]:
@@ -41,7 +41,7 @@ def _last_typed(history: str, session_id: str) -> tuple[str, int]:
     return "", 0
 
 
-def _shell_command_runs(scan: Scan, reading: Reading, found: dict[str, Agent]) -> bool:
+def _shell_command_runs(scan: Scan, reader: Reader, found: dict[str, Agent]) -> bool:
     """Whether more commands run in the foreground than the agents have asked for."""
     of_agents = sum(
         bool(call["command"]) and not call["answered_at"]
@@ -49,15 +49,15 @@ def _shell_command_runs(scan: Scan, reading: Reading, found: dict[str, Agent]) -
         if agent["path"] and not agents.outcome(agent) and not agents.is_in_pane(id)
         for call in last_turn.calls(scan, agent["path"], agent["stamp"], of_agent=True)
     )
-    runs = len(outputs.unlisted(scan, reading) or ()) > of_agents
+    runs = len(reader.outputs.unlisted(scan, reader.table)) > of_agents
     if runs:
-        scan.folder_stamp(reading["outputs"])
+        scan.folder_stamp(reader.outputs.folder)
     return runs
 
 
-def _compaction_runs(scan: Scan, reading: Reading) -> bool:
+def _compaction_runs(scan: Scan, reader: Reader) -> bool:
     """Whether the last request for a summary has neither been answered nor cancelled."""
-    path = f"{agents.folder_of(reader.current_path(reading) or '')}/model-calls/calls.jsonl.record"
+    path = f"{agents.folder_of(reader.current_path() or '')}/model-calls/calls.jsonl.record"
     stamp = scan.stamp(path)
     for record in jsonl.backward(path, stamp[probes.SIZE] if stamp else 0, b'"model_call"'):
         call = fields.child(record, "attachment")

@@ -38,19 +38,10 @@ class Entry(TypedDict):
     not_a_session: str  # why not, or empty
 
 
-class Visit(TypedDict):
-    """The time that a process has spent in a session, as far as its entry tells."""
-
-    since: int
-    until: int
-
-
 class Process(TypedDict):
     root: str
     pid: int
     entry: Entry
-    live_ids: set[str]  # the sessions of all processes
-    visits: dict[str, list[Visit]]  # by session id; also of processes that were killed
 
 
 NEWEST_TRIED = "2.1.358"

@@ -1,20 +1,19 @@
 """Makes a session of one live Claude Code process, from its registry entry and its files."""
 
-from collections.abc import Iterable
-
 from ccstatus import probes
 from ccstatus.model import sessions
 from ccstatus.model.schema import Json, Session, SessionState, TaskKind
 from ccstatus.reading.scan import Scan
 from ccstatus.sources import silence
-from ccstatus.sources.claude import locate, panes, registry, waits
+from ccstatus.sources.claude import panes, registry, waits
+from ccstatus.sources.claude.client import AT_REST, Client
 from ccstatus.sources.claude.registry import Entry, Process
-from ccstatus.sources.claude.state import Client, Reading
-from ccstatus.sources.claude.transcript import agents, last_turn, questions, reader, retries, tasks
+from ccstatus.sources.claude.stays import Owners
+from ccstatus.sources.claude.transcript import last_turn, questions, retries, tasks
 from ccstatus.sources.claude.transcript.agents import Agent
 from ccstatus.sources.claude.transcript.last_turn import LastTurn, Turn
+from ccstatus.sources.claude.transcript.reader import Reader
 
-_AT_REST = ("idle", "shell")
 # From these versions on, the status is known to tell whether such tasks run.
 _SHELL_STATUS_SINCE = (2, 1, 197)
 _AGENT_STATUS_SINCE = (2, 1, 358)
@@ -42,20 +41,6 @@ def state_of(status: str, turn: Turn, has_agents: bool) -> SessionState:
     return "unknown"
 
 
-def new(scan: Scan, key: tuple[str, ...], process: Process, others: Iterable[Client]) -> Client:
-    entry = process["entry"]
-    return {
-        "reading": locate.first_reading(key, process["root"], entry, [other["reading"] for other in others]),
-        "place": locate.new_place(entry),
-        "status": "",
-        "status_since": scan.now,
-        "rested_at": 0,
-        "unblocked_at": 0,
-        "answered_at": 0,
-        "left_at": 0,
-    }
-
-
 def bare_session(entry: Entry, pid: int, state: SessionState) -> Session:
     """The session as far as its registry entry tells."""
     since = entry["status_since"] or entry["started_at"]
@@ -78,61 +63,47 @@ def out_of_reach(entry: Entry, pid: int) -> Session:
     return session
 
 
-def read(scan: Scan, client: Client, process: Process, hooked: list[Json]) -> Session:
+def read(scan: Scan, client: Client, process: Process, owners: Owners, hooked: list[Json]) -> Session:
     """The session of a live process. If its files cannot be read, the registry alone decides."""
-    if scan.is_ahead(process["entry"]["started_at"]):
-        process["entry"] = {**process["entry"], "started_at": 0, "session_since": 0}
     entry = process["entry"]
-    reading = client["reading"]
-    _note_status(client, entry, scan.now)
+    reader = client.reader
     is_menu = entry["status"] == "waiting" and not registry.is_prompting(entry)
     status = "idle" if is_menu and not scan.settings["menu_alerts"] else entry["status"]
     session = bare_session(entry, process["pid"], state_of(status, "none", has_agents=False))
-    session["since"] = client["status_since"]
+    session["since"] = client.status_since
     panes.claim(scan, session, entry)
     try:
-        locate.follow_session(scan, reading, client["place"], process)
-        session["transcript"] = reader.current_path(reading)
-        reader.advance(scan, reading, entry["status_since"])
-        found = _add_tasks(scan, reading, entry, session)
+        session["transcript"] = reader.current_path()
+        reader.advance(scan, lambda *what: owners.owner(*what) == client.key, entry["status_since"])
+        found = _add_tasks(scan, reader, entry, session)
         if status == "waiting":
             session["waits"] = waits.find(scan, client, entry["waiting_for"], found, hooked)
         else:
             _add_turn(scan, client, process, status, found, session)
-        _add_wake_up(scan, reading, session)
-        if cursor := reader.current_cursor(scan, reading):
+        _add_wake_up(scan, reader, session)
+        if cursor := reader.current_cursor(scan):
             not_before = max(entry["started_at"], entry["session_since"], entry["prompted_at"])
             questions.add_to(scan, session, cursor, not_before)
             retries.mark(scan, session, cursor)
-            silence.mark(scan, session, [cursor["path"], *reading["agent_files"]])
+            silence.mark(scan, session, [cursor["path"], *reader.agents.files])
     except OSError as error:
-        scan.unreadable(session["transcript"] or process["root"], error)
-        scan.expire_at(scan.now + _RETRY_MS)  # the file that failed may not be among the inputs
+        report(scan, session["transcript"] or process["root"], error)
         if status == "waiting":
             session["waits"] = waits.without_files(client, entry["waiting_for"], hooked)
     return session
 
 
-def _note_status(client: Client, entry: Entry, now: int) -> None:
-    status = entry["status"]
-    if entry["status_since"] or status != client["status"]:
-        client["status_since"] = entry["status_since"] or now
-    if status in _AT_REST:
-        client["rested_at"] = entry["status_since"]
-    if status != "waiting":
-        client["unblocked_at"] = entry["status_since"]
-        if client["status"] == "waiting":
-            client["answered_at"] = entry["status_since"]
-    client["status"] = status
-    client["left_at"] = 0
+def report(scan: Scan, path: str, error: OSError) -> None:
+    scan.unreadable(path, error)
+    scan.expire_at(scan.now + _RETRY_MS)  # the file that failed may not be among the inputs
 
 
-def _add_tasks(scan: Scan, reading: Reading, entry: Entry, session: Session) -> dict[str, Agent]:
+def _add_tasks(scan: Scan, reader: Reader, entry: Entry, session: Session) -> dict[str, Agent]:
     version = registry.version_numbers(entry["version"]) if entry["in_terminal"] else ()
     not_running: list[TaskKind] = []
     if entry["status"] == "idle" and version >= _SHELL_STATUS_SINCE:
         not_running += tasks.COMMAND_KINDS
-    if entry["status"] in _AT_REST and version >= _AGENT_STATUS_SINCE:
+    if entry["status"] in AT_REST and version >= _AGENT_STATUS_SINCE:
         not_running += sessions.AGENT_KINDS
     status: tasks.Status = {
         "word": entry["status"],
@@ -140,7 +111,7 @@ def _add_tasks(scan: Scan, reading: Reading, entry: Entry, session: Session) -> 
         "not_running": not_running,
         "started_at": entry["started_at"],
     }
-    found = tasks.add_to(scan, reading, session, status)
+    found = tasks.add_to(scan, reader, session, status)
     typed_at = max(entry["prompted_at"], entry["session_since"])  # a change of id drops `promptedAt`
     for task in session["ended_tasks"]:
         task["unseen"] = task["unseen"] and task["ended_at"] >= typed_at
@@ -152,12 +123,11 @@ def _add_turn(
 ) -> None:
     """Sets the state, its time and the turn's outcome, where the status leaves them open."""
     entry = process["entry"]
-    reading = client["reading"]
+    reader = client.reader
     agents_run = any(task["kind"] in sessions.AGENT_KINDS for task in session["tasks"])
-    has_panes = any(agents.is_in_pane(teammate["id"]) for teammate in reading["teammates"].values())
     if status == "busy":
         session["since"] = max(session["since"], entry["prompted_at"])
-        if not agents_run and not has_panes:
+        if not agents_run and not reader.teammates_in_panes():
             return  # nothing but a turn can keep it busy
     last = _last_turn(scan, client, entry, status)
     turn = last["turn"]
@@ -168,7 +138,7 @@ def _add_turn(
 
         written_at = max(last["at"], last["command_at"], entry["session_since"])
         typed_at = local_commands.running_since(
-            scan, process["root"], entry["session_id"], reading, found, written_at
+            scan, process["root"], entry["session_id"], reader, found, written_at
         )
         if typed_at or entry["prompted_at"] > written_at:  # the prompt may not be in the file yet
             turn = "open"
@@ -185,13 +155,13 @@ def _add_turn(
 
 def _last_turn(scan: Scan, client: Client, entry: Entry, status: str) -> LastTurn:
     """The session's last turn. Also tells the scan which writes could change it."""
-    cursor = reader.current_cursor(scan, client["reading"])
+    cursor = client.reader.current_cursor(scan)
     if not cursor:
         return last_turn.read(scan, "", None)
     stamp = probes.peek(cursor["path"])
     last = last_turn.read(scan, cursor["path"], stamp)
     is_ours = last["turn"] == "none" or last["at"] >= entry["started_at"]
-    was_left_open = last["turn"] == "open" and last["at"] < max(entry["session_since"], client["rested_at"])
+    was_left_open = last["turn"] == "open" and last["at"] < max(entry["session_since"], client.rested_at)
     if not is_ours or (was_left_open and status == "busy"):
         last = {"turn": "interrupted", "at": last["at"], "command_at": last["command_at"]}
     if last["turn"] == "open" and status in ("busy", ""):
@@ -201,15 +171,15 @@ def _last_turn(scan: Scan, client: Client, entry: Entry, status: str) -> LastTur
     return last
 
 
-def _add_wake_up(scan: Scan, reading: Reading, session: Session) -> None:
+def _add_wake_up(scan: Scan, reader: Reader, session: Session) -> None:
     """Sets the time of the next scheduled turn. One that is due counts until it has run, or is overdue."""
-    if not reading["jobs"]:
+    if not reader.jobs:
         return
     from ccstatus.sources.claude.transcript import schedule
 
     is_resting = session["state"] in ("idle", "error")
     after = max(session["since"], scan.now - sessions.WAKE_UP_GRACE_MS) if is_resting else scan.now
-    runs = (schedule.next_run(job, after) for job in reading["jobs"].values())
+    runs = (schedule.next_run(job, after) for job in reader.jobs.values())
     if wakes_at := min(filter(None, runs), default=0):
         session["wakes_at"] = wakes_at
         scan.expire_at(wakes_at + sessions.WAKE_UP_GRACE_MS if is_resting else wakes_at)

@@ -10,8 +10,8 @@ from ccstatus import probes
 from ccstatus.model import fields, sessions
 from ccstatus.model.schema import Json, Wait, WaitKind
 from ccstatus.reading.scan import Scan
-from ccstatus.sources.claude.state import Client
-from ccstatus.sources.claude.transcript import agents, labels, last_turn, outputs, reader
+from ccstatus.sources.claude.client import Client
+from ccstatus.sources.claude.transcript import agents, labels, last_turn
 from ccstatus.sources.claude.transcript.agents import Agent
 from ccstatus.sources.claude.transcript.last_turn import Call
 
@@ -55,19 +55,19 @@ _INSTANT = (
 
 def find(scan: Scan, client: Client, reason: str, found: dict[str, Agent], hooked: list[Json]) -> list[Wait]:
     """The waits, from the hooks' labels or else from the unanswered calls of every thread."""
-    reading = client["reading"]
+    reader = client.reader
     evidence = _no_evidence(client)
     paths = {id: agent["path"] for id, agent in found.items() if not agents.outcome(agent)}
-    for id, path in {"": reader.current_path(reading), **paths}.items():
+    for id, path in {"": reader.current_path(), **paths}.items():
         if path:
             stamp = scan.stamp(path)
             of_agent = not _logs_its_starts(id)
             last = last_turn.read(scan, path, stamp, of_agent=bool(id))
             calls = last_turn.calls(scan, path, stamp, of_agent=of_agent)
             evidence["threads"][id] = {"at": last["at"], "is_open": last["turn"] == "open", "calls": calls}
-    if paths and reading["outputs"] and (stamp := scan.stamp(reading["outputs"])):
+    if paths and reader.outputs.folder and (stamp := scan.stamp(reader.outputs.folder)):
         evidence["command_began"] = probes.modified_ms(stamp) > evidence["since"]
-        evidence["commands"] = len(outputs.unlisted(scan, reading) or ())
+        evidence["commands"] = len(reader.outputs.unlisted(scan, reader.table))
     return _waits(reason, evidence, hooked)
 
 
@@ -77,9 +77,9 @@ def without_files(client: Client, reason: str, hooked: list[Json]) -> list[Wait]
 
 def _no_evidence(client: Client) -> Evidence:
     return {
-        "since": client["status_since"],
-        "unblocked_at": client["unblocked_at"],
-        "answered_at": client["answered_at"],
+        "since": client.status_since,
+        "unblocked_at": client.unblocked_at,
+        "answered_at": client.answered_at,
         "threads": {},
         "commands": None,
         "command_began": False,

@@ -6,8 +6,8 @@ from ccstatus import probes, store
 from ccstatus.model.schema import Session, Wait
 from ccstatus.reading.scan import Scan
 from ccstatus.sources import silence
-from ccstatus.sources.claude.state import Reading
-from ccstatus.sources.claude.transcript import reader, tasks
+from ccstatus.sources.claude.transcript import tasks
+from ccstatus.sources.claude.transcript.reader import Reader
 from ccstatus.sources.reports import file
 from ccstatus.sources.reports.file import Contents, Report
 from ccstatus.system import files, process
@@ -15,7 +15,7 @@ from ccstatus.system import files, process
 
 class Known(TypedDict):
     report: Report
-    reading: Reading
+    reader: dict[str, Any]  # as it was saved
 
 
 Memory = dict[tuple[str, ...], Known]
@@ -38,9 +38,9 @@ def all_from(scan: Scan, names: list[str], memory: Memory) -> list[Session]:
         known = earlier.get(key)
         memory[key] = {
             "report": complete(report, known["report"] if known else None),
-            "reading": known["reading"] if known else reader.new(key, report["process_began_at"]),
+            "reader": known["reader"] if known else {},
         }
-    return [_session(scan, known) for known in memory.values()]
+    return [_session(scan, key, known) for key, known in memory.items()]
 
 
 def _read(scan: Scan, path: str) -> Report | None:
@@ -95,27 +95,29 @@ def _winner(scan: Scan, by_path: dict[str, Report]) -> Report:
     return by_path[max(by_path, key=precedence)]
 
 
-def _session(scan: Scan, known: Known) -> Session:
+def _session(scan: Scan, key: tuple[str, ...], known: Known) -> Session:
     report = known["report"]
     session = report["session"].copy()
     if not session["pane"]:
         session["pane"] = process.pane(scan.variables(session["pid"], report["process_start"]))
         scan.pane_claims[session["key"]] = session["pid"]
     if path := session["transcript"]:
+        reader = Reader(key, report["process_began_at"]).restore(known["reader"])
         try:
-            _add_transcript_tasks(scan, known["reading"], path, session)
-            silence.mark(scan, session, [path, *known["reading"]["agent_files"]])
+            _add_transcript_tasks(scan, reader, path, session)
+            silence.mark(scan, session, [path, *reader.agents.files])
         except OSError as error:
             scan.unreadable(path, error)
+        known["reader"] = reader.save()
     return session
 
 
-def _add_transcript_tasks(scan: Scan, reading: Reading, path: str, session: Session) -> None:
-    reader.enter(reading, path)["path"] = path
-    reader.advance(scan, reading)
+def _add_transcript_tasks(scan: Scan, reader: Reader, path: str, session: Session) -> None:
+    reader.enter(path, path)
+    reader.advance(scan, lambda _session, at, _writer, _task: at >= reader.since)
     reported = session.copy()
     session.update({"tasks": [], "ended_tasks": []})
-    tasks.add_to(scan, reading, session)
+    tasks.add_to(scan, reader, session)
     # The transcript knows better about a task that the report lists too.
     followed = {task["id"] for task in (*session["tasks"], *session["ended_tasks"])}
     session["tasks"] += [task for task in reported["tasks"] if task["id"] not in followed]

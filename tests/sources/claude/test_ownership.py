@@ -1,12 +1,13 @@
 """Two processes that began with the same session: one left it with /clear, and the other resumed it."""
 
+import json
 import os
 from functools import partial
 
 import pytest
 
 from tests.support.fake_client import now_ms
-from tests.support.in_process import snapshot
+from tests.support.in_process import set_clock, snapshot
 
 
 def ago(seconds):
@@ -51,7 +52,6 @@ def pair(sandbox, look):
     second.transcript = shared
     shared.age = 70
     shared.subagent(task="a2")
-    os.utime(shared.output("a2"), (ago(70) / 1000,) * 2, follow_symlinks=False)
     shared.shell(task="b2")
     look()
     return first, second
@@ -116,4 +116,91 @@ def test_an_entry_that_a_killed_process_left_long_ago_takes_nothing(sandbox, loo
     client.transcript.shell(task="b1")
     look()
     clear(client, killed.session_id, age=50)
+    assert tasks_of(client) == ["b1"]
+
+
+def test_the_commands_of_a_subagent_that_outlived_clear_stay_with_its_process(sandbox, look):
+    """Both processes write to one `tasks` folder, and resuming declares the subagent stopped."""
+    first = sandbox.client("busy")
+    first_id, shared = first.session_id, first.transcript
+    name_writer(shared, first_id)
+    shared.age = 100
+    shared.subagent(task="a1")
+    look()
+    clear(first, first_id, age=90)
+    second = sandbox.client("idle", sessionId=first_id, startedAt=ago(80))
+    shared.age = 79
+    shared.finish("a1", "stopped")
+    look()
+    first.transcript.agent("a1").call("Bash", {"command": "make audit"})
+    shared.output("b1").touch()  # in the foreground, so no record names it
+    shared.age = 20
+    shared.shell(task="b2")
+    shared.reply()
+    second.set_status("shell", age=10)
+    assert (tasks_of(first), tasks_of(second)) == (["a1"], ["b2"])
+
+
+def test_a_command_that_was_guessed_from_the_others_file_gives_way_to_the_result(pair):
+    first, second = pair
+    log = second.transcript
+    log.age = 0
+    call = log.call("Bash", {"command": "make site", "run_in_background": True}, started=True)
+    log.output("bforeground").touch()
+    snapshot()
+    log.output("b3").touch()
+    log.result(call, {"backgroundTaskId": "b3"})
+    assert (tasks_of(first), tasks_of(second)) == (["b1"], ["a2", "b2", "b3"])
+
+
+def move(sandbox, client, command, age, began_age):
+    """Leaves the session as the client does: with a line in the history and a record without a time."""
+    typed = {"display": command, "timestamp": ago(age) - 100, "sessionId": client.session_id}
+    with (sandbox.claude_dir / "history.jsonl").open("a") as history:
+        print(json.dumps(typed), file=history)
+    left = client.transcript
+    left.write({"type": "cost-state", "sessionId": client.session_id, "startTime": ago(began_age)})
+    client.clear()
+    client.update(sessionSince=ago(age))
+    client.transcript.age = age - 1
+    if command == "/branch":
+        client.transcript.raw(left.path.read_bytes())
+
+
+def test_shells_are_traced_past_branch_and_clear_though_another_resumed_the_original(
+    sandbox, look, monkeypatch
+):
+    first = sandbox.client("shell")
+    first_id, original = first.session_id, first.transcript
+    name_writer(original, first_id)
+    original.age = 100
+    original.shell(task="b1")
+    set_clock(monkeypatch, -95)
+    look()
+    set_clock(monkeypatch, 0)
+    move(sandbox, first, "/branch", age=90, began_age=3601)
+    second = sandbox.client("shell", sessionId=first_id, startedAt=ago(80))
+    second.transcript = original
+    original.age = 70
+    original.shell(task="b2")
+    name_writer(first.transcript, first_id)
+    first.transcript.age = 60
+    first.transcript.shell(task="b3")
+    move(sandbox, second, "/branch", age=50, began_age=3601)
+    move(sandbox, first, "/clear", age=40, began_age=90)
+    assert (tasks_of(first), tasks_of(second)) == (["b1", "b3"], ["b2"])
+
+
+def test_a_command_shows_before_its_result_in_the_folder_of_a_resumed_session(sandbox):
+    """The first session's folder is an earlier process's, since this one needed none before it moved."""
+    client = sandbox.client("busy")
+    client.transcript.outputs.mkdir(parents=True)
+    os.utime(client.transcript.outputs, (ago(9000) / 1000,) * 2)
+    snapshot()
+    client.clear()
+    log = client.transcript
+    log.outputs = log.outputs.parents[1] / client.session_id / "tasks"
+    log.call("Bash", {"command": "make site", "run_in_background": True}, started=True)
+    log.outputs.mkdir(parents=True)
+    log.output("b1").touch()
     assert tasks_of(client) == ["b1"]

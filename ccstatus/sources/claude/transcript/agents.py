@@ -5,17 +5,25 @@ only while more may come in it, so that finished agents cost nothing.
 """
 
 import os
+from collections.abc import Callable
 from typing import TypedDict
 
 from ccstatus import probes
 from ccstatus.model import fields, text
 from ccstatus.probes import Stamp
 from ccstatus.reading import jsonl
+from ccstatus.reading.saved import Saved
 from ccstatus.reading.scan import FOREVER, Scan
-from ccstatus.sources.claude.state import Reading
-from ccstatus.sources.claude.transcript import last_turn, ownership, task_events
+from ccstatus.sources.claude.transcript import last_turn, task_events
 from ccstatus.sources.claude.transcript.last_turn import Turn
 from ccstatus.sources.claude.transcript.task_events import Start
+from ccstatus.sources.claude.transcript.task_table import TaskTable
+
+
+class AgentFile(TypedDict):
+    agent: str  # empty for a workflow's journal
+    workflow: str
+    kept_until: int | None  # None while it is needed
 
 
 class Meta(TypedDict):
@@ -37,10 +45,113 @@ class Agent(TypedDict):
     workflow: str
 
 
+Owns = Callable[[str, int, str, str], bool]  # asks as `stays.Owners.owner` does
+
 GRACE_MS = 1500  # an agent's last records, and its waking, come a moment after the notification
 _PREFIX = "agent-"
 CLOCK_TICK_MS = 20  # a file's time can be this far behind a record's
 _WORKING_MARKERS = task_events.WORDED_MARKERS + last_turn.TURN_END_MARKERS
+
+
+class AgentFiles(Saved):
+    """The files that are followed. `key` begins the keys of their cursors."""
+
+    def __init__(self, key: tuple[str, ...], since: int) -> None:
+        self.key = key
+        self.since = since
+        self.files: dict[str, AgentFile] = {}  # by path
+        self.listings: dict[str, tuple[object, int]] = {}  # folder -> its version, and when it was listed
+
+    def __contains__(self, agent: str) -> bool:
+        return any(file["agent"] == agent for file in self.files.values())
+
+    def follow(self, path: str, agent: str, workflow: str = "", until: int | None = None) -> None:
+        self.files.setdefault(path, {"agent": agent, "workflow": workflow, "kept_until": until})
+
+    def find(
+        self, scan: Scan, transcripts: dict[str, str], table: TaskTable, owns: Owns, status_since: int
+    ) -> None:
+        """Follows the files of running tasks, and those that have changed in the sessions' folders.
+
+        A folder is listed again when it or the process's status changes.
+        """
+        paths = list(transcripts.values())
+        folders = {folder_of(path): (session, "") for session, path in transcripts.items()}
+        followed = {file["agent"] for file in self.files.values()}
+        for id, task in table.running.items():
+            if task["start"].get("run_id"):
+                for folder in filter(None, (path_of(path, task["start"]) for path in paths)):
+                    folders[folder] = "", id
+                    self.follow(f"{folder}/journal.jsonl", "", id)
+            elif paths and id not in followed and (path := path_of(paths[-1], task["start"])):
+                self.follow(path, id)
+        earlier, self.listings = self.listings, {}
+        for folder, (session, workflow) in folders.items():
+            version = scan.folder_stamp(folder), status_since
+            listed_version, listed_at = earlier.get(folder, (None, self.since))
+            if version[0] and version != listed_version:
+                changed = changed_transcripts(folder, min(listed_at, scan.now) - probes.FILE_CLOCK_MS)
+                for path, stamp in changed.items():
+                    id = id_of(path)
+                    if path in self.files or not path.startswith(f"{folder}/{_PREFIX}"):
+                        continue
+                    at = last_turn.last_record_at(path, stamp[probes.SIZE]) or probes.modified_ms(stamp)
+                    if workflow or id in table.running or owns(session, at, "", id):
+                        self.follow(path, id, workflow, probes.modified_ms(stamp) + GRACE_MS)
+                listed_at = scan.now
+            self.listings[folder] = version, listed_at
+
+    def survey(self, scan: Scan) -> dict[str, Agent]:
+        """What the followed files say about each agent."""
+        files: dict[str, list[tuple[int, str, Stamp]]] = {}
+        for path, file in self.files.items():
+            cursor = scan.cursors[(*self.key, path)]
+            stamp = probes.peek(path) if cursor["behind"] else cursor["stamp"]
+            if file["agent"] and stamp:
+                files.setdefault(file["agent"], []).append((stamp[probes.MODIFIED_NS], path, stamp))
+        found: dict[str, Agent] = {}
+        for agent, parts in files.items():
+            parts.sort(reverse=True)
+            for _, path, stamp in parts:
+                last = last_turn.read(scan, path, stamp, of_agent=True)
+                if last["turn"] != "none":
+                    break
+            found[agent] = {
+                "path": path,
+                "stamp": stamp,
+                "turn": last["turn"],
+                "at": last["at"],
+                "meta": next(filter(None, (read_meta(scan, part) for _, part, _ in parts)), None),
+                "workflow": self.files[path]["workflow"],
+            }
+        return found
+
+    def retire(self, scan: Scan, table: TaskTable, found: dict[str, Agent], agents_may_run: bool) -> None:
+        """Drops the files in which nothing more is expected, and says what to wait for in the rest."""
+        needed = {*table.running, *(task["owner"] for task in table.running.values())}
+        for id, agent in found.items():
+            # Agents in the foreground or in a workflow are no tasks, and a teammate may wake at any time.
+            works = not outcome(agent) and agent["at"] > table.ended_at.get(id, 0)
+            if (
+                (works and agents_may_run)
+                or (agent["meta"] and agent["meta"]["is_teammate"])
+                or is_in_pane(id)
+            ):
+                needed.add(id)
+        for path, file in list(self.files.items()):
+            key = (*self.key, path)
+            if (file["agent"] or file["workflow"]) in needed:
+                file["kept_until"] = None
+            else:
+                kept_until = file["kept_until"] = min(file["kept_until"] or FOREVER, scan.now + GRACE_MS)
+                if kept_until <= scan.now:
+                    del self.files[path], scan.cursors[key]
+                    continue
+            known = found.get(file["agent"])
+            if known and known["turn"] == "open" and known["path"] == path:
+                scan.cursors[key]["markers"] = _WORKING_MARKERS
+            elif file["agent"]:
+                scan.depend_on(path, scan.cursors[key]["stamp"])  # whatever comes may be its waking
 
 
 def folder_of(transcript: str) -> str:
@@ -64,34 +175,6 @@ def is_in_pane(agent: str) -> bool:
     return "@" in agent
 
 
-def find_files(scan: Scan, reading: Reading, status_since: int) -> None:
-    """Follows the files that have changed in the agents' folders, and those of running tasks."""
-    paths = [transcript["path"] for transcript in reading["transcripts"].values() if transcript["path"]]
-    folders = dict.fromkeys(map(folder_of, paths), "")  # -> the workflow whose agents are there
-    followed = {file["agent"] for file in reading["agent_files"].values()}
-    for id, task in reading["table"]["running"].items():
-        start = task["start"]
-        if start.get("run_id"):
-            for folder in filter(None, (path_of(path, start) for path in paths)):
-                folders[folder] = id
-                follow(reading, f"{folder}/journal.jsonl", "", id)
-        elif paths and id not in followed and (path := path_of(paths[-1], start)):
-            follow(reading, path, id)
-    earlier = reading["listings"]
-    reading["listings"] = {}
-    for folder, workflow in folders.items():
-        stamp = scan.folder_stamp(folder)
-        listed_version, listed_at = earlier.get(folder, (None, reading["since"]))
-        if stamp and (stamp, status_since) != listed_version:
-            _follow_changed(reading, folder, workflow, min(listed_at, scan.now) - probes.FILE_CLOCK_MS)
-            listed_at = scan.now
-        reading["listings"][folder] = (stamp, status_since), listed_at
-
-
-def follow(reading: Reading, path: str, agent: str, workflow: str = "", until: int | None = None) -> None:
-    reading["agent_files"].setdefault(path, {"agent": agent, "workflow": workflow, "kept_until": until})
-
-
 def changed_transcripts(folder: str, since: int) -> dict[str, Stamp]:
     """The transcripts in a folder that were written since then, the oldest first."""
     try:
@@ -106,42 +189,6 @@ def changed_transcripts(folder: str, since: int) -> dict[str, Stamp]:
 
 def id_of(transcript: str) -> str:
     return transcript.rpartition("/")[2].removeprefix(_PREFIX).removesuffix(".jsonl")
-
-
-def _follow_changed(reading: Reading, folder: str, workflow: str, since: int) -> None:
-    transcripts = reading["transcripts"].values()
-    session = next((each for each in transcripts if folder == folder_of(each["path"] or "")), None)
-    for path, stamp in changed_transcripts(folder, since).items():
-        modified_at = probes.modified_ms(stamp)
-        is_new = path not in reading["agent_files"] and path.startswith(f"{folder}/{_PREFIX}")
-        if is_new and (not session or ownership.owns_agent(reading, session, id_of(path), modified_at)):
-            follow(reading, path, id_of(path), workflow, modified_at + GRACE_MS)
-
-
-def survey(scan: Scan, reading: Reading) -> dict[str, Agent]:
-    """What the followed files say about each agent."""
-    files: dict[str, list[tuple[int, str, Stamp]]] = {}
-    for path, file in reading["agent_files"].items():
-        cursor = scan.cursors[(*reading["key"], path)]
-        stamp = probes.peek(path) if cursor["behind"] else cursor["stamp"]
-        if file["agent"] and stamp and file["agent"] not in reading["table"]["disowned"]:
-            files.setdefault(file["agent"], []).append((stamp[probes.MODIFIED_NS], path, stamp))
-    found: dict[str, Agent] = {}
-    for agent, parts in files.items():
-        parts.sort(reverse=True)
-        for _, path, stamp in parts:
-            last = last_turn.read(scan, path, stamp, of_agent=True)
-            if last["turn"] != "none":
-                break
-        found[agent] = {
-            "path": path,
-            "stamp": stamp,
-            "turn": last["turn"],
-            "at": last["at"],
-            "meta": next(filter(None, (read_meta(scan, part) for _, part, _ in parts)), None),
-            "workflow": reading["agent_files"][path]["workflow"],
-        }
-    return found
 
 
 def read_meta(scan: Scan, transcript: str) -> Meta | None:
@@ -172,28 +219,3 @@ def outcome(agent: Agent) -> str:
     status = {"finished": "completed", "error": "failed", "interrupted": "killed"}.get(agent["turn"], "")
     is_current = meta is not None and meta["at"] + CLOCK_TICK_MS >= agent["at"]
     return status or (meta["end"] if meta and is_current else "")
-
-
-def retire(scan: Scan, reading: Reading, found: dict[str, Agent], agents_may_run: bool) -> None:
-    """Stops following the files in which nothing more is expected, and says what to wait for in the rest."""
-    table = reading["table"]
-    needed = {*table["running"], *(task["owner"] for task in table["running"].values())}
-    for id, agent in found.items():
-        # Agents in the foreground or in a workflow are no tasks, and a teammate may wake at any time.
-        works = not outcome(agent) and agent["at"] > table["ended_at"].get(id, 0)
-        if (works and agents_may_run) or (agent["meta"] and agent["meta"]["is_teammate"]) or is_in_pane(id):
-            needed.add(id)
-    for path, file in list(reading["agent_files"].items()):
-        key = (*reading["key"], path)
-        if (file["agent"] or file["workflow"]) in needed:
-            file["kept_until"] = None
-        else:
-            kept_until = file["kept_until"] = min(file["kept_until"] or FOREVER, scan.now + GRACE_MS)
-            if kept_until <= scan.now:
-                del reading["agent_files"][path], scan.cursors[key]
-                continue
-        known = found.get(file["agent"])
-        if known and known["turn"] == "open" and known["path"] == path:
-            scan.cursors[key]["markers"] = _WORKING_MARKERS
-        elif file["agent"]:
-            scan.depend_on(path, scan.cursors[key]["stamp"])  # whatever comes may be its waking

@@ -4,13 +4,15 @@ A foreground command's file is removed when it ends. A background command's gets
 """
 
 import os
+from collections.abc import Iterable
 
 from ccstatus import probes
 from ccstatus.probes import Stamp
 from ccstatus.reading import jsonl
+from ccstatus.reading.saved import Saved
 from ccstatus.reading.scan import Scan
-from ccstatus.sources.claude.state import Reading
 from ccstatus.sources.claude.transcript import task_events
+from ccstatus.sources.claude.transcript.task_table import TaskTable
 
 _SUFFIX = ".output"
 _COMMAND_PREFIX = "b"  # of the ids of shells and monitors
@@ -23,8 +25,46 @@ _STATUSES = {
 }
 
 
-def path_of(reading: Reading, id: str) -> str | None:
-    return f"{reading['outputs']}/{id}{_SUFFIX}" if reading["outputs"] and "/" not in id else None
+class Outputs(Saved):
+    def __init__(self) -> None:
+        self.folder = ""
+        self.is_named = False  # by a record; until then the folder is a guess
+
+    def guess(self, folders: Iterable[str], table: TaskTable) -> None:
+        """Chooses among the folders of the process's sessions: it uses that in which it first needed one."""
+
+        def likelihood(folder: str) -> tuple[bool, int]:
+            stamp = probes.peek(folder)
+            has_ours = any(os.path.lexists(f"{folder}/{id}{_SUFFIX}") for id in table.running)
+            return has_ours, probes.modified_ms(stamp) if stamp else 0
+
+        if not self.is_named:
+            self.folder = max(folders, key=likelihood)
+
+    def path_of(self, id: str) -> str | None:
+        return f"{self.folder}/{id}{_SUFFIX}" if self.folder and "/" not in id else None
+
+    def unlisted(self, scan: Scan, table: TaskTable) -> dict[str, int]:
+        """The running commands that are no known tasks, with the time of each one's last output.
+
+        The folder is no input of the scan, or every command would be an event.
+        """
+        try:
+            names = os.listdir(self.folder)
+        except OSError:
+            return {}
+        found = {}
+        for name in names:
+            if not name.startswith(_COMMAND_PREFIX) or not name.endswith(_SUFFIX):
+                continue
+            id = name.removesuffix(_SUFFIX)
+            if id in table.running or id in table.ended_at:
+                continue
+            path = f"{self.folder}/{name}"
+            stamp = probes.peek(path)
+            if stamp and probes.modified_ms(stamp) >= table.horizon and not exit_status(scan, path, stamp):
+                found[id] = probes.modified_ms(stamp)
+        return found
 
 
 def exit_status(scan: Scan, path: str, stamp: Stamp) -> str:
@@ -43,27 +83,3 @@ def exit_status(scan: Scan, path: str, stamp: Stamp) -> str:
 def status_in(line: bytes) -> str:
     """The status that the client's closing line gives, or "" for any other line."""
     return next((status for words, status in _STATUSES.items() if line.startswith(words)), "")
-
-
-def unlisted(scan: Scan, reading: Reading) -> dict[str, int] | None:
-    """The running commands that are no known tasks, with the time of each one's last output.
-
-    None if there is no folder. The folder is no input of the scan, or every command would be an event.
-    """
-    try:
-        names = os.listdir(reading["outputs"])
-    except OSError:
-        return None
-    table = reading["table"]
-    found = {}
-    for name in names:
-        if not name.startswith(_COMMAND_PREFIX) or not name.endswith(_SUFFIX):
-            continue
-        id = name.removesuffix(_SUFFIX)
-        if id in table["running"] or id in table["ended_at"]:
-            continue
-        path = f"{reading['outputs']}/{name}"
-        stamp = probes.peek(path)
-        if stamp and probes.modified_ms(stamp) >= table["horizon"] and not exit_status(scan, path, stamp):
-            found[id] = probes.modified_ms(stamp)
-    return found

@@ -2,15 +2,19 @@
 
 import os
 from collections.abc import Iterator
+from typing import TypedDict
 
 from ccstatus.model import fields
 from ccstatus.model.cached import Cursor
 from ccstatus.model.schema import Json
 from ccstatus.reading import cursors
+from ccstatus.reading.saved import Saved
 from ccstatus.reading.scan import Scan
-from ccstatus.sources.claude.state import AgentFile, Reading, Transcript
-from ccstatus.sources.claude.transcript import agents, last_turn, ownership, task_events, task_table
+from ccstatus.sources.claude.transcript import agents, last_turn, task_events
+from ccstatus.sources.claude.transcript.agents import Agent, AgentFile, AgentFiles, Owns
+from ccstatus.sources.claude.transcript.outputs import Outputs
 from ccstatus.sources.claude.transcript.task_events import End, Job, Start
+from ccstatus.sources.claude.transcript.task_table import TaskTable
 
 _JOURNAL_MARKERS = cursors.any_of(b'"agentId"')
 # These calls start or stop a command at once, though their results may be written only after the next reply.
@@ -21,185 +25,179 @@ _REMEMBERED_SESSIONS = 20
 _JOBS = 100
 
 
-def new(key: tuple[str, ...], since: int) -> Reading:
-    return {
-        "key": key,
-        "since": since,
-        "writer": "",
-        "outputs": "",
-        "outputs_are_named": False,
-        "transcripts": {},
-        "agent_files": {},
-        "listings": {},
-        "table": task_table.new(since),
-        "teammates": {},
-        "jobs": {},
-        "caught_up": False,
-    }
+class Transcript(TypedDict):
+    path: str | None
+    done: bool  # the process has left it, and it was read to its end
 
 
-def enter(reading: Reading, session_id: str, since: int = 0) -> Transcript:
-    """Makes a session the process's current one."""
-    transcripts = reading["transcripts"]
-    unread: Transcript = {"path": None, "since": since, "came_at": 0, "taken_at": 0, "done": False}
-    transcript = transcripts.pop(session_id, unread)
-    transcript["done"] = False
-    transcripts[session_id] = transcript
-    left = [id for id, other in transcripts.items() if other["done"]]
-    if left and len(transcripts) > _REMEMBERED_SESSIONS:
-        del transcripts[left[0]]
-    return transcript
+class Reader(Saved):
+    """`key` begins the keys of its cursors. What was written before `since` is an earlier process's."""
 
+    def __init__(self, key: tuple[str, ...], since: int = 0) -> None:
+        self.key = key
+        self.since = since
+        self.has_moved = False  # the process has changed session
+        self.transcripts: dict[str, Transcript] = {}  # by session id; the last is the current one
+        self.caught_up = False
+        self._forget()
 
-def current_path(reading: Reading) -> str | None:
-    return next(reversed(reading["transcripts"].values()))["path"]
+    def _forget(self) -> None:
+        self.table = TaskTable(self.since)
+        self.agents = AgentFiles(self.key, self.since)
+        self.outputs = Outputs()
+        self.teammates: dict[str, Start] = {}  # by name, at work or not
+        self.jobs: dict[str, Job] = {}
 
+    def restart(self, scan: Scan) -> None:
+        """Forgets all that was read, but not where to read."""
+        scan.forget_cursors(*self.key)
+        folder = self.outputs.folder
+        self._forget()
+        self.outputs.folder = folder
+        for transcript in self.transcripts.values():
+            transcript["done"] = False
 
-def current_cursor(scan: Scan, reading: Reading) -> Cursor | None:
-    return scan.cursors.get((*reading["key"], next(reversed(reading["transcripts"]))))
+    def enter(self, session: str, path: str | None = None) -> None:
+        """Makes a session the current one."""
+        known = self.transcripts.pop(session, None)
+        self.transcripts[session] = {"path": path or (known["path"] if known else None), "done": False}
+        left = [id for id, transcript in self.transcripts.items() if transcript["done"]]
+        if left and len(self.transcripts) > _REMEMBERED_SESSIONS:
+            del self.transcripts[left[0]]
 
+    def paths(self) -> dict[str, str]:
+        return {id: transcript["path"] for id, transcript in self.transcripts.items() if transcript["path"]}
 
-def restart(scan: Scan, reading: Reading) -> None:
-    """Forgets all that was read, but not where to read."""
-    scan.forget_cursors(*reading["key"])
-    reading["table"] = task_table.new(reading["since"])
-    reading.update(
-        {"agent_files": {}, "listings": {}, "teammates": {}, "jobs": {}, "outputs_are_named": False}
-    )
-    for transcript in reading["transcripts"].values():
-        transcript["done"] = False
+    def current_path(self) -> str | None:
+        return next(reversed(self.transcripts.values()))["path"]
 
+    def current_cursor(self, scan: Scan) -> Cursor | None:
+        return scan.cursors.get((*self.key, next(reversed(self.transcripts))))
 
-def advance(scan: Scan, reading: Reading, status_since: int = 0) -> None:
-    """Reads what is new, as far as the budget allows. A new status makes it list the agents again."""
-    table = reading["table"]
-    if scan.is_ahead(table["horizon"]):
-        table["horizon"] = table["forgotten_until"] = reading["since"] = 0
-    try:
-        reading["caught_up"] = _read_all(scan, reading, status_since)
-    except cursors.Rewritten:
-        restart(scan, reading)
-        reading["caught_up"] = _read_all(scan, reading, status_since)
-    if reading["caught_up"]:
-        task_table.catch_up(reading["table"])
-        for transcript in list(reading["transcripts"].values())[:-1]:
-            transcript["done"] = True
+    def teammates_in_panes(self) -> list[Start]:
+        return [teammate for teammate in self.teammates.values() if agents.is_in_pane(teammate["id"])]
 
+    def survey(self, scan: Scan) -> dict[str, Agent]:
+        """What their files say about the agents."""
+        found = self.agents.survey(scan)
+        if teammates := self.teammates_in_panes():
+            from ccstatus.sources.claude.transcript import teams
 
-def _read_all(scan: Scan, reading: Reading, status_since: int) -> bool:
-    """Reads every file, and then those that the new records lead to. False if the budget ran out."""
-    _find_files(scan, reading, status_since)
-    while True:
-        files = list(_files(scan, reading))  # asks for every cursor, so that none is lost if the budget ends
-        began_a_file = False
-        has_news = False
-        for cursor, file in files:
-            if began_a_file and not scan.has_budget():
-                scan.catching_up = True
-                return False
-            began_a_file = began_a_file or cursor["behind"]
-            for offset, record in scan.read(cursor):
-                _enter_record(scan, reading, record, file, (cursor["path"], offset))
-                has_news = True
-            if cursor["behind"]:
-                return False
-        known = len(reading["agent_files"])
-        if has_news:
-            _find_files(scan, reading, status_since)
-        if len(reading["agent_files"]) == known:
-            break
-    if cursor_now := current_cursor(scan, reading):
-        cursor_now["markers"] = _LIVE_MARKERS
-    return True
+            teams.add_members(scan, self._project(), teammates, found)
+        return found
 
+    def advance(self, scan: Scan, owns: Owns, status_since: int = 0) -> None:
+        """Reads what is new, as far as the budget allows. A new status makes it list the agents again."""
+        if scan.is_ahead(self.table.horizon):
+            self.table.horizon = self.table.forgotten_until = self.since = self.agents.since = 0
+        try:
+            self.caught_up = self._read_all(scan, owns, status_since)
+        except cursors.Rewritten:
+            self.restart(scan)
+            self.caught_up = self._read_all(scan, owns, status_since)
+        if self.caught_up:
+            self.table.catch_up()
+            for transcript in list(self.transcripts.values())[:-1]:
+                transcript["done"] = True
 
-def _find_files(scan: Scan, reading: Reading, status_since: int) -> None:
-    agents.find_files(scan, reading, status_since)
-    if reading["teammates"]:
-        from ccstatus.sources.claude.transcript import teams
+    def _read_all(self, scan: Scan, owns: Owns, status_since: int) -> bool:
+        """Reads every file, and then those that the new records lead to. False if the budget ran out."""
+        self._find_agents(scan, owns, status_since)
+        while True:
+            files = list(self._files(scan))  # asks for every cursor, so that none is lost if the budget ends
+            began_a_file = False
+            has_news = False
+            for cursor, file in files:
+                if began_a_file and not scan.has_budget():
+                    scan.catching_up = True
+                    return False
+                began_a_file = began_a_file or cursor["behind"]
+                for offset, record in scan.read(cursor):
+                    self._enter_record(scan, owns, record, file, (cursor["path"], offset))
+                    has_news = True
+                if cursor["behind"]:
+                    return False
+            known = len(self.agents.files)
+            if has_news:
+                self._find_agents(scan, owns, status_since)
+            if len(self.agents.files) == known:
+                break
+        if current := self.current_cursor(scan):
+            current["markers"] = _LIVE_MARKERS
+        return True
 
-        teams.find_files(scan, reading)
+    def _find_agents(self, scan: Scan, owns: Owns, status_since: int) -> None:
+        self.agents.find(scan, self.paths(), self.table, owns, status_since)
+        if teammates := self.teammates_in_panes():
+            from ccstatus.sources.claude.transcript import teams
 
+            teams.find_files(scan, self._project(), teammates, self.agents)
 
-def _files(scan: Scan, reading: Reading) -> Iterator[tuple[Cursor, AgentFile | Transcript]]:
-    """Agents' files come first, since they hold starts whose ends are in the session's file."""
-    key = reading["key"]
-    for path, file in sorted(reading["agent_files"].items(), key=lambda item: not item[1]["agent"]):
-        markers = task_events.WORDED_MARKERS if file["agent"] else _JOURNAL_MARKERS
-        yield scan.cursor((*key, path), path, markers), file
-    markers = _LIVE_MARKERS if reading["caught_up"] else task_events.MARKERS
-    for id, transcript in reading["transcripts"].items():
-        if transcript["path"] and not transcript["done"]:
-            yield scan.cursor((*key, id), transcript["path"], markers), transcript
+    def _project(self) -> str:
+        return os.path.dirname(next(reversed(self.paths().values()), ""))
 
+    def _files(self, scan: Scan) -> Iterator[tuple[Cursor, AgentFile | str]]:
+        """Each cursor with its agent, or its session's id. Agents' come first: the ends are in the others."""
+        for path, file in sorted(self.agents.files.items(), key=lambda item: not item[1]["agent"]):
+            markers = task_events.WORDED_MARKERS if file["agent"] else _JOURNAL_MARKERS
+            yield scan.cursor((*self.key, path), path, markers), file
+        markers = _LIVE_MARKERS if self.caught_up else task_events.MARKERS
+        for id, transcript in self.transcripts.items():
+            if transcript["path"] and not transcript["done"]:
+                yield scan.cursor((*self.key, id), transcript["path"], markers), id
 
-def _enter_record(
-    scan: Scan, reading: Reading, record: Json, file: AgentFile | Transcript, place: tuple[str, int]
-) -> None:
-    at = fields.timestamp(record) or scan.now
-    if "agent" in file and not file["agent"]:  # a workflow's journal
-        if record.get("type") != "started":
-            task_table.end(reading["table"], task_events.end(fields.text(record, "agentId"), "completed", at))
-        return
-    events = list(task_events.in_record(record, at))
-    is_fresh = scan.now - agents.GRACE_MS < at <= scan.now
-    if is_fresh and not (events and all(_is_about_a_subagent(reading, event) for event in events)):
-        scan.expire_at(at + agents.GRACE_MS)  # the files that show its effects may come a moment later
-    for event in events:
-        if event["event"] == "end":
-            _enter_end(reading, event)
-        elif "agent" in file:
-            if event["event"] == "start":
-                _enter_start(reading, event, file["agent"], file["workflow"], place)
-        elif ownership.was_elsewhere(reading, file, at):
-            reading["table"]["disowned"].add(event["id"])  # or its output file would make it a task
-        elif not ownership.owns_record(reading, file, record, at):
-            continue
-        elif event["event"] == "start":
-            _enter_start(reading, event, "", "", place)
-        else:
-            _enter_job(reading, event, place)
+    def _enter_record(
+        self, scan: Scan, owns: Owns, record: Json, file: AgentFile | str, place: tuple[str, int]
+    ) -> None:
+        at = fields.timestamp(record) or scan.now
+        if not isinstance(file, str) and not file["agent"]:  # a workflow's journal
+            if record.get("type") != "started":
+                self.table.end(task_events.end(fields.text(record, "agentId"), "completed", at))
+            return
+        events = list(task_events.in_record(record, at))
+        is_fresh = scan.now - agents.GRACE_MS < at <= scan.now
+        if is_fresh and not (events and all(map(self._is_about_a_subagent, events))):
+            scan.expire_at(at + agents.GRACE_MS)  # the files that show its effects may come a moment later
+        for event in events:
+            if event["event"] == "end":
+                self._enter_end(event)
+            elif not isinstance(file, str):
+                if event["event"] == "start":
+                    self._enter_start(event, file["agent"], file["workflow"], place)
+            elif not owns(file, at, fields.text(record, "session_id"), event["id"]):
+                continue
+            elif event["event"] == "start":
+                self._enter_start(event, "", "", place)
+            else:
+                self._enter_job(event, place)
 
+    def _is_about_a_subagent(self, event: Start | End | Job) -> bool:
+        """Whether it starts or ends a subagent in this process. The files of those are inputs of the scan."""
+        if agents.is_in_pane(event["id"]):
+            return False
+        return event["kind"] == "subagent" if event["event"] == "start" else event["id"] in self.agents
 
-def _is_about_a_subagent(reading: Reading, event: Start | End | Job) -> bool:
-    """Whether it starts or ends a subagent in this process. The files of those are inputs of the scan."""
-    if agents.is_in_pane(event["id"]):
-        return False
-    if event["event"] == "start":
-        return event["kind"] == "subagent"
-    return any(file["agent"] == event["id"] for file in reading["agent_files"].values())
+    def _enter_start(self, start: Start, owner: str, workflow: str, place: tuple[str, int]) -> None:
+        self.table.start(start, owner, workflow, place)
+        if "name" in start:
+            self.teammates[start["name"]] = start
+        if not owner and (folder := os.path.dirname(start.get("output", ""))):
+            self.outputs.folder = folder
+            self.outputs.is_named = True
 
+    def _enter_end(self, end: End) -> None:
+        if teammate := self.teammates.get(end["id"]):
+            end["id"] = teammate["id"]
+        # Resuming a session declares its open tasks stopped, though they may run on or have ended elsewhere.
+        if not (self.has_moved and end["status"] == "stopped" and end["carrier"] != "result"):
+            self.table.end(end)
 
-def _enter_start(reading: Reading, start: Start, owner: str, workflow: str, place: tuple[str, int]) -> None:
-    task_table.start(reading["table"], start, owner, workflow, place)
-    if "name" in start:
-        reading["teammates"][start["name"]] = start
-    folder = os.path.dirname(start.get("output", ""))
-    if folder and not owner:
-        if folder != reading["outputs"]:
-            reading["listings"] = {}  # the folder tells which agents are this process's
-        reading["outputs"] = folder
-        reading["outputs_are_named"] = True
-
-
-def _enter_end(reading: Reading, end: End) -> None:
-    if teammate := reading["teammates"].get(end["id"]):
-        end["id"] = teammate["id"]
-    # Resuming a session declares its open tasks stopped, though they may run on or have ended elsewhere.
-    is_hearsay = end["status"] == "stopped" and end["carrier"] != "result" and bool(reading["writer"])
-    table = reading["table"]
-    is_known = end["id"] in table["running"] or end["id"] in table["ended_at"]
-    if not (is_hearsay and is_known):
-        task_table.end(table, end)
-
-
-def _enter_job(reading: Reading, job: Job, place: tuple[str, int]) -> None:
-    jobs = reading["jobs"]
-    jobs.pop(job["id"], None)
-    if not job["due"]:
-        return
-    if job["recurs"]:
-        job["cron"] = fields.text(last_turn.arguments(job["call_id"], *place), "cron")[:200]
-    jobs[job["id"]] = job
-    if len(jobs) > _JOBS:
-        del jobs[next(iter(jobs))]
+    def _enter_job(self, job: Job, place: tuple[str, int]) -> None:
+        self.jobs.pop(job["id"], None)
+        if not job["due"]:
+            return
+        if job["recurs"]:
+            job["cron"] = fields.text(last_turn.arguments(job["call_id"], *place), "cron")[:200]
+        self.jobs[job["id"]] = job
+        if len(self.jobs) > _JOBS:
+            del self.jobs[next(iter(self.jobs))]

@@ -10,9 +10,9 @@ from ccstatus import probes
 from ccstatus.model import fields, limits, sessions, text
 from ccstatus.model.schema import Session, Task, TaskKind
 from ccstatus.reading.scan import Scan
-from ccstatus.sources.claude.state import Reading
-from ccstatus.sources.claude.transcript import agents, last_turn, outputs, reader, task_events, task_table
+from ccstatus.sources.claude.transcript import agents, last_turn, outputs, task_events
 from ccstatus.sources.claude.transcript.agents import Agent
+from ccstatus.sources.claude.transcript.reader import Reader
 from ccstatus.sources.claude.transcript.task_table import Running
 
 
@@ -30,31 +30,28 @@ _HURRIED_LOOK_BACK_BYTES = 256 << 10
 _TAKEOVER_MS = 5000  # a new process says `idle` just before it takes over the tasks of another
 
 
-def add_to(scan: Scan, reading: Reading, session: Session, status: Status | None = None) -> dict[str, Agent]:
+def add_to(scan: Scan, reader: Reader, session: Session, status: Status | None = None) -> dict[str, Agent]:
     """Adds the running and the recently ended tasks. Returns what was found out about the agents."""
     status = status or {"word": "", "since": 0, "not_running": [], "started_at": 0}
-    table = reading["table"]
-    found = agents.survey(scan, reading)
-    if reading["teammates"]:
-        from ccstatus.sources.claude.transcript import teams
-
-        teams.add_members(scan, reading, found)
-    if reading["caught_up"]:
-        _start_agents(reading, found)
-        _start_commands(scan, reading, status["word"])
-    for id, task in reversed(list(table["running"].items())):  # a child before its parent
-        end = _end_of(scan, reading, task, found.get(id), status)
+    table = reader.table
+    found = reader.survey(scan)
+    if reader.caught_up:
+        table.drop_wrong_guesses()
+        _start_agents(reader, found)
+        _start_commands(scan, reader, status["word"])
+    for id, task in reversed(list(table.running.items())):  # a child before its parent
+        end = _end_of(scan, reader, task, found.get(id), status)
         may_be_taken_over = task["start"]["at"] < status["started_at"] and _is_starting(status)
         if not end:
-            session["tasks"].append(_shown(scan, reading, task, found.get(id)))
-        elif reading["caught_up"] and not may_be_taken_over:  # else a record further on may know better
-            task_table.end(table, task_events.end(id, *end, carrier="inferred"))
-    for finished in table["recent"]:
-        shown = _shown(scan, reading, finished["task"], found.get(finished["end"]["id"]))
+            session["tasks"].append(_shown(scan, reader, task, found.get(id)))
+        elif reader.caught_up and not may_be_taken_over:  # else a record further on may know better
+            table.end(task_events.end(id, *end, carrier="inferred"))
+    for finished in table.recent:
+        shown = _shown(scan, reader, finished["task"], found.get(finished["end"]["id"]))
         session["ended_tasks"].append(sessions.ended(shown, finished["end"]["status"], finished["end"]["at"]))
-    if reading["caught_up"]:
-        agents.retire(scan, reading, found, agents_may_run=status["word"] not in ("idle", "shell"))
-    if table["overflowed"]:
+    if reader.caught_up:
+        reader.agents.retire(scan, table, found, agents_may_run=status["word"] not in ("idle", "shell"))
+    if table.overflowed:
         scan.problem(
             f"session {session['id']}", f"skipped tasks past the limit of {limits.TASKS_PER_SESSION}"
         )
@@ -65,30 +62,29 @@ def _is_starting(status: Status) -> bool:
     return status["since"] < status["started_at"] + _TAKEOVER_MS
 
 
-def _start_agents(reading: Reading, found: dict[str, Agent]) -> None:
+def _start_agents(reader: Reader, found: dict[str, Agent]) -> None:
     """Starts every background agent that has been at work since its last known end."""
-    table = reading["table"]
+    table = reader.table
     for id, agent in found.items():
         meta = agent["meta"]
-        ended_at = table["ended_at"].get(id, 0)
-        if id in table["running"] or agent["workflow"] or agent["turn"] != "open" or agent["at"] <= ended_at:
+        ended_at = table.ended_at.get(id, 0)
+        if id in table.running or agent["workflow"] or agent["turn"] != "open" or agent["at"] <= ended_at:
             continue
         if (ended_at or (meta and meta["in_background"])) and not agents.outcome(agent):
             began_at = min(meta["at"], agent["at"]) if meta and meta["at"] > ended_at else agent["at"]
             start = task_events.start(id, "subagent", began_at) | {"resumed": True, "inferred": True}
-            task_table.start(table, start, meta["parent"] if meta else "")
+            table.start(start, meta["parent"] if meta else "")
 
 
-def _start_commands(scan: Scan, reading: Reading, status: str) -> None:
+def _start_commands(scan: Scan, reader: Reader, status: str) -> None:
     """Starts the background commands that have a file, and no record of their start."""
-    unlisted = outputs.unlisted(scan, reading) if status != "idle" else None
+    unlisted = reader.outputs.unlisted(scan, reader.table) if status != "idle" else {}
     if not unlisted:
         return
-    table = reading["table"]
-    cursor = reader.current_cursor(scan, reading)
+    table = reader.table
+    cursor = reader.current_cursor(scan)
     calls = last_turn.calls(scan, cursor["path"], cursor["stamp"]) if cursor else []
-    known = [*table["running"].values(), *(finished["task"] for finished in table["recent"])]
-    matched = {task["start"].get("call_id") for task in known}
+    matched = {start.get("call_id") for start in table.starts()}
     # The client may write a call's result, which has the id, only after the next reply.
     for call in calls:
         if (
@@ -103,27 +99,27 @@ def _start_commands(scan: Scan, reading: Reading, status: str) -> None:
             id = min(later, key=unlisted.__getitem__)
             kind: TaskKind = "monitor" if call["tool"] == "Monitor" else "shell"
             start = task_events.start(id, kind, call["allowed_at"], call["description"])
-            task_table.start(
-                table, start | {"command": call["command"], "call_id": call["id"], "inferred": True}
-            )
+            table.start(start | {"command": call["command"], "call_id": call["id"], "inferred": True})
             del unlisted[id]
-    if status == "shell":  # nothing runs in the foreground
+    # Another process may share the folder, so a file alone counts only if the status needs explaining.
+    has_command = any(task["start"]["kind"] in COMMAND_KINDS for task in table.running.values())
+    if status == "shell" and not has_command:
         for id, at in unlisted.items():
-            task_table.start(table, task_events.start(id, "shell", at) | {"inferred": True})
+            table.start(task_events.start(id, "shell", at) | {"inferred": True})
 
 
 def _end_of(
-    scan: Scan, reading: Reading, task: Running, agent: Agent | None, status: Status
+    scan: Scan, reader: Reader, task: Running, agent: Agent | None, status: Status
 ) -> tuple[str, int] | None:
     """How and when a task ended, if something other than a record shows that it has."""
     start = task["start"]
-    ended_at = reading["table"]["ended_at"]
+    ended_at = reader.table.ended_at
     deadline = start["at"] + start["timeout"] if start.get("timeout") else 0
     if 0 < deadline <= scan.now:
         return "expired", deadline
-    if start["kind"] in COMMAND_KINDS and (end := _exit(scan, reading, task)):
+    if start["kind"] in COMMAND_KINDS and (end := _exit(scan, reader, task)):
         return end
-    if agent and (outcome := agents.outcome(agent)) and _is_over(reading, task, agent):
+    if agent and (outcome := agents.outcome(agent)) and _is_over(reader, task, agent):
         return outcome, max(agent["at"], start["at"])
     # A workflow agent's tasks are killed when it answers.
     if task["workflow"] and (at := ended_at.get(task["owner"]) or ended_at.get(task["workflow"])):
@@ -137,7 +133,7 @@ def _end_of(
     return None
 
 
-def _is_over(reading: Reading, task: Running, agent: Agent) -> bool:
+def _is_over(reader: Reader, task: Running, agent: Agent) -> bool:
     """Whether the end that an agent's files show is that of this run, and it waits for no subagent."""
     start = task["start"]
     meta = agent["meta"]
@@ -145,16 +141,16 @@ def _is_over(reading: Reading, task: Running, agent: Agent) -> bool:
         return False
     if agent["turn"] != "finished" or (meta and meta["end"]):
         return True
-    running = reading["table"]["running"].values()
+    running = reader.table.running.values()
     return not any(
         other["owner"] == start["id"] and other["start"]["kind"] == "subagent" for other in running
     )
 
 
-def _exit(scan: Scan, reading: Reading, task: Running) -> tuple[str, int] | None:
+def _exit(scan: Scan, reader: Reader, task: Running) -> tuple[str, int] | None:
     """How and when a command ended, from its output file."""
     start = task["start"]
-    path = start.get("output") or outputs.path_of(reading, start["id"]) or ""
+    path = start.get("output") or reader.outputs.path_of(start["id"]) or ""
     if not os.path.isabs(path):
         return None
     stamp = probes.peek(path)
@@ -166,13 +162,13 @@ def _exit(scan: Scan, reading: Reading, task: Running) -> tuple[str, int] | None
     return (status, probes.modified_ms(stamp)) if status else None
 
 
-def _shown(scan: Scan, reading: Reading, task: Running, agent: Agent | None) -> Task:
+def _shown(scan: Scan, reader: Reader, task: Running, agent: Agent | None) -> Task:
     start = task["start"]
     if task["call_before"]:
         _describe_by_call(scan, task, task["call_before"])
     if agent and agent["path"]:
         start["transcript"] = agent["path"]
-    elif "transcript" not in start and (current := reader.current_path(reading)):
+    elif "transcript" not in start and (current := reader.current_path()):
         start["transcript"] = agents.path_of(current, start) or ""
     if agent and agent["meta"]:
         start["description"] = start["description"] or agent["meta"]["description"]
@@ -182,7 +178,7 @@ def _shown(scan: Scan, reading: Reading, task: Running, agent: Agent | None) -> 
     shown["agent_type"] = start.get("agent_type") or None
     shown["transcript"] = start.get("transcript") or None
     if start["kind"] != "task" and not agents.is_in_pane(start["id"]):
-        shown["output"] = start.get("output") or outputs.path_of(reading, start["id"])
+        shown["output"] = start.get("output") or reader.outputs.path_of(start["id"])
     return shown
 
 

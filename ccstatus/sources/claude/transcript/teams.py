@@ -6,9 +6,8 @@ from ccstatus import probes
 from ccstatus.model import fields
 from ccstatus.reading import jsonl
 from ccstatus.reading.scan import Scan
-from ccstatus.sources.claude.state import Reading
 from ccstatus.sources.claude.transcript import agents
-from ccstatus.sources.claude.transcript.agents import Agent
+from ccstatus.sources.claude.transcript.agents import Agent, AgentFiles
 from ccstatus.sources.claude.transcript.task_events import Start
 
 _NAME_REACH_BYTES = 512 << 10
@@ -16,19 +15,17 @@ _START_UP_MS = 30_000  # a new teammate's first message comes within this time
 _RETRY_MS = 2000
 
 
-def find_files(scan: Scan, reading: Reading) -> None:
+def find_files(scan: Scan, project: str, teammates: list[Start], followed: AgentFiles) -> None:
     """Follows each teammate's own transcript, which lies beside the lead's."""
-    project = _project(reading)
-    followed = {file["agent"] for file in reading["agent_files"].values()}
-    for teammate in _in_panes(reading):
-        if project and teammate["id"] not in followed and (path := _transcript(scan, project, teammate)):
-            agents.follow(reading, path, teammate["id"])
+    for teammate in teammates:
+        if teammate["id"] not in followed and (path := _transcript(scan, project, teammate)):
+            followed.follow(path, teammate["id"])
 
 
-def add_members(scan: Scan, reading: Reading, found: dict[str, Agent]) -> None:
+def add_members(scan: Scan, project: str, teammates: list[Start], found: dict[str, Agent]) -> None:
     """Adds what the team's file says about each teammate. It serves as their meta file."""
-    root = os.path.dirname(os.path.dirname(_project(reading)))
-    for teammate in _in_panes(reading):
+    root = os.path.dirname(os.path.dirname(project))
+    for teammate in teammates:
         path = f"{root}/teams/{os.path.basename(teammate['team'])}/config.json"
         active = scan.parsed(path, _active_members)
         stamp = probes.peek(path)
@@ -48,15 +45,6 @@ def add_members(scan: Scan, reading: Reading, found: dict[str, Agent]) -> None:
             "description": teammate["description"],
             "agent_type": "",
         }
-
-
-def _in_panes(reading: Reading) -> list[Start]:
-    return [teammate for teammate in reading["teammates"].values() if agents.is_in_pane(teammate["id"])]
-
-
-def _project(reading: Reading) -> str:
-    paths = (transcript["path"] for transcript in reversed(reading["transcripts"].values()))
-    return os.path.dirname(next(filter(None, paths), ""))
 
 
 def _active_members(content: bytes) -> list[str]:
