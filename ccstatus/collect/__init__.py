@@ -183,6 +183,7 @@ def _presentable(scan: Scan, found: list[Session], last: Result, last_scan: int)
     last["held"] = [s["key"] for s in found if s["key"] in marked and marked[s["key"]].holds(s)]
     named = {session["key"] for session in found if session["name"] or session["short_name"]}
     live = _tidied(scan, [session for session in found if session["need"] != "died"])
+    _mark_suspended(scan, live)
     their_windows, in_view = windows.find(scan, live, last["memory"].setdefault("windows", {}))
     died = deaths.current(scan, live, marked, last["snapshot"]["sessions"], last_scan)
     died = _tidied(scan, died + [session for session in found if session["need"] == "died"])
@@ -194,6 +195,14 @@ def _presentable(scan: Scan, found: list[Session], last: Result, last_scan: int)
     names.fill_in(scan, live, named, their_windows)
     names.tell_apart(live, last["memory"].setdefault("names", {}))
     return live + [session for session in died if session["need"]]
+
+
+def _mark_suspended(scan: Scan, live: list[Session]) -> None:
+    """Marks the sessions whose process is stopped. Nothing records since when, so that is the first look."""
+    for session in live:
+        if not session["host"] and session["state"] != "unknown" and scan.is_stopped(session["pid"]):
+            session["held_up"] = "suspended"
+            session["held_up_since"] = scan.memo(("suspended", session["key"]), None, lambda: scan.now)
 
 
 def _tidied(scan: Scan, found: list[Session]) -> list[Session]:

@@ -179,10 +179,9 @@ class Table:
         activity = self._activities.get((session["key"], ""), Activity())
         status = words.status(session, self._now)
         doing = words.to_the_point(words.within_folder(activity.text, session))
-        silence = "" if session["held_up"] else activity.silence(self._now)
         place = Row(session)
-        if status or doing or silence:
-            yield heading._replace(about=status or doing, is_status=bool(status), note=silence)
+        if status or doing:
+            yield heading._replace(about=status or doing, is_status=bool(status))
         else:
             place = heading
         context = self._separator.join(words.context(session, self._now))

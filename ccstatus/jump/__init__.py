@@ -55,6 +55,8 @@ def _go(session: Session) -> Outcome:
     if session["desktop_id"]:
         _open_desktop_app(session["desktop_id"])
         return Stop(), ""
+    if session["window"] and (place := panes.named_by(session)):  # tmux has borne out its claim
+        return _show_pane(place)
     if session["job_id"]:
         return None, f"runs in the background. Run: {hints.ATTACH_COMMAND} {hints.checked(session['job_id'])}"
     if session["state"] == "unknown" and not (session["pane"] or session["transcript"]):

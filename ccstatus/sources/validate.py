@@ -5,7 +5,7 @@ import os
 from collections.abc import Collection
 from typing import Any, TypeVar
 
-from ccstatus.model import limits, replies, sessions, text
+from ccstatus.model import errors, limits, replies, sessions, text
 from ccstatus.model.schema import EndedTask, HeldUp, Json, Pane, Session, Task, Wait
 from ccstatus.system import process
 
@@ -60,7 +60,7 @@ class Fields:
         """An id. One with odd characters is refused, since cleaning could make two of them equal."""
         expected = f"text of 1 to {limits.LABEL_CHARACTERS} printable characters"
         value: str = self.typed(key, str, expected, "").strip()
-        if not value or value != text.label(value):
+        if not value or value != text.unmasked_label(value):
             raise self.fault(key, expected)
         return value
 
@@ -144,8 +144,9 @@ def session(given: Fields, machine: str) -> Session:
     found["key"] = sessions.key(machine, found["agent"], found["id"])
     for name in ("name", "short_name"):
         found[name] = given.label(name)
-    for label in ("title", "branch", "window", "error", "question"):
+    for label in ("title", "branch", "window", "question"):
         found[label] = given.label(label) or None
+    found["error"] = errors.own_words(given.typed("error", str, "text", "")) or None
     for flag in ("unseen", "error_seen"):
         found[flag] = given.flag(flag)
     for time in ("wakes_at", "resets_at", "asked_at", "held_up_since"):

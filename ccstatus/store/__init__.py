@@ -97,11 +97,6 @@ def first_run(now: int) -> int:
     return at
 
 
-def is_first_machine() -> bool:
-    """Whether this is where ccstatus first ran, of all the machines and sandboxes that share the store."""
-    return get("first-run").get("machine") in (None, probes.machine())
-
-
 def _has_lost_owner(scan: Scan, entry: Json) -> bool:
     """Whether the entry's process has ended. Only a run on its own machine can tell."""
     process = fields.child(entry, "owner")

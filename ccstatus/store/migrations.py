@@ -79,3 +79,13 @@ def take_over_shown(name: str, limit: int) -> None:
         store.put(name, {"for": None, "shown": shown})
         for each in old_names:
             store.remove(each)
+
+
+def is_first_machine() -> bool:
+    """Whether this is where ccstatus first ran. A report that names no machine counts as from there."""
+    return store.get("first-run").get("machine") in (None, probes.machine())
+
+
+def machine_in_report_names() -> tuple[str, ...]:
+    """What tells this machine's report files from others'. The first keeps the names of version 1."""
+    return () if is_first_machine() else (probes.machine(),)

@@ -1,11 +1,10 @@
-"""What a working session or a task is doing right now, and how long it has been silent.
+"""What a working session or a task is doing right now, and how long a task has been silent.
 
 That changes with every write, so it is read when a list is drawn and is never part of the snapshot.
 """
 
 import contextlib
 import os
-from pathlib import Path
 from typing import NamedTuple
 
 from ccstatus.model import sessions, text
@@ -22,7 +21,7 @@ _LAST_LINES = 10  # among which to look for one that is not blank
 
 class Activity(NamedTuple):
     text: str = ""  # the call in progress, or a task's last line or step
-    at: int = 0  # the last sign of life; 0 if that cannot be known
+    at: int = 0  # a task's last sign of life, if that is known. A session's silence is its `held_up`.
 
     def silence(self, now: int) -> str:
         """Such as `silent for 6m`. Empty for the first few minutes."""
@@ -55,11 +54,7 @@ def _of_session(session: Session) -> Activity:
         calls = threads.steps_in_progress(path)
     else:
         calls = [call["step"] for call in last_turn.open_calls(path)]
-    # While a subagent works in the foreground, only its own transcript grows.
-    subagents = Path(path).with_suffix("").glob("subagents/agent-*.jsonl")
-    newest_subagent = sorted(map(str, subagents), key=os.path.getmtime)[-1:]
-    at = max(session["since"], *map(_last_record_at, [path, *newest_subagent]))
-    return Activity(words.joined(*calls[:1], f"+{len(calls) - 1}" if calls[1:] else ""), at)
+    return Activity(words.joined(*calls[:1], f"+{len(calls) - 1}" if calls[1:] else ""))
 
 
 def _of_task(task: Task) -> Activity:
@@ -72,14 +67,4 @@ def _of_task(task: Task) -> Activity:
     lines = [line for line in (*output.read(task, _LAST_LINES), output.unfinished) if line.strip()]
     if lines[1:] and outputs.status_in(lines[-1].encode()):
         lines.pop()  # the command's own last words say more than its exit code
-    return Activity(text.label(lines[-1] if lines else ""), _modified_at(task["output"]))
-
-
-def _last_record_at(transcript: str) -> int:
-    """When a transcript last got a record with a time. Others, such as titles, are no sign of work."""
-    modified_at = _modified_at(transcript)
-    return min(modified_at, last_turn.last_record_at(transcript, os.path.getsize(transcript)) or modified_at)
-
-
-def _modified_at(path: str) -> int:
-    return int(os.path.getmtime(path) * 1000)
+    return Activity(text.label(lines[-1] if lines else ""), int(os.path.getmtime(task["output"]) * 1000))

@@ -81,7 +81,7 @@ def test_silence_shows_after_a_few_minutes(sandbox):
     client = quiet_for_ten_minutes(sandbox)
     _, session, _, _, last_line = listed(sandbox)
     assert (session, last_line) == (
-        "▶ shop working 10m … make test · silent for 10m",
+        "◔ shop silent 10m … make test",
         "> linking · silent for 6m",
     )
     client.transcript.age = 170
@@ -101,8 +101,7 @@ def test_hide_labels_hides_calls_and_output_but_not_silence(sandbox):
     quiet_for_ten_minutes(sandbox)
     sandbox.configure("hide_labels = true")
     assert without_ids(listed(sandbox)[1:]) == [
-        "▶ shop working 10m silent for 10m",
-        "/home/dev/shop",
+        "◔ shop silent 10m /home/dev/shop",
         "ID shell 10m shell",
         "silent for 6m",
     ]

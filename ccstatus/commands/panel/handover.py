@@ -112,7 +112,8 @@ class Handover:
     async def _check(self, first: mirror.Frame | None) -> mirror.Frame:
         """The pane's latest frame. Raises Ended if a key would not reach what the person has in view."""
         snapshot = await self._feed.read()
-        _check_session(self.session, {s["key"]: s for s in snapshot["sessions"]}.get(self.session["key"]))
+        current = {s["key"]: s for s in snapshot["sessions"]}.get(self.session["key"])
+        _check_session(self.session, current)
         frame = self._view.frame
         if not frame:
             obstacle = self._view.problem
@@ -120,7 +121,7 @@ class Handover:
             obstacle = "the panel is too small to show its screen"
         elif frame.input_off:
             obstacle = "its pane's input is off"
-        elif mirror.is_suspended(self.session):
+        elif current and current["held_up"] == "suspended":  # the keys would go to a shell
             obstacle = "it is suspended"
         elif first and frame.program != first.program:
             obstacle = "another program has its pane"

@@ -7,11 +7,9 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple, cast
 
-import psutil
-
 from ccstatus.commands.panel.keyboard import PASTE_END, PASTE_START
 from ccstatus.model.schema import Pane, Session
-from ccstatus.system import programs, terminals, tmux
+from ccstatus.system import programs, tmux
 
 _FRAMES_A_CALL = 16
 _HEADER = (
@@ -67,21 +65,10 @@ def _output_lines(argv: list[str]) -> Iterator[bytes]:
 
 
 def holds(frame: Frame, session: Session) -> bool:
-    """Whether the pane is the session's terminal. A process may have merely inherited the pane's id."""
+    """Whether the pane is the session's. It has a window once tmux has borne out its claim."""
     try:
-        if os.getsid(session["pid"]) == frame.pid:
-            return True
-        # Other agents run a server without a terminal, and name the pane of its client.
-        return session["agent"] != "claude" and not terminals.device_of(session["pid"])
+        return bool(session["window"]) or os.getsid(session["pid"]) == frame.pid
     except OSError:
-        return False
-
-
-def is_suspended(session: Session) -> bool:
-    """Whether its process is stopped, as after ctrl-z. Then the pane's keys go to a shell."""
-    try:
-        return psutil.Process(session["pid"]).status() == psutil.STATUS_STOPPED
-    except psutil.Error:
         return False
 
 

@@ -91,7 +91,7 @@ def _details(session: Session, activity: Activity, now: int, hint: str) -> Text:
     for wait in session["waits"]:
         parts += [Text(wait["label"], "bold"), Text(wait.get("description", ""))]
     if not session["waits"]:
-        parts += [Text(words.status(session, now) or activity.text), Text(activity.silence(now))]
+        parts.append(Text(words.status(session, now) or activity.text))
     parts += [Text(f"failed: {task['description']}") for task in sessions.failed_tasks(session)]
     said = Text("\n").join(filter(None, parts))
     return Text("\n\n").join(filter(None, (said, Text(f"{session['cwd']}\n{hint}", "dim"))))

@@ -6,6 +6,7 @@ from ccstatus import probes, store
 from ccstatus.model import limits
 from ccstatus.model.schema import Session
 from ccstatus.sources import validate
+from ccstatus.store import migrations
 from ccstatus.system import process
 
 
@@ -52,7 +53,7 @@ def parse(content: bytes, written_at: int) -> Contents:
         "report": None,
         "fault": None,
         "pid": 0,
-        "is_ours": store.is_first_machine(),
+        "is_ours": migrations.is_first_machine(),
         "is_blank": not content.strip(b"\0 \n"),
         "open_turn": "",
     }
@@ -107,9 +108,7 @@ def write(complete: Report) -> None:
 
 
 def _name(session: Session) -> str:
-    """The entry's name. The first machine's are as in version 1, so an upgrade leaves no second file."""
     import hashlib
 
-    machine = () if store.is_first_machine() else (probes.machine(),)
-    identity = ascii((session["agent"], session["id"], *machine)).encode()
+    identity = ascii((session["agent"], session["id"], *migrations.machine_in_report_names())).encode()
     return f"reports/{hashlib.sha256(identity).hexdigest()[:24]}"

@@ -268,14 +268,6 @@ def test_no_key_passes_to_a_pane_that_the_session_has_only_inherited(sandbox, se
     assert "other's screen" not in popup.screen()
 
 
-def test_a_terminal_that_opened_after_the_panel_is_not_taken_for_a_server(sandbox, server):
-    pane = server.new_pane()
-    frame = next(mirror.frames({"socket": str(server.socket), "id": pane.id}, 0))
-    daemon = sandbox.start("sleep", "600", start_new_session=True)
-    assert mirror.holds(frame, {"agent": "bot", "pid": daemon.pid})
-    assert not mirror.holds(frame, {"agent": "bot", "pid": server.new_pane().pid})
-
-
 def test_no_key_passes_to_the_shell_that_takes_over_from_a_servers_client(sandbox, server):
     script = "stty raw -echo; echo ready; exec sh -c 'read -r _ <go; exec cat >received'"
     os.mkfifo(sandbox.home / "go")
