@@ -31,7 +31,7 @@ def test_a_refresh_follows_a_session_to_its_end(sandbox, mac):
     assert sandbox.line().startswith("⚠ shop: approve Bash: deploy")
     assert list(sandbox.state_dir.glob("cache-*"))
     shop.kill()
-    assert sandbox.line() == ""
+    assert sandbox.line() == "✗ shop: died mid-turn"
 
 
 def test_a_snooze_and_the_cache_outlast_a_change_of_host_name(sandbox, mac):

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.support.plugins import CWD, Opencode1, shown
+from tests.support.plugins import CWD, Opencode1, now, shown
 
 pytestmark = pytest.mark.slow
 
@@ -132,3 +132,30 @@ def test_a_finished_turn_gives_the_end_of_its_reply(sandbox, opencode, text, rep
     opencode.status("busy")
     opencode.status("idle")
     shown(sandbox, {"state": "idle", "reply": None})
+
+
+def test_retries_show_after_a_minute_and_silence_after_ten(sandbox, opencode):
+    opencode.emit("session.status", status={"type": "retry", "next": now() + 2000})
+    opencode.status("busy")
+    shown(sandbox, {"state": "working", "held_up": None})
+    opencode.step("advanceClock", 61_000)
+    shown(sandbox, {"state": "working", "held_up": "retrying"})
+    opencode.emit("message.part.updated", part={"type": "step-start", "sessionID": "a"})
+    shown(sandbox, {"held_up": None})
+    opencode.step("advanceClock", 600_000)
+    shown(sandbox, {"held_up": "silent"})
+
+
+def test_a_long_wait_for_a_quota_is_an_error_until_it_resets(sandbox, opencode):
+    resets_at = now() + 3600_000
+    opencode.emit("session.status", status={"type": "retry", "next": resets_at})
+    shown(sandbox, {"state": "error", "error": "usage limit", "resets_at": resets_at})
+    opencode.step("advanceClock", 3600_000)
+    shown(sandbox, {"state": "working", "held_up": None})
+
+
+def test_a_kill_in_a_turn_is_a_death(sandbox, opencode):
+    shown(sandbox, {"state": "working"})
+    opencode.process.kill()
+    opencode.process.wait()
+    assert [session["id"] for session in sandbox.snapshot()["died"]] == ["a"]

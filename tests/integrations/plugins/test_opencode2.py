@@ -156,3 +156,16 @@ def test_a_finished_turn_gives_the_end_of_its_reply(sandbox, opencode):
     opencode.begin()
     opencode.end()
     shown(sandbox, {"state": "idle", "reply": None})
+
+
+def test_retries_last_until_the_model_answers(sandbox):
+    client = Opencode2(sandbox)
+    began = client.begin()
+    client.emit("session.retry.scheduled", {"sessionID": "a", "at": began + 2000})
+    client.emit("session.step.started", {"sessionID": "a"})
+    client.step("advanceClock", 61_000)
+    shown(sandbox, {"held_up": "retrying"})
+    client.emit("session.text.started", {"sessionID": "a"})
+    shown(sandbox, {"state": "working", "held_up": None})
+    client.emit("session.retry.scheduled", {"sessionID": "a", "at": began + 3600_000})
+    shown(sandbox, {"state": "error", "resets_at": began + 3600_000})

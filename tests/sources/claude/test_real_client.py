@@ -80,3 +80,48 @@ def test_the_clients_own_status_line_shows_the_other_session(sandbox, claude):
     shop.wait_for_text("⚠ blog: approve Bash: touch published")
     claude.approve(blog)
     shop.wait_until_gone("⚠ blog")
+
+
+def test_a_question_a_suspension_and_a_kill(sandbox, claude):
+    def line_is(expected):
+        wait_for(lambda: sandbox.line() == expected, lambda: f"{sandbox.line()}\n{shop.screen()}")
+
+    build, end_build = until_gate_opens(sandbox, "build", run_in_background=True)
+    deploy, _ = until_gate_opens(sandbox, "deploy")
+    claude.settings["permissions"]["allow"] = ["Bash"]
+    claude.start(project="blog")  # writes the settings
+    shop = claude.tmux.new_pane("bash", "--norc", cwd=sandbox.home / "shop")
+    shop.type(f"{claude.binary}\n")
+    line_is("")
+    shop.wait_for_text("❯")
+
+    claude.submit(shop, "Build it", build, "Shall I deploy it?", "The build is green.")
+    wait_for(lambda: "? shop" in sandbox.line(), shop.screen)
+    end_build()
+    shop.wait_for_text("The build is green.")
+    line_is("? shop: Shall I deploy it?")
+
+    claude.submit(shop, "Yes", deploy)
+    line_is("1 working")
+    shop.keys("C-z")
+    line_is("1 suspended")
+    shop.type("fg\n")
+    line_is("1 working")
+    (working,) = (session for session in sandbox.snapshot()["sessions"] if session["state"] == "working")
+    sandbox.output("sh", "-c", f"kill -KILL {working['pid']}")
+    wait_for(lambda: sandbox.line().startswith("✗ shop: died mid-turn"), sandbox.line)
+
+
+def test_a_background_session_has_a_pane_while_it_is_attached(sandbox, claude):
+    def job():
+        return next((session for session in sandbox.snapshot()["sessions"] if session["job_id"]), {})
+
+    claude.start()
+    claude.api.script("Ship it", tool_call("Bash", command="touch shipped"))
+    sandbox.output(claude.binary, "--bg", "Ship it", env=claude.tmux.pane.env)
+    wait_for(lambda: job().get("state") == "blocked")
+    assert job()["pane"] is None
+    pane = claude.tmux.new_pane(claude.binary, "attach", job()["job_id"])
+    assert wait_for(lambda: job()["pane"], pane.screen)["id"] == pane.id
+    claude.tmux("kill-pane", "-t", pane.id)
+    wait_for(lambda: job()["pane"] is None)

@@ -425,3 +425,46 @@ def test_codex_home_names_the_folder(sandbox):
     Codex(sandbox, home=sandbox.home / "elsewhere").thread().start_turn()
     assert sandbox.line() == ""
     assert sandbox.line(env={"CODEX_HOME": sandbox.home / "elsewhere"}) == "1 working"
+
+
+def test_an_exit_or_a_kill_between_turns_is_no_death(codex, thread):
+    resting = codex.thread()
+    resting.start_turn()
+    assert len(found()) == 2
+    thread.lock.unlink()
+    resting.finish_turn()
+    codex.kill()
+    assert (found(), collect.result()["snapshot"]["died"]) == ([], [])
+
+
+def test_every_home_is_read_once(sandbox, thread):
+    other = Codex(sandbox, home=sandbox.home / ".codex-work").thread()
+    other.start_turn()
+    (sandbox.home / ".codex-link").symlink_to(".codex")
+    assert sorted(session["id"] for session in found()) == sorted([thread.id, other.id])
+
+
+def test_a_question_is_owed_until_the_person_starts_a_turn(thread):
+    thread.finish_turn("Shall I merge it?")
+    thread.write("event_msg", type="task_started", turn_attribution={"turn_trigger": "goal"})
+    assert (only()["state"], only()["question"]) == ("working", "Shall I merge it?")
+    thread.finish_turn("The build is green.")
+    assert only()["question"] == "Shall I merge it?"
+    thread.start_turn()
+    assert only()["question"] is None
+
+
+def test_a_family_is_silent_once_none_of_it_has_written_for_ten_minutes(codex):
+    def minutes_ago(minutes):
+        return datetime.now(UTC) - timedelta(minutes=minutes)
+
+    root = codex.thread()
+    child = root.subagent("Ada")
+    root.start_turn(minutes_ago(20))
+    child.start_turn(began := minutes_ago(11))
+    assert (only()["held_up"], only()["held_up_since"]) == (
+        "silent",
+        pytest.approx(began.timestamp() * 1000, abs=1),
+    )
+    child.write("event_msg", type="token_count")
+    assert only()["held_up"] is None

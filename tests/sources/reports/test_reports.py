@@ -372,3 +372,35 @@ def test_any_value_is_taken_or_named(field, value):
     except validate.Invalid as fault:
         outcome = str(fault)
     assert outcome.startswith(field)
+
+
+def test_a_question_and_a_stall_keep_their_times_while_they_last(agent):
+    first = agent.shown("working", question="Ship it?", held_up="retrying")
+    assert first["asked_at"] == first["held_up_since"] == first["since"]
+    again = agent.shown("working", question="Ship it?", held_up="retrying", title="Later")
+    assert again == first | {"title": "Later"}
+    assert agent.shown("idle", held_up="retrying")["held_up"] is None
+
+
+@pytest.mark.parametrize(
+    ("state", "fields", "deaths"),
+    [("working", {"removed_at_exit": True}, 1), ("idle", {"removed_at_exit": True}, 0), ("working", {}, 0)],
+)
+def test_a_file_left_in_a_turn_is_a_death_only_if_an_exit_would_remove_it(sandbox, state, fields, deaths):
+    agent = Agent(sandbox, directly=True)
+    agent.shown(state, **fields)
+    agent.end()
+    assert len(in_process.snapshot()["died"]) == deaths
+
+
+@pytest.mark.parametrize(
+    ("content", "age"),
+    [(b"", 61), (b"\0" * 300, 61), (b'{"version": 1, "id', 10**9)],
+    ids=["empty", "zeros", "cut"],
+)
+def test_a_file_that_a_power_cut_has_damaged_goes(sandbox, content, age):
+    path = sandbox.state_dir / "reports/damaged.json"
+    path.parent.mkdir(parents=True)
+    path.write_bytes(content)
+    os.utime(path, (time.time() - age,) * 2)
+    assert (in_process.snapshot()["problems"], path.exists()) == ([], False)

@@ -9,7 +9,7 @@ from ccstatus import probes
 from ccstatus.model import fields, limits
 from ccstatus.model.cached import Cursor
 from ccstatus.model.schema import Json, Session
-from ccstatus.reading import jsonl
+from ccstatus.reading import cursors, jsonl
 from ccstatus.reading.scan import Scan
 from ccstatus.sources.claude.transcript import last_turn
 
@@ -20,6 +20,8 @@ class Known(TypedDict):
     is_last_reply: bool
 
 
+_QUEUED_PROMPT = b'"commandMode":"prompt"'
+_PROMPT_MARKERS = cursors.not_followed_by(b'"role":"user"', b'"tool_result"') + cursors.any_of(_QUEUED_PROMPT)
 _OTHER_SENDERS = ("<task-notification>", "<teammate-message")  # older clients give these no `origin`
 
 
@@ -40,6 +42,7 @@ def add_to(scan: Scan, session: Session, cursor: Cursor, not_before: int) -> Non
         known["offset"] = end
     if known["question"] and known["question"][1] >= not_before:
         session["question"], session["asked_at"] = known["question"]
+        cursor["markers"] += _PROMPT_MARKERS  # an older client's entry does not tell of a prompt
 
 
 def _back_to_prompt(path: str, end: int, reach: int) -> list[Json]:
@@ -56,7 +59,7 @@ def _back_to_prompt(path: str, end: int, reach: int) -> list[Json]:
 def _may_matter(line: bytes) -> bool:
     if b'"type":"user"' in line:
         return b'"tool_result"' not in line
-    return b'"end_turn"' in line or b':"stop_sequence"' in line or b'"commandMode":"prompt"' in line
+    return b'"end_turn"' in line or b':"stop_sequence"' in line or _QUEUED_PROMPT in line
 
 
 def _apply(known: Known, record: Json) -> None:

@@ -1,0 +1,99 @@
+"""A pane belongs to the session that runs in it."""
+
+import sys
+
+import psutil
+import pytest
+
+from tests.support.in_process import only_session, snapshot
+from tests.support.sandbox import wait_for
+from tests.support.tmux import Tmux
+
+pytestmark = pytest.mark.slow
+
+# Runs `sleep` on a terminal of its own, with so many rows fewer than the pane.
+_RELAY = """
+import os, pty, sys, termios, time
+rows, columns = termios.tcgetwinsize(0)
+if not pty.fork()[0]:
+    termios.tcsetwinsize(0, (rows - int(sys.argv[1]), columns))
+    os.execlp("sleep", "sleep", "600")
+time.sleep(600)
+"""
+
+
+@pytest.fixture
+def server(sandbox, monkeypatch):
+    monkeypatch.setattr("ccstatus.collect.windows._TIMEOUT_SECONDS", 60)
+    return Tmux(sandbox)
+
+
+def child_of(pid):
+    return wait_for(
+        lambda: [child.pid for child in psutil.Process(pid).children() if child.name() == "sleep"]
+    )[0]
+
+
+def panes():
+    return {session["pid"]: session["pane"] and session["pane"]["id"] for session in snapshot()["sessions"]}
+
+
+def test_a_claim_falls_when_tmux_disproves_it_and_stands_when_it_cannot_be_asked(sandbox, server):
+    pane = server.new_pane("sh", "-c", "sleep 600; :")
+    inside = sandbox.client(pid=child_of(pane.pid))
+    editors = sandbox.client(pid=server.pane.pid, entrypoint="claude-vscode")
+    inherited = sandbox.client(env=pane.env)
+    closed = sandbox.client(env=pane.env | {"TMUX_PANE": "%99"})
+    unasked = sandbox.client(env={"TMUX": f"{sandbox.tmp}/gone,1,0", "TMUX_PANE": "%7"})
+    without = dict.fromkeys((editors.pid, inherited.pid, closed.pid))
+    assert panes() == {inside.pid: pane.id, unasked.pid: "%7", **without}
+
+
+@pytest.mark.parametrize(("rows_fewer", "has_it"), [(0, True), (2, False)], ids=["sudo", "editor"])
+def test_a_terminal_inside_the_pane_counts_only_if_it_fills_it(sandbox, server, rows_fewer, has_it):
+    pane = server.new_pane(sys.executable, "-c", _RELAY, str(rows_fewer))
+    client = sandbox.client(pid=child_of(pane.pid))
+    assert panes() == {client.pid: pane.id if has_it else None}
+
+
+def test_a_background_session_has_the_pane_in_which_it_is_attached(sandbox, server):
+    client = sandbox.client("waiting", env=server.pane.env, kind="bg", jobId="0c1ad0ad", unwatched=True)
+    assert panes() == {client.pid: None}
+    (sandbox.home / "attach").write_text("echo attached; read -r _")
+    other, pane = (server.new_pane("sh", "attach", job) for job in ("ffffffff", "0c1ad0ad"))
+    for each in (other, pane):
+        each.wait_for_text("attached")
+    client.update(unwatched=None)
+    assert panes() == {client.pid: pane.id}
+    assert sandbox.run("jump").returncode == 0
+    assert server.format("#{pane_id}") == pane.id
+    pane.keys("Enter")
+    wait_for(lambda: panes() == {client.pid: None})
+
+
+class TestHelpers:
+    def finish(self, sandbox, **options):
+        snapshot()  # a turn that ends before the first run is no news
+        client = sandbox.client("idle", entrypoint="sdk-ts", **options)
+        client.transcript.reply("Shall I store this?")
+        (session,) = (each for each in snapshot()["sessions"] if each["pid"] == client.pid)
+        return client, (session["need"], bool(session["pane"]))
+
+    def test_one_that_claims_a_sessions_pane_is_no_news_even_once_that_has_gone(self, sandbox, server):
+        parent = sandbox.client("busy", pid=server.pane.pid)
+        helper, shown = self.finish(sandbox, env=server.pane.env)
+        assert shown == (None, False)
+        parent.exit()
+        assert only_session()["need"] is None
+        helper.set_status("busy")
+        helper.kill()
+        assert snapshot()["died"] == []
+
+    def test_one_that_descends_from_a_session_is_no_news(self, sandbox):
+        parent = sandbox.start("sh", "-c", "sleep 600; :")
+        sandbox.client("busy", pid=parent.pid)
+        assert self.finish(sandbox, pid=child_of(parent.pid))[1] == (None, False)
+
+    def test_any_other_sdk_session_is_an_ordinary_one(self, sandbox, server):
+        sandbox.client("busy", pid=server.new_pane().pid)
+        assert self.finish(sandbox, pid=server.pane.pid)[1] == ("asks", True)
