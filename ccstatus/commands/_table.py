@@ -184,8 +184,12 @@ class Table:
             yield heading._replace(about=status or doing, is_status=bool(status))
         else:
             place = heading
-        context = self._separator.join(words.context(session, self._now))
+        context = words.joined(
+            *words.context(session, self._now), activity.progress.context, by=self._separator
+        )
         yield place._replace(about=context, aside=_folder(session), is_faint=True)
+        if activity.progress.done:
+            yield Row(session, about=words.joined(activity.progress.done, activity.progress.in_hand))
 
     def _task_rows(self, session: Session, task: Task, state: str, since: int) -> Iterator[Row]:
         about = words.joined(task["agent_type"] or "", task["description"], by=": ")

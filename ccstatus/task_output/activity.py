@@ -1,4 +1,4 @@
-"""What a working session or a task is doing right now, and how long a task has been silent.
+"""What a working session or a task is doing right now, how far along it is, and a task's silence.
 
 That changes with every write, so it is read when a list is drawn and is never part of the snapshot.
 """
@@ -12,7 +12,9 @@ from ccstatus.model.schema import Session, Snapshot, Task
 from ccstatus.render import words
 from ccstatus.sources.claude.transcript import last_turn, outputs
 from ccstatus.sources.codex import threads
+from ccstatus.task_output import session_progress
 from ccstatus.task_output.file import OutputFile
+from ccstatus.task_output.session_progress import SessionProgress
 from ccstatus.task_output.steps import Steps
 
 SILENT_AFTER_MS = 3 * words.MINUTE_MS
@@ -22,6 +24,7 @@ _LAST_LINES = 10  # among which to look for one that is not blank
 class Activity(NamedTuple):
     text: str = ""  # the call in progress, or a task's last line or step
     at: int = 0  # a task's last sign of life, if that is known. A session's silence is its `held_up`.
+    progress: SessionProgress = SessionProgress()
 
     def silence(self, now: int) -> str:
         """Such as `silent for 6m`. Empty for the first few minutes."""
@@ -43,18 +46,25 @@ def read(snapshot: Snapshot, hide_labels: bool) -> Activities:
         for task in (*session["tasks"], *sessions.failed_tasks(session)):
             with contextlib.suppress(OSError, UnicodeError):
                 found[session["key"], task["id"]] = _of_task(task)
-    return {key: Activity(at=activity.at) for key, activity in found.items()} if hide_labels else found
+    return {key: _without_words(activity) for key, activity in found.items()} if hide_labels else found
+
+
+def _without_words(activity: Activity) -> Activity:
+    return activity._replace(text="", progress=activity.progress._replace(in_hand=""))
 
 
 def _of_session(session: Session) -> Activity:
     path = session["transcript"]
-    if session["state"] != "working" or not path or not os.path.isfile(path):
+    if not path or not os.path.isfile(path):
         return Activity()
+    progress = session_progress.read(session, path)
+    if session["state"] != "working":
+        return Activity(progress=progress)
     if session["agent"] == "codex":
         calls = threads.steps_in_progress(path)
     else:
         calls = [call["step"] for call in last_turn.open_calls(path)]
-    return Activity(words.joined(*calls[:1], f"+{len(calls) - 1}" if calls[1:] else ""))
+    return Activity(words.joined(*calls[:1], f"+{len(calls) - 1}" if calls[1:] else ""), progress=progress)
 
 
 def _of_task(task: Task) -> Activity:

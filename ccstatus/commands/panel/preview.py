@@ -43,11 +43,12 @@ class Preview(Vertical):
         has_screen = bool(pane_of(session)) and not is_private and not self.view.problem
         self.view.display = has_screen
         self._page.display = not has_screen
-        self._title.show(self._heading(session, theme.ICONS[settings["icons"]], now, stage == "passing"))
+        facts = [*words.context(session, now), activity.progress.context]
+        self._title.show(self._heading(session, facts, theme.ICONS[settings["icons"]], stage == "passing"))
         if not has_screen:
             self._details.show(_details(session, activity, now, self._why_no_screen(session)))
 
-    def _heading(self, session: Session, icons: dict[str, str], now: int, has_keyboard: bool) -> Text:
+    def _heading(self, session: Session, facts: list[str], icons: dict[str, str], has_keyboard: bool) -> Text:
         """A rule with the session's name on the left, and on the right what of its screen is out of view."""
         cells = self.app.size.width
         separator = f" {icons['separator']} "
@@ -57,7 +58,7 @@ class Preview(Vertical):
         name = sessions.shown_name(session)
         spans = [
             (f" {name}", "name"),
-            (words.joined(" ", *words.context(session, now), by=separator)[1:], ""),
+            (words.joined(" ", *facts, by=separator)[1:], ""),
         ]
         spans = text.shorten_spans(spans, max(0, cells - len(right) - 6), icons["ellipsis"])
         fill = max(0, cells - text.spans_width(spans) - len(right) - 5)

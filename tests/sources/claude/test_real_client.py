@@ -66,6 +66,22 @@ def test_prompt_approval_and_background_task_in_a_tmux_status_line(sandbox, clau
     assert sandbox.snapshot()["sessions"] == []
 
 
+@pytest.mark.parametrize("has_files", ["1", "0"], ids=["to-do files", "TodoWrite"])
+def test_list_shows_the_to_do_in_hand(sandbox, claude, has_files):
+    claude.settings["env"] = {"CLAUDE_CODE_ENABLE_TODO_TOOLS": "1", "CLAUDE_CODE_ENABLE_TASKS": has_files}
+    claude.settings["env"]["ENABLE_TOOL_SEARCH"] = "false"
+    items = [("Read", "Reading", "completed"), ("Migrate", "Migrating the orders table", "in_progress")]
+    calls = []
+    for number, (subject, doing, status) in enumerate(items, 1):
+        calls.append(tool_call("TaskCreate", subject=subject, description=subject, activeForm=doing))
+        calls.append(tool_call("TaskUpdate", taskId=str(number), status=status))
+    if has_files == "0":
+        todos = [dict(zip(("content", "activeForm", "status"), item, strict=True)) for item in items]
+        calls = [tool_call("TodoWrite", todos=todos)]
+    claude.submit(claude.start(), "Plan it", *calls, "Planned.")
+    wait_for(lambda: "1/2 Migrating the orders table" in sandbox.output(CCSTATUS, "list", "--all"))
+
+
 def test_the_clients_own_status_line_shows_the_other_session(sandbox, claude):
     command = f"{CCSTATUS} --format statusline"
     claude.settings["statusLine"] = {"type": "command", "command": command, "refreshInterval": 1}
