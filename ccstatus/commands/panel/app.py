@@ -88,10 +88,7 @@ class Panel(App[None]):
         await self._feed.refresh()
         self._select_next()
         await asyncio.gather(
-            self._feed.follow_snapshots(),
-            self._feed.follow_activities(),
-            self._feed.follow_usages(),
-            self._find_client(),
+            self._feed.follow_snapshots(), self._feed.follow_activities(), self._find_client()
         )
 
     async def _find_client(self) -> None:
@@ -104,7 +101,7 @@ class Panel(App[None]):
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         if self._keyboard.is_captured:
             return action == "take_back"  # Textual may still hold keys that were typed ahead
-        return not self._overview.filter.has_focus or action in _WHILE_FILTERING
+        return not self._overview.is_filtering or action in _WHILE_FILTERING
 
     # Marks
 
@@ -134,7 +131,7 @@ class Panel(App[None]):
             self._go_to(self._list.selected_session)
 
     def action_enter(self) -> None:
-        if self._overview.filter.has_focus:
+        if self._overview.is_filtering:
             self._overview.leave_filter()
         else:
             self._go_to(self._list.selected_session)
@@ -227,7 +224,7 @@ class Panel(App[None]):
         self._overview.show_banner("That was the last one. Closing; any key keeps the panel open.")
         for _ in range(_CLOSING_TENTHS):
             await asyncio.sleep(0.1)
-            if self._keyboard.is_captured or self._overview.filter.has_focus:
+            if self._keyboard.is_captured or self._overview.is_filtering:
                 return  # they have put up a banner of their own
             if self._keyboard.last_key_at != last_key_at or self._select_next():
                 self._overview.show_banner("")

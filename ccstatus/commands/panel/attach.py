@@ -13,7 +13,8 @@ _INSTALLERS_FOLDER = "~/.local/bin"  # often missing from the PATH of a tmux ser
 
 
 def is_possible(session: Session) -> bool:
-    return bool(session["job_id"]) and not session["host"]
+    """Whether it runs in this machine's background, and is not open in a pane already."""
+    return bool(session["job_id"]) and not (session["host"] or session["window"])
 
 
 def run(session: Session) -> str:

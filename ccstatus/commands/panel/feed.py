@@ -63,17 +63,9 @@ class Feed:
         while result := self.result:
             read = functools.partial(activity.read, result["snapshot"], result["settings"]["hide_labels"])
             activities = await in_thread(read)
-            if activities != self.activities and result["settings"] == self.result["settings"]:
-                self.activities = activities
-                self._on_change()
-            await asyncio.sleep(_ACTIVITY_SECONDS)
-
-    async def follow_usages(self) -> None:
-        while self.result:
-            usages = await in_thread(
-                functools.partial(leftovers.usages, self.result["snapshot"]["leftovers"])
-            )
-            if usages != self.usages:
-                self.usages = usages
+            usages = await in_thread(functools.partial(leftovers.usages, result["snapshot"]["leftovers"]))
+            has_changed = (activities, usages) != (self.activities, self.usages)
+            if has_changed and result["settings"] == self.result["settings"]:
+                self.activities, self.usages = activities, usages
                 self._on_change()
             await asyncio.sleep(_ACTIVITY_SECONDS)

@@ -31,7 +31,7 @@ class Overview(Screen[None]):
         super().__init__()
         self.feed = Feed(self.draw)
         self.handover: Handover | None = None
-        self.filter = Input(compact=True, select_on_focus=False)
+        self._filter = Input(compact=True, select_on_focus=False)
         self.list = SessionList()
         self.preview = Preview()
         self._places = Places()
@@ -41,6 +41,11 @@ class Overview(Screen[None]):
         self._summary = Label("Reading sessions", id="summary", classes="line")
         self._notes = Label(id="notes")
         self._banner = Label(id="banner", classes="line")
+
+    @property
+    def is_filtering(self) -> bool:
+        """Whether keys are the filter's text. Its `has_focus` is set too late for keys that come at once."""
+        return self.focused is self._filter
 
     def compose(self) -> ComposeResult:
         yield from (self._summary, self.list, self.preview, self._notes, self._banner, Footer(compact=True))
@@ -73,25 +78,26 @@ class Overview(Screen[None]):
         self.draw()
 
     async def action_filter(self) -> None:
-        if not self.filter.is_attached:
-            await self.mount(Horizontal(Label("Filter: "), self.filter, id="filter"), before=self.list)
+        if not self._filter.is_attached:
+            await self.mount(Horizontal(Label("Filter: "), self._filter, id="filter"), before=self.list)
         self.add_class("-filtered")
-        self.set_focus(self.filter)
+        self.set_focus(self._filter)
         self.show_banner("Type to filter. Enter keeps the filter, and Esc clears it.")
 
     async def on_input_changed(self) -> None:
+        self.set_class(bool(self._filter.value) or self.is_filtering, "-filtered")  # Enter may overtake text
         await self._show_selected()
 
     def action_escape(self) -> None:
         if self.has_class("-filtered"):
-            self.filter.clear()
+            self._filter.clear()
             self.leave_filter()
         else:
             self.app.exit()
 
     def leave_filter(self) -> None:
         self.set_focus(None)
-        self.set_class(bool(self.filter.value), "-filtered")
+        self.set_class(bool(self._filter.value), "-filtered")
         self.show_banner("")
 
     # Tasks
@@ -149,7 +155,7 @@ class Overview(Screen[None]):
         snapshot, settings = result["snapshot"], result["settings"]
         now = probes.now_ms()
         icons = theme.ICONS[settings["icons"]]
-        wanted = self.filter.value.strip()
+        wanted = self._filter.value.strip()
         everyone = attention.everyone(snapshot)
         listed = self._places.arrange(everyone, with_idle=self._with_idle, wanted=wanted)
         usages = self.feed.usages

@@ -198,6 +198,17 @@ def test_a_filter_takes_every_letter_and_finds_the_idle_too(sandbox, server):
     popup.wait_until_closed()
 
 
+def test_a_filter_that_is_typed_at_once_commands_nothing(sandbox, server):
+    sandbox.client("busy")
+    sandbox.client("idle", "/home/dev/quasi-mail")
+    popup = Popup(server)
+    popup.wait_for_text("1  ▶ shop")
+    popup.type("/quasi\r")
+    popup.wait_for_text("Filter: quasi")
+    popup.wait_for_text("1 filtered out")
+    popup.wait_for_keyboard()
+
+
 def test_a_jump_that_fails_says_why_and_stays(sandbox, server):
     sandbox.client("busy")
     popup = Popup(server)

@@ -127,3 +127,17 @@ def test_a_background_sessions_prompt_is_answered_in_the_popup(sandbox, claude):
     popup.keys("C-z")
     popup.wait_for_keyboard()
     popup.wait_for_text("It runs in the background.")
+
+
+def test_a_background_session_that_is_open_in_a_pane_is_answered_there(sandbox, claude):
+    claude.start()  # which writes the settings
+    claude.api.script("Ship", tool_call("Bash", command="touch shipped"))
+    sandbox.output(claude.binary, "--bg", "Ship")
+    (job,) = wait_for(lambda: [s for s in sandbox.snapshot()["sessions"] if s["job_id"] and s["waits"]])
+    claude.tmux.new_pane(claude.binary, "attach", job["job_id"]).wait_for_text("❯ 1. Yes")
+    popup = Popup(claude.tmux)
+    popup.wait_for_text("❯ 1. Yes")
+    popup.keys("a")
+    popup.wait_for_text("Your keys go to")
+    popup.keys("Enter")
+    wait_for((sandbox.home / "shipped").exists, popup.screen)
