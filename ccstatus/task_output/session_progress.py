@@ -25,9 +25,7 @@ def read(session: Session, transcript: str) -> SessionProgress:
     from_transcript = _of_codex if session["agent"] == "codex" else _of_claude
     items, tokens = from_transcript(transcript, probes.stamp(transcript))
     if session["agent"] == "claude":
-        files = Path(transcript).parent.parent.parent.joinpath("tasks", session["id"]).glob("*.json")
-        in_order = sorted(files, key=lambda file: (len(file.name), file.name))  # they are numbered
-        items = list(filter(None, (jsonl.read_file(str(file)) for file in in_order))) or items
+        items = _todo_files(Path(transcript).parent.parent.parent / "tasks", session["id"]) or items
     done = sum(item.get("status") == "completed" for item in items)
     begun = (item for item in items if item.get("status") == "in_progress")
     in_hand = next((fields.text(item, key) for item in begun for key in _ITEM_WORDS if item.get(key)), "")
@@ -36,6 +34,16 @@ def read(session: Session, transcript: str) -> SessionProgress:
         text.label(in_hand),
         f"{round(tokens / 1000)}k tokens" if tokens >= 1000 else "",
     )
+
+
+def _todo_files(lists: Path, session_id: str) -> list[Json]:
+    """With teams on, the list has the name of the first session, and later sessions point to it."""
+    team = f"session-{session_id[:8]}"
+    if (pointer := lists / team / ".session-list").is_file():
+        team = pointer.read_text().strip()
+    files = [*lists.joinpath(session_id).glob("*.json"), *lists.joinpath(team).glob("*.json")]
+    files.sort(key=lambda file: (len(file.name), file.name))  # they are numbered
+    return list(filter(None, (jsonl.read_file(str(file)) for file in files)))
 
 
 @functools.lru_cache(limits.SESSIONS)  # the panel asks every few seconds

@@ -54,6 +54,18 @@ def test_the_to_do_files_give_the_count_and_the_item_in_hand(client, listed, sta
     assert [row for row in listed() if row[0].isdigit()] == rows
 
 
+def test_a_team_keeps_its_list_past_clear(client, listed):
+    folder = write_todos(client, "in_progress")
+    team = folder.rename(folder.with_name(f"session-{client.session_id[:8]}"))
+    assert listed()[-1] == "0/1 Step 1"
+    client.clear()
+    client.transcript.prompt()
+    pointer = team.with_name(f"session-{client.session_id[:8]}") / ".session-list"
+    pointer.parent.mkdir()
+    pointer.write_text(team.name)
+    assert listed()[-1] == "0/1 Step 1"
+
+
 def test_the_item_is_masked_and_hidden_like_any_label_and_stays_off_the_line(sandbox, client, listed):
     write_todos(client, "in_progress", activeForm="Trying \x1b[31mDB_PASSWORD=hunter2hunter2")
     reply(client.transcript, 84_400)
