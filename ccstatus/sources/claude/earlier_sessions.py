@@ -21,6 +21,7 @@ from ccstatus.sources.claude.transcript import agents, last_turn
 
 _LAST_RECORD_MS = 60_000  # a session that is left gets a last record within this time
 _LAST_LINES = 50
+_LATE_RECORD_MS = 1000  # an agent may write on for a moment in the session that is left
 _MOVE_MS = 5000  # from typing such a command to the change of session
 _MOVES = ("/clear", "/new", "/reset", "/branch", "/fork", "/resume", "/continue")
 
@@ -70,7 +71,8 @@ def trace(
             arrivals.append(_created_at(path, changed[path]))
             free.pop(path, None)
         came_at = max([since, *(at for at in arrivals if at < until)])
-        yield stays.stay(session, came_at, until, stays.TRACED if any(arrivals) else stays.INFERRED)
+        known = stays.TRACED if any(arrivals) else stays.INFERRED
+        yield stays.stay(session, came_at, until + _LATE_RECORD_MS, known)
         until = came_at
 
 
