@@ -5,7 +5,7 @@ import sys
 
 from ccstatus import probes
 from ccstatus.reading.scan import Scan
-from ccstatus.sources.claude.registry import Process
+from ccstatus.sources.claude.registry import Entry
 
 _STUB_BYTES = 1024
 SEARCH_COST = 2 << 20  # of looking in a thousand projects
@@ -18,24 +18,23 @@ def folder_name(cwd: str) -> str:
     return "".join(units)[:200]
 
 
-def outputs(scan: Scan, process: Process, first_cwd: str, session_id: str) -> str:
+def outputs(scan: Scan, pid: int, entry: Entry, first_cwd: str, session_id: str) -> str:
     """Where the client puts the output of tasks. On macOS it pays no heed to TMPDIR."""
-    variables = scan.variables(process["pid"], process["entry"]["process_start"])
+    variables = scan.variables(pid, entry["process_start"])
     usual = variables.get("TMPDIR") if sys.platform != "darwin" else None
     temporary = variables.get("CLAUDE_CODE_TMPDIR") or usual or "/tmp"
     return os.path.join(temporary, f"claude-{os.getuid()}", folder_name(first_cwd), session_id, "tasks")
 
 
-def project(process: Process) -> str:
-    return f"{process['root']}/projects/{folder_name(process['entry']['cwd'])}"
+def project(root: str, entry: Entry) -> str:
+    return f"{root}/projects/{folder_name(entry['cwd'])}"
 
 
-def transcript(scan: Scan, process: Process, session_id: str, known: str | None) -> str | None:
+def transcript(scan: Scan, root: str, entry: Entry, session_id: str, known: str | None) -> str | None:
     """The largest file of that session. Searches every project at first, and if the likely places fail."""
-    root, entry = process["root"], process["entry"]
     projects = f"{root}/projects"
     file_name = f"{session_id}.jsonl"
-    likely = [*filter(None, [known]), f"{project(process)}/{file_name}"]
+    likely = [*filter(None, [known]), f"{project(root, entry)}/{file_name}"]
     candidates = dict.fromkeys(likely)
     largest = max(map(_size, candidates))
     if largest <= _STUB_BYTES or not known:
@@ -58,15 +57,11 @@ def transcript(scan: Scan, process: Process, session_id: str, known: str | None)
 
 
 def _search(projects: str, file_name: str) -> list[str]:
-    paths = (f"{projects}/{folder}/{file_name}" for folder in _names(projects))
-    return [path for path in paths if os.access(path, os.F_OK)]
-
-
-def _names(folder: str) -> list[str]:
     try:
-        return os.listdir(folder)
-    except (FileNotFoundError, NotADirectoryError):
+        paths = [f"{projects}/{folder}/{file_name}" for folder in os.listdir(projects)]
+    except probes.MISSING:
         return []
+    return [path for path in paths if os.access(path, os.F_OK)]
 
 
 def _size(path: str) -> int:

@@ -38,12 +38,6 @@ class Entry(TypedDict):
     not_a_session: str  # why not, or empty
 
 
-class Process(TypedDict):
-    root: str
-    pid: int
-    entry: Entry
-
-
 NEWEST_TRIED = "2.1.358"
 _PID_DIGITS = 10
 

@@ -7,7 +7,7 @@ from ccstatus.reading.scan import Scan
 from ccstatus.sources import silence
 from ccstatus.sources.claude import panes, registry, waits
 from ccstatus.sources.claude.client import AT_REST, Client
-from ccstatus.sources.claude.registry import Entry, Process
+from ccstatus.sources.claude.registry import Entry
 from ccstatus.sources.claude.stays import Owners
 from ccstatus.sources.claude.transcript import last_turn, questions, retries, tasks
 from ccstatus.sources.claude.transcript.agents import Agent
@@ -63,13 +63,13 @@ def out_of_reach(entry: Entry, pid: int) -> Session:
     return session
 
 
-def read(scan: Scan, client: Client, process: Process, owners: Owners, hooked: list[Json]) -> Session:
+def read(scan: Scan, client: Client, owners: Owners, hooked: list[Json]) -> Session:
     """The session of a live process. If its files cannot be read, the registry alone decides."""
-    entry = process["entry"]
+    entry = client.entry
     reader = client.reader
     is_menu = entry["status"] == "waiting" and not registry.is_prompting(entry)
     status = "idle" if is_menu and not scan.settings["menu_alerts"] else entry["status"]
-    session = bare_session(entry, process["pid"], state_of(status, "none", has_agents=False))
+    session = bare_session(entry, client.pid, state_of(status, "none", has_agents=False))
     session["since"] = client.status_since
     panes.claim(scan, session, entry)
     try:
@@ -79,7 +79,7 @@ def read(scan: Scan, client: Client, process: Process, owners: Owners, hooked: l
         if status == "waiting":
             session["waits"] = waits.find(scan, client, entry["waiting_for"], found, hooked)
         else:
-            _add_turn(scan, client, process, status, found, session)
+            _add_turn(scan, client, status, found, session)
         _add_wake_up(scan, reader, session)
         if cursor := reader.current_cursor(scan):
             not_before = max(entry["started_at"], entry["session_since"], entry["prompted_at"])
@@ -87,7 +87,7 @@ def read(scan: Scan, client: Client, process: Process, owners: Owners, hooked: l
             retries.mark(scan, session, cursor)
             silence.mark(scan, session, [cursor["path"], *reader.agents.files])
     except OSError as error:
-        report(scan, session["transcript"] or process["root"], error)
+        report(scan, session["transcript"] or client.root, error)
         if status == "waiting":
             session["waits"] = waits.without_files(client, entry["waiting_for"], hooked)
     return session
@@ -105,12 +105,7 @@ def _add_tasks(scan: Scan, reader: Reader, entry: Entry, session: Session) -> di
         not_running += tasks.COMMAND_KINDS
     if entry["status"] in AT_REST and version >= _AGENT_STATUS_SINCE:
         not_running += sessions.AGENT_KINDS
-    status: tasks.Status = {
-        "word": entry["status"],
-        "since": entry["status_since"],
-        "not_running": not_running,
-        "started_at": entry["started_at"],
-    }
+    status = tasks.Status(entry["status"], entry["status_since"], entry["started_at"], not_running)
     found = tasks.add_to(scan, reader, session, status)
     typed_at = max(entry["prompted_at"], entry["session_since"])  # a change of id drops `promptedAt`
     for task in session["ended_tasks"]:
@@ -118,18 +113,16 @@ def _add_tasks(scan: Scan, reader: Reader, entry: Entry, session: Session) -> di
     return found
 
 
-def _add_turn(
-    scan: Scan, client: Client, process: Process, status: str, found: dict[str, Agent], session: Session
-) -> None:
+def _add_turn(scan: Scan, client: Client, status: str, found: dict[str, Agent], session: Session) -> None:
     """Sets the state, its time and the turn's outcome, where the status leaves them open."""
-    entry = process["entry"]
+    entry = client.entry
     reader = client.reader
     agents_run = any(task["kind"] in sessions.AGENT_KINDS for task in session["tasks"])
     if status == "busy":
         session["since"] = max(session["since"], entry["prompted_at"])
         if not agents_run and not reader.teammates_in_panes():
             return  # nothing but a turn can keep it busy
-    last = _last_turn(scan, client, entry, status)
+    last = _last_turn(scan, client, status)
     turn = last["turn"]
     # Teammates in panes keep it busy even at rest, but do not make it busy after the turn has ended.
     has_agents = agents_run or entry["status_since"] <= max(last["at"], entry["session_since"])
@@ -138,7 +131,7 @@ def _add_turn(
 
         written_at = max(last["at"], last["command_at"], entry["session_since"])
         typed_at = local_commands.running_since(
-            scan, process["root"], entry["session_id"], reader, found, written_at
+            scan, client.root, entry["session_id"], reader, found, written_at
         )
         if typed_at or entry["prompted_at"] > written_at:  # the prompt may not be in the file yet
             turn = "open"
@@ -153,8 +146,9 @@ def _add_turn(
         session["asks"] = last.get("asks")
 
 
-def _last_turn(scan: Scan, client: Client, entry: Entry, status: str) -> LastTurn:
+def _last_turn(scan: Scan, client: Client, status: str) -> LastTurn:
     """The session's last turn. Also tells the scan which writes could change it."""
+    entry = client.entry
     cursor = client.reader.current_cursor(scan)
     if not cursor:
         return last_turn.read(scan, "", None)

@@ -38,6 +38,7 @@ class Stays(Saved):
         self.all: list[Stay] = []
         self.began_at = 0
         self.seen_at = 0
+        self.gone_at = 0
         self.first_id = ""  # of the session that it began with, which its records carry; empty if unknown
         self.first_id_is_confirmed = False
         self.gap_since: int | None = None  # from then until the present stay, nobody saw where it was
@@ -47,7 +48,7 @@ class Stays(Saved):
 
     def is_there_since(self, moment: int) -> bool:
         """Whether the process has been in its present session from that moment until now."""
-        return self.all[-1]["since"] <= moment and self.all[-1]["until"] == FOREVER
+        return self.all[-1]["since"] <= moment and not self.gone_at
 
     def note(self, entry: Entry, now: int) -> None:
         """Notes where the process is now."""
@@ -57,18 +58,19 @@ class Stays(Saved):
             self.began_at = entry["started_at"]
             self.first_id = "" if entry["session_since"] else entry["session_id"]
         if self.all[-1:] != [present]:
-            self.close()
             if self.all:  # it stayed on for a while after it was last seen
+                self.close(now)
                 self.all.append(stay(self.session(), self.seen_at, entry["session_since"] or now, INFERRED))
             self.all = [*self.all[-_REMEMBERED:], present]
             if entry["session_since"] and self.gap_since is None:
                 self.gap_since = self.seen_at or entry["started_at"]
         self.seen_at = now
+        self.gone_at = 0
 
-    def close(self) -> None:
-        """Ends the present stay when the process was last seen in it."""
-        if self.all:
-            self.all[-1]["until"] = min(self.all[-1]["until"], self.seen_at)
+    def close(self, now: int) -> None:
+        """Notes that the process has left its session. The stay ends when it was last seen there."""
+        self.gone_at = self.gone_at or now
+        self.all[-1]["until"] = self.seen_at
 
     def inherit(self, session: str, theirs: "Stays | None") -> None:
         """Takes over from the process that has left this session. Of one never seen, any time may count."""

@@ -117,7 +117,7 @@ def _add_transcript_tasks(scan: Scan, reader: Reader, path: str, session: Sessio
     reader.advance(scan, lambda _session, at, _writer, _task: at >= reader.since)
     reported = session.copy()
     session.update({"tasks": [], "ended_tasks": []})
-    tasks.add_to(scan, reader, session)
+    tasks.add_to(scan, reader, session, tasks.Status())
     # The transcript knows better about a task that the report lists too.
     followed = {task["id"] for task in (*session["tasks"], *session["ended_tasks"])}
     session["tasks"] += [task for task in reported["tasks"] if task["id"] not in followed]

@@ -4,7 +4,8 @@ A task ends by a record, which the reader enters, or else here, in `_end_of`.
 """
 
 import os
-from typing import TypedDict
+from collections.abc import Collection
+from typing import NamedTuple
 
 from ccstatus import probes
 from ccstatus.model import fields, limits, sessions, text
@@ -16,13 +17,13 @@ from ccstatus.sources.claude.transcript.reader import Reader
 from ccstatus.sources.claude.transcript.task_table import Running
 
 
-class Status(TypedDict):
+class Status(NamedTuple):
     """What the registry says about the process."""
 
-    word: str
-    since: int
-    not_running: list[TaskKind]  # the kinds of task that it rules out
-    started_at: int
+    word: str = ""
+    since: int = 0
+    started_at: int = 0
+    not_running: Collection[TaskKind] = ()  # the kinds of task that it rules out
 
 
 COMMAND_KINDS: tuple[TaskKind, ...] = ("shell", "monitor")
@@ -30,18 +31,18 @@ _HURRIED_LOOK_BACK_BYTES = 256 << 10
 _TAKEOVER_MS = 5000  # a new process says `idle` just before it takes over the tasks of another
 
 
-def add_to(scan: Scan, reader: Reader, session: Session, status: Status | None = None) -> dict[str, Agent]:
+def add_to(scan: Scan, reader: Reader, session: Session, status: Status) -> dict[str, Agent]:
     """Adds the running and the recently ended tasks. Returns what was found out about the agents."""
-    status = status or {"word": "", "since": 0, "not_running": [], "started_at": 0}
     table = reader.table
     found = reader.survey(scan)
     if reader.caught_up:
         table.drop_wrong_guesses()
         _start_agents(reader, found)
-        _start_commands(scan, reader, status["word"])
+        _start_commands(scan, reader, status.word)
+    is_starting = status.since < status.started_at + _TAKEOVER_MS
     for id, task in reversed(list(table.running.items())):  # a child before its parent
         end = _end_of(scan, reader, task, found.get(id), status)
-        may_be_taken_over = task["start"]["at"] < status["started_at"] and _is_starting(status)
+        may_be_taken_over = is_starting and task["start"]["at"] < status.started_at
         if not end:
             session["tasks"].append(_shown(scan, reader, task, found.get(id)))
         elif reader.caught_up and not may_be_taken_over:  # else a record further on may know better
@@ -50,16 +51,12 @@ def add_to(scan: Scan, reader: Reader, session: Session, status: Status | None =
         shown = _shown(scan, reader, finished["task"], found.get(finished["end"]["id"]))
         session["ended_tasks"].append(sessions.ended(shown, finished["end"]["status"], finished["end"]["at"]))
     if reader.caught_up:
-        reader.agents.retire(scan, table, found, agents_may_run=status["word"] not in ("idle", "shell"))
+        reader.agents.retire(scan, table, found, agents_may_run=status.word not in ("idle", "shell"))
     if table.overflowed:
         scan.problem(
             f"session {session['id']}", f"skipped tasks past the limit of {limits.TASKS_PER_SESSION}"
         )
     return found
-
-
-def _is_starting(status: Status) -> bool:
-    return status["since"] < status["started_at"] + _TAKEOVER_MS
 
 
 def _start_agents(reader: Reader, found: dict[str, Agent]) -> None:
@@ -125,9 +122,9 @@ def _end_of(
     if task["workflow"] and (at := ended_at.get(task["owner"]) or ended_at.get(task["workflow"])):
         return "killed", at
     # A status says nothing about what started after it, and an MCP call does not outlive its process.
-    is_ruled_out = start["kind"] in status["not_running"] and start["at"] < status["since"]
-    if is_ruled_out or (start["kind"] == "task" and start["at"] < status["started_at"]):
-        return task_events.UNEXPLAINED, status["since"]
+    is_ruled_out = start["kind"] in status.not_running and start["at"] < status.since
+    if is_ruled_out or (start["kind"] == "task" and start["at"] < status.started_at):
+        return task_events.UNEXPLAINED, status.since
     if deadline:
         scan.expire_at(deadline)
     return None
