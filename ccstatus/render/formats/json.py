@@ -1,9 +1,9 @@
 """The snapshot itself."""
 
-import orjson
+import json
 
 from ccstatus.render.view import View
 
 
 def draw(view: View) -> str:
-    return orjson.dumps(view.snapshot).decode()
+    return json.dumps(view.snapshot, ensure_ascii=False, separators=(",", ":"))
