@@ -24,7 +24,6 @@ QUIET = {
 TOO_SLOW_FOR_AN_EVENT = {
     "argparse",
     "dataclasses",
-    "orjson",
     "pathlib",
     "platformdirs",
     "psutil",
@@ -182,7 +181,7 @@ def test_a_fault_of_our_own_is_a_marker_once(sandbox, working):
 @pytest.mark.parametrize("bar", ["json", "waybar", "plain"])
 def test_a_broken_library_still_gives_a_line(sandbox, working, bar):
     healthy = sandbox.snapshot()
-    for name in ("orjson", "platformdirs", "traceback"):
+    for name in ("platformdirs", "traceback"):
         (sandbox.tmp / f"{name}.py").write_text("raise ImportError")
     broken = {"PYTHONPATH": f"{sandbox.tmp}:{sandbox.env['PYTHONPATH']}", "CODEX_HOME": "/another/cache"}
     line = sandbox.line("--format", bar, env=broken)

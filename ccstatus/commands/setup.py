@@ -8,14 +8,13 @@ examples:
 """
 
 import argparse
+import json
 import os
 import plistlib
 import re
 import shlex
 import sys
 from collections.abc import Callable
-
-import orjson
 
 from ccstatus import cache
 from ccstatus.commands import CommandError
@@ -88,7 +87,7 @@ def _tmux_quote(value: str) -> str:
 
 
 def _waybar(name: str = "ccstatus.jsonc") -> str:
-    module = _with_absolute_path(f"waybar/{name}", lambda path: orjson.dumps(path).decode()[1:-1])
+    module = _with_absolute_path(f"waybar/{name}", lambda path: json.dumps(path, ensure_ascii=False)[1:-1])
     return f"{module}\n{_read('waybar/ccstatus.css')}"
 
 
@@ -118,7 +117,7 @@ claude plugin install ccstatus@ccstatus
 
 # The status line, which shows the other session that needs you and the background tasks.
 # Merge this into ~/.claude/settings.json. It replaces any status line that you have:
-{orjson.dumps({"statusLine": status_line}, option=orjson.OPT_INDENT_2).decode()}
+{json.dumps({"statusLine": status_line}, ensure_ascii=False, indent=2)}
 """
 
 

@@ -1,6 +1,6 @@
 """Parses JSON that other programs wrote, and saves what it can of damaged lines."""
 
-import json  # orjson parses faster, but its import costs a refresh far more than that saves
+import json
 import os
 from collections.abc import Iterator
 

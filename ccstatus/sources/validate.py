@@ -116,7 +116,7 @@ class Fields:
 
 
 def document(content: bytes, limit: int) -> Fields:
-    """The JSON object in `content`. Not by orjson, which refuses a BOM and lone surrogates."""
+    """The JSON object in `content`. It may have a BOM and lone surrogates."""
     if len(content) > limit:
         raise Invalid(f"larger than {limit >> 10} KiB")
     if not content.strip():

@@ -376,7 +376,7 @@ def test_with_nothing_new_a_refresh_imports_nothing_slow(sandbox, alerts):
     imported = sandbox.output(CCSTATUS.with_name("python"), "-c", decide).split()
     assert "ccstatus.alerts.plan" in imported
     assert "ccstatus.system.workers" not in imported
-    assert not {"subprocess", "orjson", "psutil", "hashlib"} & set(imported)
+    assert not {"subprocess", "psutil", "hashlib"} & set(imported)
 
 
 def test_a_worker_that_was_killed_before_it_began_loses_nothing(sandbox, alerts):

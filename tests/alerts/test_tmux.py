@@ -291,7 +291,7 @@ def test_a_worker_that_marks_and_notifies_imports_nothing_slow(sandbox, alerts):
     work += "worker.run(cache.load()); print(*sys.modules)"
     imported = sandbox.output(sys.executable, "-c", work, env={"DBUS_SESSION_BUS_ADDRESS": "unused"}).split()
     assert (mark(server.pane), len(wait_for(notifications))) == ("blocked", 1)
-    assert not {"orjson", "psutil"} & set(imported)
+    assert "psutil" not in imported
 
 
 def test_a_damaged_record_is_made_again(sandbox, alerts):

@@ -11,7 +11,7 @@ from ccstatus.commands.doctor.findings import REPORT_IT, Examination, Finding, f
 from ccstatus.render import words
 from ccstatus.system import installation, last_error, programs
 
-_LIBRARIES = ("orjson", "platformdirs", "psutil")
+_LIBRARIES = ("platformdirs", "psutil")
 
 
 def check_installation(_: Examination) -> Iterator[Finding]:

@@ -5,8 +5,6 @@ import sys
 import time
 from pathlib import Path
 
-import orjson
-
 from ccstatus import cache, probes, store
 from ccstatus.config import reader
 from ccstatus.model import fields, limits
@@ -90,7 +88,7 @@ class Fetcher:
                 return
         times = parse.move_times(contents, self._skew, now, self._times)
         if (
-            len(orjson.dumps([contents.sessions, contents.leftovers, times])) > host_file.BYTES - limits.MIB
+            len(jsonl.encode([contents.sessions, contents.leftovers, times])) > host_file.BYTES - limits.MIB
         ):  # the rest needs room too
             raise validate.Invalid("too many tasks and waits")
         self._times = times

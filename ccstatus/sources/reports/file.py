@@ -5,6 +5,7 @@ from typing import TypedDict
 from ccstatus import probes, store
 from ccstatus.model import limits
 from ccstatus.model.schema import Session
+from ccstatus.reading import jsonl
 from ccstatus.sources import validate
 from ccstatus.store import migrations
 from ccstatus.system import process
@@ -93,16 +94,14 @@ def read(session: Session) -> Report | None:
 
 
 def write(complete: Report) -> None:
-    import orjson
-
     entry = {field: value for field, value in complete["session"].items() if value is not None}
     entry |= {
         "version": store.version("reports"),
         "process_start": complete["process_start"],
         "machine": probes.machine(),
     }
-    if len(orjson.dumps(entry)) > limits.SMALL_FILE_BYTES:
-        longest = max(entry, key=lambda key: len(orjson.dumps(entry[key])))
+    if len(jsonl.encode(entry)) > limits.SMALL_FILE_BYTES:
+        longest = max(entry, key=lambda key: len(jsonl.encode(entry[key])))
         raise validate.Invalid(f"{longest}: makes the report larger than {limits.SMALL_FILE_BYTES >> 10} KiB")
     store.put(_name(complete["session"]), entry)
 
