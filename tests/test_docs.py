@@ -25,6 +25,7 @@ def test_the_table_of_commands_has_every_command_and_flag():
         documented[command if command.isalpha() else ""] = set(re.findall(r"(?<=[\[| ])--?[a-z-]+", entry))
     parsers = {"": _options.refresh_parser()} | {name: _main.command_parser(name) for name in COMMANDS}
     real = {name: set(parser._option_string_actions) - {"-h", "--help"} for name, parser in parsers.items()}
+    real[""].remove("--view-file")  # private to the tmux plugin
     assert documented == real
     assert set(re.findall(r"(?:`|/)ccstatus (\w+)", page("README.md"))) == set(COMMANDS) - {"hook", "report"}
     assert all(f"`{name}`" in page("docs/commands.md") for name in FORMATS)
