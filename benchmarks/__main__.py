@@ -6,7 +6,7 @@ import shutil
 import sys
 from pathlib import Path
 
-from benchmarks import backlog, claude_agents, panel, refreshes, shipped, week
+from benchmarks import backlog, claude_agents, leftovers, panel, refreshes, shipped, week
 
 PARTS = {
     "shipped": shipped.measure,
@@ -14,6 +14,7 @@ PARTS = {
     "refreshes": refreshes.by_bar,
     "history": refreshes.by_history,
     "backlog": backlog.measure,
+    "leftovers": leftovers.measure,
     "panel": panel.measure,
     "claude": claude_agents.measure,
 }

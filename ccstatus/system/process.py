@@ -128,6 +128,15 @@ def is_pane_id(text: str) -> bool:
     return text.startswith("%") and text.isascii() and text[1:].isdigit()
 
 
+def parent(pid: int) -> int:
+    """Raises OSError or psutil.Error. On Linux psutil takes four times as long, which adds up in a search."""
+    if sys.platform == "linux":
+        return int(probes.read_start(f"/proc/{pid}/stat", 1024).rpartition(b")")[2].split(None, 2)[1])
+    import psutil
+
+    return psutil.Process(pid).ppid()
+
+
 def ancestry(pid: int) -> list[int]:
     """A process, its parent, and so on. Too slow for a refresh."""
     import psutil

@@ -14,7 +14,6 @@ import pytest
 from ccstatus import cache, probes
 from ccstatus.collect.leftovers import programs, search
 from ccstatus.store import leftovers as stored
-from ccstatus.system import process
 from tests.support import in_process
 from tests.support.leaving import TOKEN, end, leave, wait_for_process
 from tests.support.sandbox import wait_for
@@ -194,12 +193,12 @@ def test_only_candidates_have_their_environment_read(sandbox, left, monkeypatch)
     leave(sandbox, shop, "sh -c 'sleep 692; :' &")
     root = wait_for_process("sleep", "692").ppid()
     read = []
-    monkeypatch.setattr(process, "all_variables", lambda pid: read.append(pid) or {})
+    monkeypatch.setattr(psutil.Process, "environ", lambda self: read.append(self.pid) or {})
     assert (left(), read) == ([], [root])
 
 
 @pytest.mark.parametrize("error", [psutil.AccessDenied(), psutil.NoSuchProcess(7), OSError()])
-@pytest.mark.parametrize("method", ["ppid", "uids", "environ"])
+@pytest.mark.parametrize("method", ["terminal", "uids", "environ"])
 def test_a_process_that_hides_is_no_fault(sandbox, shop, left, monkeypatch, method, error):
     def refuse(_):
         raise error

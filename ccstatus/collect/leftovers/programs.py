@@ -11,9 +11,9 @@ from ccstatus.model import limits, text
 
 _SHELLS = ("sh", "bash", "dash", "zsh", "fish")
 _HELPERS = {
-    *("tmux", "screen", "SCREEN", "zellij", "ccstatus"),
+    *("tmux", "screen", "SCREEN", "zellij"),
     *("ssh-agent", "gpg-agent", "dirmngr", "keyboxd", "dbus-daemon", "dbus-launch", "gnome-keyring-daemon"),
-    *("xclip", "xsel", "wl-copy", "xdg-open", "chrome_crashpad_handler"),
+    *("xclip", "xsel", "wl-copy", "chrome_crashpad_handler"),
     *(
         "code",
         "code-insiders",
@@ -26,7 +26,7 @@ _HELPERS = {
         "gvim",
         "emacs",
     ),
-    *("watchman", "sccache", "adb", "dmypy", "eslint_d", "prettierd"),
+    *("watchman", "sccache", "adb", "eslint_d", "prettierd"),
 }
 # Programs that are helpers only with certain arguments. A line begins with the program's own name.
 _HELPER_LINES = re.compile(
@@ -37,25 +37,24 @@ _HELPER_LINES = re.compile(
     | ^(claude\ daemon | codex\ app-server | opencode\ serve\ --(service|stdio))
     | ^bazel\( | GradleDaemon | KotlinCompileDaemon | mvnd\.home | VBCSCompiler | /nodemode:
     | /nx/.*/daemon/ | ^turbo\ .*daemon
-    | ^[Pp]ython\S* (\ -\w+)*\ (\S*[/.]|from\ )? (ccstatus|ccstatus\.system|dmypy) (\ |$)
-    | ^sh\ .*notify-send\ --app-name=ccstatus
+    | ^[Pp]ython\S* (\ -\w+)*\ (\S*[/.]|from\ |/[^-]*/bin/)? (ccstatus|ccstatus\.system|dmypy) (\ |$)
+    | ^sh\ .*(notify-send\ --app-name=ccstatus | /xdg-open\ )
     """,
     re.VERBOSE | re.DOTALL,
 )
 
 
 def is_helper(pid: int) -> bool:
-    """Whether a process is a helper, or a shell that only waits for helpers."""
-    try:
-        found = psutil.Process(pid)
-        first, *arguments = found.cmdline() or [""]
-        program = os.path.basename(first)
-        if {program, found.name()} & _HELPERS or _HELPER_LINES.search(" ".join([program, *arguments])):
-            return True
-        children = found.children() if program in _SHELLS else []
-        return bool(children) and all(is_helper(child.pid) for child in children)
-    except (psutil.Error, OSError):
-        return False
+    program, *arguments = _words(pid) or [""]
+    name = os.path.basename(program)
+    return name in _HELPERS or bool(_HELPER_LINES.search(" ".join([name, *arguments])))
+
+
+def only_waits_for_helpers(pid: int) -> bool:
+    """Whether it is a shell whose children are all helpers. Raises psutil.Error."""
+    shell = psutil.Process(pid)
+    children = shell.children() if shell.name() in _SHELLS else []
+    return bool(children) and all(is_helper(child.pid) for child in children)
 
 
 def label(pipeline: list[int]) -> str:
@@ -64,16 +63,12 @@ def label(pipeline: list[int]) -> str:
 
 
 def _command(pid: int) -> str:
-    try:
-        words = psutil.Process(pid).cmdline()
-    except (psutil.Error, OSError):
-        return ""
+    words = _words(pid)
     if words and os.path.basename(words[0]) in _SHELLS and "shell-snapshots" in words[-1]:
         with contextlib.suppress(ValueError):
             script = shlex.split(words[-1])[::-1]
             return script[script.index("eval") - 1]  # Claude Code sets a shell up, then evaluates the call
-    words = list(filter(None, words))[: limits.LABEL_CHARACTERS]  # a program that sets its title leaves gaps
-    return " ".join([*words[:1], *map(_argument, words[1:])])
+    return " ".join([*words[:1], *map(_argument, words[1 : limits.LABEL_CHARACTERS])])
 
 
 def _argument(word: str) -> str:
@@ -82,3 +77,10 @@ def _argument(word: str) -> str:
         return word
     flag = word[: word.index("=") + 1] if re.match(r"-[\w.-]+=", word) else ""
     return f"{flag}'{text.label(word.removeprefix(flag))}'"
+
+
+def _words(pid: int) -> list[str]:
+    try:
+        return list(filter(None, psutil.Process(pid).cmdline()))  # a program that sets its title leaves gaps
+    except (psutil.Error, OSError):
+        return []

@@ -29,53 +29,43 @@ def orphans(origins: list[Origin], known: set[int]) -> dict[int, Orphan]:
     found: dict[int, Orphan] = {}
     for pid in sorted(births.keys() - known - clients):
         with contextlib.suppress(psutil.Error, OSError):  # it has ended, or hides from us
-            if order[pid] < earliest or not (adopter := _adopter(pid)) or adopter in clients:
+            # An agent runs each command in a new Unix session, of which an orphan's parent is no member.
+            leader = os.getsid(pid)
+            if not leader or order.get(leader, order[pid]) < earliest:
+                continue
+            parent = process.parent(pid)
+            if not parent or parent in clients or os.getsid(parent) == leader:
                 continue
             # What adopts an orphan is init or a subreaper above the client, and so is older than the client.
-            possible = [o for o in origins if order.get(adopter, 0) <= o["start_order"] <= order[pid]]
-            origin = _starter(pid, possible) if possible and _is_candidate(pid, adopter) else None
-            if origin and not terminals.device_of(pid):  # slower than psutil, which misses new terminals
+            possible = [o for o in origins if order.get(parent, 0) <= o["start_order"] <= order[pid]]
+            if possible and (origin := _starter(pid, possible)) and not _is_meant_to_stay(pid, parent):
                 start, started_at = births[pid]
-                found[pid] = {
-                    "pid": pid,
-                    "start": start,
-                    "started_at": started_at,
-                    "piped_from": 0,
-                    "marked": False,
-                    "origin": origin,
-                }
+                found[pid] = Orphan(
+                    pid=pid, start=start, started_at=started_at, piped_from=0, marked=False, origin=origin
+                )
     if sys.platform == "linux":
         _join_pipelines(found)
     return found
 
 
-def _adopter(pid: int) -> int:
-    """The parent, if that is outside the process's Unix session, as an orphan's is. Else 0."""
-    parent = psutil.Process(pid).ppid()
-    return parent if parent and os.getsid(parent) != os.getsid(pid) else 0
-
-
-def _is_candidate(pid: int, parent: int) -> bool:
-    """Whether it is our user's, has no terminal, and neither is a helper nor was started by one."""
-    if psutil.Process(pid).uids().real != os.getuid() or psutil.Process(pid).terminal():
-        return False
-    return not any(map(programs.is_helper, {pid, parent, os.getsid(pid)}))
-
-
 def _starter(pid: int, possible: list[Origin]) -> Origin | None:
     """The session that a process's environment names. Where one client ran another, that is the younger."""
-    environment = process.all_variables(pid)
-    named = [
-        origin
-        for origin in possible
-        if any(
-            environment.get(name) in (origin["id"], str(origin["pid"]))
-            for name in _SESSION_VARIABLES[origin["agent"]]
-        )
-    ]
-    if _NOT_A_COMMAND in environment:
+    candidate = psutil.Process(pid)
+    if candidate.uids().real != os.getuid() or candidate.terminal():
         return None
-    return max(named, key=lambda origin: origin["start_order"], default=None)
+    environment = candidate.environ()
+    for origin in sorted(possible, key=lambda origin: -origin["start_order"]):
+        values = set(map(environment.get, _SESSION_VARIABLES[origin["agent"]]))
+        if values & {origin["id"], str(origin["pid"])} and _NOT_A_COMMAND not in environment:
+            return origin
+    return None
+
+
+def _is_meant_to_stay(pid: int, parent: int) -> bool:
+    """Whether it is a helper, was started by one, or has a terminal that is too new for psutil to know."""
+    if any(map(programs.is_helper, {pid, parent, os.getsid(pid)})):
+        return True
+    return programs.only_waits_for_helpers(pid) or bool(terminals.device_of(pid))
 
 
 def _join_pipelines(found: dict[int, Orphan]) -> None:
