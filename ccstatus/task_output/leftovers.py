@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import sys
 import time
 from typing import NamedTuple
 
@@ -27,13 +28,14 @@ class Usage(NamedTuple):
 def usages(leftovers: list[Leftover]) -> dict[str, Usage]:
     """The usage of each leftover of this machine, by key. It takes a moment, to measure the CPU."""
     trees = {each["key"]: tree for each in leftovers if not each["host"] and (tree := _tree(each))}
+    kill_commands = {key: _kill_command([member.pid for member in tree]) for key, tree in trees.items()}
     for tree in trees.values():
         for member in tree:
             with contextlib.suppress(*_GONE):
                 member.cpu_percent()
     if trees:
         time.sleep(_SAMPLE_SECONDS)
-    return {key: _usage(tree) for key, tree in trees.items()}
+    return {key: _usage(tree, kill_commands[key]) for key, tree in trees.items()}
 
 
 def as_session(leftover: Leftover, usage: Usage | None) -> Session:
@@ -61,7 +63,7 @@ def _tree(leftover: Leftover) -> list[psutil.Process]:
     return tree
 
 
-def _usage(tree: list[psutil.Process]) -> Usage:
+def _usage(tree: list[psutil.Process], kill_command: str) -> Usage:
     cpu, memory = 0.0, 0
     ports: set[int] = set()
     files: list[tuple[int, str]] = []
@@ -73,8 +75,10 @@ def _usage(tree: list[psutil.Process]) -> Usage:
                 c.laddr.port for c in member.net_connections("tcp") if c.status == psutil.CONN_LISTEN
             )
             files += [(file.fd, file.path) for file in member.open_files()]
-    output = next((path for stream in (1, 2) for fd, path in files if fd == stream), None)
-    return Usage(round(cpu), memory, sorted(ports), _kill_command([member.pid for member in tree]), output)
+    if sys.platform == "linux":  # Claude Code deletes a finished call's file, which can still be read here
+        files += [(fd, f"/proc/{member.pid}/fd/{fd}") for member in tree for fd in (1, 2)]
+    outputs = (path for stream in (1, 2) for fd, path in files if fd == stream and os.path.isfile(path))
+    return Usage(round(cpu), memory, sorted(ports), kill_command, next(outputs, None))
 
 
 def _kill_command(tree: list[int]) -> str:

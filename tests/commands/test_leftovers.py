@@ -79,6 +79,12 @@ def test_tail_follows_its_file_until_it_ends(sandbox, shop):
     assert f"{pid} ended after" in tail.communicate(timeout=20)[1].decode()
 
 
+def test_tail_reads_a_file_that_the_client_has_deleted(sandbox, shop):
+    leave(sandbox, shop, "sh -c 'echo listening; rm log; exec sleep 700' >log &")
+    wait_for_process("sleep", "700")
+    assert sandbox.output(CCSTATUS, "tail") == "listening\n"
+
+
 def test_tail_prefers_a_task_and_says_when_there_is_no_file(sandbox):
     shop = sandbox.client("shell")
     shop.transcript.shell()
