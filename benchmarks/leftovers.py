@@ -62,14 +62,15 @@ def measure(command: Path) -> Iterator[tuple[str, str]]:
             _detach(bench, f"sh -c '{'sleep 900 & ' * (_PROCESSES // _TREES - 1)} wait' &", {})
         bench.settle()
         origins = [_origin(client) for client in clients]
-        looks, starts = [], []
+        looks, starts, cpu = [], [], time.process_time()
         for _ in range(_LOOKS):
             began = time.perf_counter()
             search.orphans(origins, set())
             looks.append(time.perf_counter() - began)
             starts.append(bench.timed(bench.python, "-c", "pass")[0])
+        cpu_ms = (time.process_time() - cpu) * 1000 / _LOOKS
         look = statistics.median(looks)
         yield (
             f"a look among {_PROCESSES:,} processes",
-            f"{look / statistics.median(starts):.2f} ({look * 1000:.0f} ms)",
+            f"{look / statistics.median(starts):.2f} ({look * 1000:.0f} ms, {cpu_ms:.0f} ms of CPU)",
         )
