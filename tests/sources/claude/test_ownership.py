@@ -30,6 +30,14 @@ def name_writer(transcript, first_id):
     transcript.record = partial(transcript.record, session_id=first_id)
 
 
+def begin(sandbox, status):
+    """A client, its first id, and its transcript as of 100 seconds ago."""
+    client = sandbox.client(status)
+    name_writer(client.transcript, client.session_id)
+    client.transcript.age = 100
+    return client, client.session_id, client.transcript
+
+
 def clear(client, first_id, age):
     client.clear()
     client.update(sessionSince=ago(age))
@@ -41,10 +49,7 @@ def clear(client, first_id, age):
 @pytest.fixture
 def pair(sandbox, look):
     """The first has had a shell since before it left. The second has just started a subagent and a shell."""
-    first = sandbox.client("busy")
-    first_id, shared = first.session_id, first.transcript
-    name_writer(shared, first_id)
-    shared.age = 100
+    first, first_id, shared = begin(sandbox, "busy")
     shared.shell(task="b1")
     clear(first, first_id, age=90)
     look()
@@ -121,10 +126,7 @@ def test_an_entry_that_a_killed_process_left_long_ago_takes_nothing(sandbox, loo
 
 def test_the_commands_of_a_subagent_that_outlived_clear_stay_with_its_process(sandbox, look):
     """Both processes write to one `tasks` folder, and resuming declares the subagent stopped."""
-    first = sandbox.client("busy")
-    first_id, shared = first.session_id, first.transcript
-    name_writer(shared, first_id)
-    shared.age = 100
+    first, first_id, shared = begin(sandbox, "busy")
     shared.subagent(task="a1")
     look()
     clear(first, first_id, age=90)
@@ -170,10 +172,7 @@ def move(sandbox, client, command, age, began_age):
 def test_shells_are_traced_past_branch_and_clear_though_another_resumed_the_original(
     sandbox, look, monkeypatch
 ):
-    first = sandbox.client("shell")
-    first_id, original = first.session_id, first.transcript
-    name_writer(original, first_id)
-    original.age = 100
+    first, first_id, original = begin(sandbox, "shell")
     original.shell(task="b1")
     set_clock(monkeypatch, -95)
     look()
