@@ -6,7 +6,8 @@
 required  id, agent, pid, state (blocked, error, working, idle or unknown)
 optional  cwd, name, short_name, title, branch, window, since, unseen, reply,
           asks, wakes_at, waits, tasks, ended_tasks, error, error_seen,
-          resets_at, pane, transcript
+          resets_at, pane, transcript, question, asked_at, held_up,
+          held_up_since
 
 Fields have the shapes that `ccstatus --format json` prints. A later report of
 the same agent and id replaces this one, and it goes when the process does.

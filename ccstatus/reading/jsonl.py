@@ -5,7 +5,7 @@ import os
 from collections.abc import Iterator
 
 from ccstatus import probes
-from ccstatus.model import limits
+from ccstatus.model import fields, limits
 from ccstatus.model.schema import Json
 
 _RECOVERY_ATTEMPTS = 200
@@ -65,6 +65,12 @@ def backward(
     for line in lines_backward(path, end, reach):
         if containing in line:
             yield from reversed(parse(line))
+
+
+def last_record_at(path: str, stamp: probes.Stamp) -> int:
+    """The time of a file's last record that has one, or 0. A title has none."""
+    records = backward(path, stamp[probes.SIZE], b'"timestamp"')
+    return next(filter(None, map(fields.timestamp, records)), 0)
 
 
 def lines_backward(path: str, end: int, reach: int = limits.LOOK_BACK_BYTES) -> Iterator[bytes]:

@@ -17,7 +17,7 @@ from ccstatus.reading.scan import FOREVER
 from ccstatus.sources.claude import stays
 from ccstatus.sources.claude.registry import Entry
 from ccstatus.sources.claude.stays import Stay
-from ccstatus.sources.claude.transcript import agents, last_turn
+from ccstatus.sources.claude.transcript import agents
 
 _LAST_RECORD_MS = 60_000  # a session that is left gets a last record within this time
 _LAST_LINES = 50
@@ -109,7 +109,7 @@ class Gap:
             path, stamp = self._changed[session]
             if not -probes.FILE_CLOCK_MS <= delays[session] <= _LAST_RECORD_MS:
                 continue
-            if last_turn.last_record_at(path, stamp[probes.SIZE]) <= switched_at + probes.FILE_CLOCK_MS:
+            if jsonl.last_record_at(path, stamp) <= switched_at + probes.FILE_CLOCK_MS:
                 return session
         return ""
 

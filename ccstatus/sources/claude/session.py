@@ -1,5 +1,7 @@
 """Makes a session of one live Claude Code process, from its registry entry and its files."""
 
+import contextlib
+
 from ccstatus import probes
 from ccstatus.model import sessions
 from ccstatus.model.schema import Json, Session, SessionState, TaskKind
@@ -83,9 +85,10 @@ def read(scan: Scan, client: Client, owners: Owners, hooked: list[Json]) -> Sess
         _add_wake_up(scan, reader, session)
         if cursor := reader.current_cursor(scan):
             not_before = max(entry["started_at"], entry["session_since"], entry["prompted_at"])
-            questions.add_to(scan, session, cursor, not_before)
-            retries.mark(scan, session, cursor)
-            silence.mark(scan, session, [cursor["path"], *reader.agents.files])
+            with contextlib.suppress(FileNotFoundError):  # just moved; the next scan finds it
+                questions.add_to(scan, session, cursor, not_before)
+                retries.mark(scan, session, cursor)
+                silence.mark(scan, session, [cursor["path"], *reader.agents.files])
     except OSError as error:
         report(scan, session["transcript"] or client.root, error)
         if status == "waiting":

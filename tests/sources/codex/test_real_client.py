@@ -234,3 +234,18 @@ def test_two_clients_through_every_state(sandbox, model, options):
         shop.expect("idle")
     else:
         wait_for(lambda: killed["pid"] not in [s["pid"] for s in sandbox.snapshot()["sessions"]])
+
+
+@pytest.mark.parametrize("is_killed", [True, False], ids=["killed", "pane closed"])
+def test_a_kill_in_a_turn_is_a_death_and_a_closed_pane_is_not(sandbox, is_killed):
+    server = start(sandbox)
+    under_a_shell = ("sh", "-c", '"$0" --no-daemon; sleep 600', require("CCSTATUS_TEST_CODEX"))
+    shop = Client(sandbox, server, "shop", *under_a_shell)
+    shop.submit("do:ask")
+    asking = shop.expect("blocked", waits=["Which colour?"])
+    if is_killed:
+        sandbox.output("sh", "-c", f"kill -KILL {asking['pid']}")
+    else:
+        server("kill-pane", "-t", shop.pane.id)
+    wait_for(lambda: not shop.session())
+    assert [session["id"] for session in sandbox.snapshot()["died"]] == [asking["id"]] * is_killed

@@ -95,7 +95,7 @@ class AgentFiles(Saved):
                     id = id_of(path)
                     if path in self.files or not path.startswith(f"{folder}/{_PREFIX}"):
                         continue
-                    at = last_turn.last_record_at(path, stamp[probes.SIZE]) or probes.modified_ms(stamp)
+                    at = jsonl.last_record_at(path, stamp) or probes.modified_ms(stamp)
                     if workflow or id in table.running or owns(session, at, "", id):
                         self.follow(path, id, workflow, probes.modified_ms(stamp) + GRACE_MS)
                 listed_at = scan.now

@@ -87,12 +87,6 @@ def open_calls(path: str) -> list[Call]:
     return [call for call in _calls(last_first, of_agent=False) if not call["answered_at"]]
 
 
-def last_record_at(path: str, size: int) -> int:
-    """The time of a transcript's last record that has one, or 0."""
-    records = jsonl.backward(path, size, b'"timestamp"')
-    return next(filter(None, map(fields.timestamp, records)), 0)
-
-
 def arguments(call_id: str, path: str, before: int, reach: int = limits.LOOK_BACK_BYTES) -> Json:
     """The input of the call that a result at this offset answers. Empty if it cannot be found."""
     try:
