@@ -1,4 +1,4 @@
-"""Prints the end of a background task's or a leftover's output, or a subagent's recent steps.
+"""Prints the end of a task's or a leftover's output, or a subagent's last steps.
 
 examples:
   ccstatus tail            the only task that runs

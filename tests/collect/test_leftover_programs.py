@@ -84,7 +84,7 @@ def test_our_own_processes_are_none(sandbox):
         ("git daemon --export-all", False),
         ("gunicorn --daemon app:app", False),
         ("node /home/dev/tmux/code", False),
-        ("ssh -N -L 80:db:80 bastion-Main", False),
+        ("ssh -N -oServerAliveCountMax=3 -L 80:db:80 bastion", False),
     ],
 )
 def test_a_helper_is_known_by_its_command_line(monkeypatch, line, is_helper):

@@ -14,29 +14,21 @@ _HELPERS = {
     *("tmux", "screen", "SCREEN", "zellij"),
     *("ssh-agent", "gpg-agent", "dirmngr", "keyboxd", "dbus-daemon", "dbus-launch", "gnome-keyring-daemon"),
     *("xclip", "xsel", "wl-copy", "chrome_crashpad_handler"),
-    *(
-        "code",
-        "code-insiders",
-        "codium",
-        "cursor",
-        "zed",
-        "zed-editor",
-        "sublime_text",
-        "idea",
-        "gvim",
-        "emacs",
-    ),
+    *("code", "code-insiders", "codium", "cursor", "zed", "zed-editor"),
+    *("sublime_text", "idea", "gvim", "emacs"),
     *("watchman", "sccache", "adb", "eslint_d", "prettierd"),
 }
 # Programs that are helpers only with certain arguments. A line begins with the program's own name.
 _HELPER_LINES = re.compile(
     r"""
       ^git\b .* \b(fsmonitor--daemon | credential-cache--daemon | gc | maintenance)\b
-    | ^ssh:\ .*\[mux\] | ^ssh\ (.*\ )?-[a-zA-Z]*M                         # a control master
+    | ^ssh:\ .*\[mux\] | ^ssh\ (.*\ )?-[fnNqT]*M                          # a control master
     | ^(firefox | chrome | chromium) (?!.*-headless)                      # a browser that the person sees
     | ^(claude\ daemon | codex\ app-server | opencode\ serve\ --(service|stdio))
+    # Build daemons
     | ^bazel\( | GradleDaemon | KotlinCompileDaemon | mvnd\.home | VBCSCompiler | /nodemode:
     | /nx/.*/daemon/ | ^turbo\ .*daemon
+    # Scripts, among them our own workers and the shell that waits for a click on a notification
     | ^[Pp]ython\S* (\ -\w+)*\ (\S*[/.]|from\ |/[^-]*/bin/)? (ccstatus|ccstatus\.system|dmypy) (\ |$)
     | ^sh\ .*(notify-send\ --app-name=ccstatus | /xdg-open\ )
     """,

@@ -1,6 +1,7 @@
 """Searches the process table for what sessions have started, and that no longer descends from them."""
 
 import contextlib
+import functools
 import os
 import sys
 
@@ -22,30 +23,36 @@ _NOT_A_COMMAND = "CLAUDE_PROJECT_DIR"
 
 def orphans(origins: list[Origin], known: set[int]) -> dict[int, Orphan]:
     """The orphans of these sessions by pid, other than the known ones."""
-    births = {pid: born for pid in psutil.pids() if (born := process.birth(pid))}
-    order = {pid: process.start_order(born) for pid, born in births.items()}
+    order = functools.cache(_start_order)
     earliest = min(origin["start_order"] for origin in origins)
-    clients = {origin["pid"] for origin in origins if order.get(origin["pid"]) == origin["start_order"]}
+    clients = {origin["pid"] for origin in origins if order(origin["pid"]) == origin["start_order"]}
     found: dict[int, Orphan] = {}
-    for pid in sorted(births.keys() - known - clients):
+    for pid in sorted(set(psutil.pids()) - known - clients):
         with contextlib.suppress(psutil.Error, OSError):  # it has ended, or hides from us
             # An agent runs each command in a new Unix session, of which an orphan's parent is no member.
             leader = os.getsid(pid)
-            if not leader or order.get(leader, order[pid]) < earliest:
+            if not leader or 0 < order(leader) < earliest:
                 continue
             parent = process.parent(pid)
             if not parent or parent in clients or os.getsid(parent) == leader:
                 continue
             # What adopts an orphan is init or a subreaper above the client, and so is older than the client.
-            possible = [o for o in origins if order.get(parent, 0) <= o["start_order"] <= order[pid]]
-            if possible and (origin := _starter(pid, possible)) and not _is_meant_to_stay(pid, parent):
-                start, started_at = births[pid]
+            possible = [o for o in origins if order(parent) <= o["start_order"] <= order(pid)]
+            origin = _starter(pid, possible) if possible else None
+            if origin and not _is_meant_to_stay(pid, parent) and (born := process.birth(pid)):
+                start, started_at = born
                 found[pid] = Orphan(
                     pid=pid, start=start, started_at=started_at, piped_from=0, marked=False, origin=origin
                 )
     if sys.platform == "linux":
         _join_pipelines(found)
     return found
+
+
+def _start_order(pid: int) -> int:
+    """0 if the process has ended, or hides."""
+    born = process.birth(pid)
+    return process.start_order(born) if born else 0
 
 
 def _starter(pid: int, possible: list[Origin]) -> Origin | None:
