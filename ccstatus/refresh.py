@@ -53,17 +53,12 @@ def write(text: str) -> bool:
 def line(request: "Request", cached: "Cache") -> str:
     """The line for a request. Brings the cache up to date and saves what changed. Never raises."""
     options = request["options"]
-
-    def save(drawn: "Line") -> None:
-        request["lines"] = {who: kept for who, kept in request["lines"].items() if holds(kept, cached)}
-        request["lines"][options["asking_session"]] = drawn
-        cache.save_request(request)
-
     try:
         _update(cached)
         drawn = request["lines"].get(options["asking_session"])
         if drawn is None or not holds(drawn, cached):
-            save(drawn := draw(options, cached, save))
+            drawn = draw(options, cached, lambda line: _fork_alerts(request, cached, line))
+            _save(request, cached, drawn)
         return drawn["text"]
     except Exception as error:
         cached.update(cache.empty())  # it may be the cause
@@ -74,11 +69,10 @@ def holds(drawn: "Line", cached: "Cache") -> bool:
     return drawn["revision"] == cached["revision"] and drawn["since"] <= probes.now_ms() < drawn["until"]
 
 
-def draw(options: "Options", cached: "Cache", save: "Callable[[Line], None]") -> "Line":
+def draw(options: "Options", cached: "Cache", start_alerts: "Callable[[Line], int]") -> "Line":
     """Marks what the person is looking at as seen, renders the line, and starts the alerts.
 
-    While alerts are under way the line soon expires, so that a later refresh checks on them. Their worker
-    spares it that: once it is done, it saves the line with a longer life.
+    `start_alerts` returns when to look at them again, and the line expires then.
     """
     from ccstatus import collect, render
     from ccstatus.collect import visits
@@ -92,17 +86,10 @@ def draw(options: "Options", cached: "Cache", save: "Callable[[Line], None]") ->
     now = probes.now_ms()
     text, until = render.render(result["snapshot"], result["settings"], options, now)
     drawn: Line = {"text": text, "revision": cached["revision"], "since": now, "until": until}
-
-    def prolong(due: int) -> None:
-        if holds(drawn, cached):
-            save({**drawn, "until": min(until, due)})
-
     if not options["notify"]:
         return drawn
     try:
-        from ccstatus import alerts
-
-        return {**drawn, "until": min(until, alerts.dispatch(cached, now, prolong))}
+        return {**drawn, "until": min(until, start_alerts(drawn))}
     except Exception as error:
         from ccstatus.system import last_error
 
@@ -140,6 +127,23 @@ def _update(cached: "Cache") -> None:
         from ccstatus import collect
 
         collect.scan_and_save(cached)
+
+
+def _save(request: "Request", cached: "Cache", drawn: "Line") -> None:
+    request["lines"] = {who: kept for who, kept in request["lines"].items() if holds(kept, cached)}
+    request["lines"][request["options"]["asking_session"]] = drawn
+    cache.save_request(request)
+
+
+def _fork_alerts(request: "Request", cached: "Cache", drawn: "Line") -> int:
+    """A worker that is done saves the line with a longer life, which spares the bar a second look."""
+    from ccstatus import alerts
+
+    def prolong(due: int) -> None:
+        if holds(drawn, cached):
+            _save(request, cached, {**drawn, "until": min(drawn["until"], due)})
+
+    return alerts.dispatch(cached, drawn["since"], prolong)
 
 
 def _asking_session() -> str | None:

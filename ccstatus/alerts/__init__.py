@@ -1,7 +1,7 @@
 """`--notify`: announces what is new, and shows each session's state on its pane or tab.
 
 Each of the `channels` compares the snapshot with the `records` of what has been done, and lists the jobs
-that are left. A refresh that finds any forks the `worker`, which does them all.
+that are left. The `worker` does them.
 """
 
 from collections.abc import Callable
@@ -12,7 +12,7 @@ from ccstatus.model.cached import Cache
 
 
 def dispatch(cached: Cache, now: int, on_done: Callable[[int], None]) -> int:
-    """Starts a worker if there is anything to do. Returns when to look again, in case it fails.
+    """Forks a worker if there is anything to do. Returns when to look again, in case it fails.
 
     The worker's last act is to call `on_done`, in its own process, with when to look again in truth.
     """

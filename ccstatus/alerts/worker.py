@@ -1,4 +1,4 @@
-"""The one loop that sends alerts.
+"""The one loop that sends alerts. A refresh forks to `run` it, and a watcher takes its steps itself.
 
 Each job runs in a thread, so a slow channel holds up no other. It holds its route's lock meanwhile, so only
 one job at a time acts on a route, however many bars run.
@@ -18,80 +18,99 @@ from ccstatus.model.cached import Cache
 from ccstatus.system import files, programs, tmux, workers
 
 RECHECK_MS = 3000  # after which a refresh looks at work that may have been left undone
-_POLL_SECONDS = 0.25
+_POLL_MS = 250
 _REPEAT_MS = 1000  # before the same work is tried again
 _FINISH_SECONDS = 2
 _ATTENTIVE_SECONDS = 30  # after the last key
+_asking_tmux = threading.Lock()
+
+
+class Worker:
+    def __init__(self) -> None:
+        self.is_busy = False  # a job runs, or an event waits for the person to look away
+        self._threads: list[threading.Thread] = []
+        self._tried: dict[str, tuple[str, int]] = {}  # by route, the last work and its time
+        self._holding_back: dict[str, bool] = {}  # by route
+
+    def step(self, result: Result, now: int) -> int:
+        """Starts what there is to do, and never waits. Returns when to take the next step."""
+        self._threads = [thread for thread in self._threads if thread.is_alive()]
+        jobs, due = channels.pending(result, now)
+        for job in jobs:
+            work, tried_at = self._tried.get(job.route, ("", 0))
+            if work != job.work or abs(now - tried_at) >= _REPEAT_MS:
+                self._tried[job.route] = job.work, now
+                thread = threading.Thread(target=self.attempt, args=(job, result), daemon=True)
+                thread.start()
+                self._threads.append(thread)
+        self.is_busy = bool(self._threads) or any(self._holding_back.get(job.route) for job in jobs)
+        if self.is_busy:
+            return min(due, now + _POLL_MS)
+        return min(due, now + RECHECK_MS) if jobs else due
+
+    def finish(self, seconds: float = _FINISH_SECONDS) -> None:
+        """Waits for the jobs that have begun, so that they get recorded, but no longer than that."""
+        deadline = time.monotonic() + seconds
+        for thread in self._threads:
+            thread.join(deadline - time.monotonic())
+
+    def pause(self) -> None:
+        """Waits until it is worth taking another step."""
+        if self._threads:
+            self.finish(_POLL_MS / 1000)
+        else:
+            time.sleep(_POLL_MS / 1000)
+
+    def attempt(self, job: Job, result: Result) -> None:
+        """Does a job, unless another has its route, and records how that went."""
+        self._holding_back[job.route] = False
+        try:
+            descriptor = files.try_lock(workers.lock_path(f"route-{job.route}"))
+            if descriptor is not None:
+                with open(descriptor, "rb") as lock:
+                    job.unlock = lock.close
+                    self._send(job, result)
+        except (programs.Failed, OSError) as error:
+            records.add_failure(job.route, job.channel, str(error), job.work)
+        except Exception as error:
+            from ccstatus.system import last_error
+
+            records.add_failure(job.route, job.channel, last_error.record(error), job.work)
+
+    def _send(self, job: Job, result: Result) -> None:
+        records.check_writable()
+        unsent = [event for event in job.events if not records.was_sent(event["key"], job.route)]
+        job.events = [event for event in unsent if not _is_attended(event)]
+        self._holding_back[job.route] = len(job.events) < len(unsent)
+        if not job.is_empty():
+            channels.CHANNELS[job.channel].send(job, result)
+            records.clear_failures(job.route)
+        if job.events and not result["snapshot"]["catching_up"]:  # or events may still be missing
+            records.sweep(attention.everyone(result["snapshot"]), probes.now_ms())
 
 
 def run(cached: Cache) -> int:
     """Works until nothing is left to do now. Returns when a refresh should look again."""
-    threads: list[threading.Thread] = []
-    tried: dict[str, tuple[str, int]] = {}  # by route, the last work and its time
+    worker = Worker()
     try:
         while True:
-            threads = [thread for thread in threads if thread.is_alive()]
-            result, now = collect.unpack(cached), probes.now_ms()
-            jobs, due = channels.pending(result, now)
-            is_holding_back = False
-            for job in jobs:
-                is_holding_back |= _hold_back_attended(job, now)
-                work, tried_at = tried.get(job.route, ("", 0))
-                if not job.is_empty() and (work != job.work or abs(now - tried_at) >= _REPEAT_MS):
-                    tried[job.route] = job.work, probes.now_ms()
-                    threads.append(threading.Thread(target=attempt, args=(job, result), daemon=True))
-                    threads[-1].start()
-            if threads:
-                _join(threads, _POLL_SECONDS)
-            elif is_holding_back:
-                time.sleep(_POLL_SECONDS)
-            else:
-                return min(due, now + RECHECK_MS) if jobs else due
+            due = worker.step(collect.unpack(cached), probes.now_ms())
+            if not worker.is_busy:
+                return due
+            worker.pause()
             if cache.check(cached) == "stale":
                 collect.rebuild(cached, probes.now_ms())
     finally:
-        _join(threads, _FINISH_SECONDS)  # on SIGTERM, what is being sent still gets recorded
+        worker.finish()  # on SIGTERM
 
 
-def _join(threads: list[threading.Thread], seconds: float) -> None:
-    deadline = time.monotonic() + seconds
-    for thread in threads:
-        thread.join(deadline - time.monotonic())
-
-
-def attempt(job: Job, result: Result) -> None:
-    """Does a job, unless another has its route, and records how that went."""
-    try:
-        descriptor = files.try_lock(workers.lock_path(f"route-{job.route}"))
-        if descriptor is None:
-            return
-        with open(descriptor, "rb") as lock:
-            job.unlock = lock.close
-            records.check_writable()
-            job.events = [event for event in job.events if not records.was_sent(event["key"], job.route)]
-            if not job.is_empty():
-                channels.CHANNELS[job.channel].send(job, result)
-                records.clear_failures(job.route)
-        if job.events and not result["snapshot"]["catching_up"]:  # or events may still be missing
-            records.sweep(attention.everyone(result["snapshot"]), probes.now_ms())
-    except (programs.Failed, OSError) as error:
-        records.add_failure(job.route, job.channel, str(error), job.work)
-    except Exception as error:
-        from ccstatus.system import last_error
-
-        records.add_failure(job.route, job.channel, last_error.record(error), job.work)
-
-
-def _hold_back_attended(job: Job, now: int) -> bool:
-    """Takes out the events whose pane the person is working in. True if there were any."""
-    count = len(job.events)
-    job.events = [event for event in job.events if not _is_attended(event, now)]
-    return len(job.events) < count
-
-
-def _is_attended(event: Event, now: int) -> bool:
+def _is_attended(event: Event) -> bool:
+    """Whether the person sees the event's pane, and has pressed a key there lately."""
     pane = sessions.local_pane(event["sessions"][0])
-    return bool(pane and pane["socket"] and pane["id"] in attended_panes(pane["socket"], now // 1000))
+    if not pane or not pane["socket"]:
+        return False
+    with _asking_tmux:
+        return pane["id"] in attended_panes(pane["socket"], probes.now_ms() // 1000)
 
 
 @functools.lru_cache  # so that a server is asked once a second

@@ -5,6 +5,7 @@ import os
 import signal
 import subprocess
 import sys
+import threading
 from collections.abc import Sequence
 
 from ccstatus import probes
@@ -132,8 +133,9 @@ def _start_awaiting_click(arguments: list[str]) -> Json:
         process_group=0,
     )
     handle = {"pid": shell.pid, "started": process.start_time(shell.pid)}
-    with contextlib.suppress(subprocess.TimeoutExpired):
-        shell.wait(_QUICK_FAILURE_SECONDS)
+    reaper = threading.Thread(target=shell.wait, daemon=True)
+    reaper.start()
+    reaper.join(_QUICK_FAILURE_SECONDS)
     return handle
 
 

@@ -51,26 +51,24 @@ def main() -> None:
 def fork(name: str, function: Callable[[], None]) -> None:
     """Calls a function in a copy of this process, unless that worker runs already. Raises OSError.
 
-    That saves a start of Python and its imports. It is only for our own command, while it has one thread.
+    That saves a start of Python and its imports. Only a refresh may do it: it has one thread, and exits.
     """
     lock = files.try_lock(lock_path(name))
     if lock is None:
         return
     with open(lock, "rb"):
         if child := os.fork():
-            with contextlib.suppress(ChildProcessError):  # some bars run us with SIGCHLD ignored
-                os.waitpid(child, 0)
+            with contextlib.suppress(OSError):  # it has ended already
+                os.setpgid(child, child)  # here, since a bar may end our group as soon as we exit
             return
         try:
-            os.setsid()
             os.dup2(lock, LOCK)
             nowhere = os.open(os.devnull, os.O_RDWR)
             for stream in (0, 1, 2):
                 os.dup2(nowhere, stream)
-            if not os.fork():  # twice, so that a watcher is left with no child to reap
-                gc.freeze()  # or the collector would copy every page that is shared
-                gc.enable()
-                _work(function)
+            gc.freeze()  # or the collector would copy every page that is shared
+            gc.enable()
+            _work(function)
         finally:
             os._exit(0)
 

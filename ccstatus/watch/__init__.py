@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import signal
 
 from ccstatus import probes
 from ccstatus.model.schema import Options
@@ -31,10 +32,18 @@ def run(options: Options, view_file: str | None) -> None:
         files.prune(os.path.dirname(view_file), _VIEW_FILES, probes.now_ms(), _VIEW_FILES_KEPT_MS)
     refresher = Refresher(options, view_file)
     changes = Changes(output.parent)
+
+    def terminate(*_: object) -> None:
+        signal.signal(signal.SIGTERM, signal.SIG_DFL)  # a second one ends us at once
+        refresher.worker.finish()
+        signal.raise_signal(signal.SIGTERM)
+
+    signal.signal(signal.SIGTERM, terminate)
     while output.is_read() and not installation.has_changed():
         text, until = refresher.line()
         until = min(until, output.show(text))
         changes.wait(refresher.paths() | installation.paths, refresher.pids(), until)
+    refresher.worker.finish()
     installation.restart_when_ready(output)
 
 

@@ -1,9 +1,10 @@
-"""Refreshes again and again in one process, with the cache in memory."""
+"""Refreshes again and again in one process, with the cache in memory and the alerts in threads."""
 
 import ctypes
 import sys
 
 from ccstatus import cache, collect, probes, refresh
+from ccstatus.alerts.worker import Worker
 from ccstatus.model.cached import Line
 from ccstatus.model.schema import Options
 
@@ -17,6 +18,7 @@ _malloc_trim = getattr(ctypes.CDLL(None), "malloc_trim", None) if sys.platform =
 class Refresher:
     def __init__(self, options: Options, view_file: str | None = None) -> None:
         """The tmux plugin keeps a line in `view_file`: the module's width, a space, and the pane in view."""
+        self.worker = Worker()
         self._options = options
         self._view_file = view_file
         self._cached = cache.load()
@@ -31,7 +33,7 @@ class Refresher:
             self._update_cache()
             self._update_view()
             if self._drawn is None or not refresh.holds(self._drawn, cached):
-                self._drawn = refresh.draw(self._options, cached, save=lambda _: None)
+                self._drawn = refresh.draw(self._options, cached, self._start_alerts)
         except Exception as error:
             cached.update(cache.empty())  # it may be the cause
             self._drawn = None
@@ -48,6 +50,9 @@ class Refresher:
         """The processes that it depends on, and that still run."""
         inputs = self._cached["inputs"].items()
         return {subject for (probe, subject, *_), answer in inputs if probe == "process" and answer}
+
+    def _start_alerts(self, drawn: Line) -> int:
+        return self.worker.step(collect.unpack(self._cached), drawn["since"])
 
     def _update_view(self) -> None:
         """While the file is missing or half written, what it said last stands."""

@@ -50,7 +50,7 @@ def test_a_worker_with_an_outdated_plan_repeats_nothing(sandbox, alerts):
     blocked(sandbox)
     (outdated,), _ = channels.pending(collect.result(), probes.now_ms())
     alerts.settle()
-    worker.attempt(outdated, collect.result())
+    worker.Worker().attempt(outdated, collect.result())
     assert alerts.messages() == [BLOCKED]
 
 
@@ -252,7 +252,7 @@ def test_a_usage_limit_is_announced_once_for_all_and_once_more_when_it_has_reset
         session["error_seen"] = True
     for now in (later, later + 5000):
         for job in channels.pending(result, now)[0]:
-            worker.attempt(job, result)
+            worker.Worker().attempt(job, result)
     assert [(event["event"], event["message"]) for event in alerts.events()] == [
         ("error", f"Codex failed in shop, blog: limit until {words.clock(resets_at, resets_at)}"),
         ("limit_reset", "Codex can go on in shop, blog, docs: limit has reset, tell it to go on"),

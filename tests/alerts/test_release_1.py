@@ -68,7 +68,7 @@ def test_what_it_could_not_send_is_sent_and_its_failure_is_named_until_then(sand
 def test_the_marks_of_every_earlier_installation_are_taken_over(sandbox, alerts):
     server = Tmux(sandbox)
     ended, living = server.new_pane(), server.new_pane()
-    shop = sandbox.client("busy", env=living.env)
+    shop = sandbox.client("busy", pid=living.pid)
     for pane, installation in ((ended, "0123abcd"), (living, "89abcdef")):
         server("set-option", "-p", "-t", pane.id, "@ccstatus-state", "blocked")
         marks = {f"{pane.id} {server.socket}": {"state": "blocked", "pid": shop.pid}}

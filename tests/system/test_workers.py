@@ -80,7 +80,7 @@ def test_a_forked_one_keeps_nothing_of_its_caller_open(sandbox, log):
     env = {"PYTHONPATH": os.environ["PYTHONPATH"]}
     assert sandbox.output(sys.executable, "-c", script, log, env=env) == "left\n"  # so stdout has closed
     worker = started(log)
-    assert os.getsid(worker.pid) != os.getsid(0)
+    assert os.getpgid(worker.pid) == worker.pid
     assert not workers.ensure("one", "made_up", str(log))
     assert len(log.read_text().splitlines()) == 1
     log.unlink()

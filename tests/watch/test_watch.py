@@ -11,7 +11,7 @@ import psutil
 import pytest
 
 from ccstatus import cache, collect, probes
-from ccstatus.alerts import channels
+from ccstatus.alerts import channels, records
 from ccstatus.commands import _options
 from ccstatus.watch import is_notifying
 from ccstatus.watch.refresher import Refresher
@@ -111,13 +111,16 @@ def test_a_fault_in_the_alerts_keeps_the_line_and_adds_the_marker(sandbox, monke
     assert refresher.line()[0] == "! ccstatus doctor · 1 working"
 
 
-def test_its_workers_leave_it_no_child_and_no_thread(sandbox):
-    sandbox.configure('[notify]\ndelay = 0.2\ncommand = ["sh", "-c", "touch $HOME/called"]')
+def test_it_announces_by_itself_and_lets_that_finish_when_it_is_ended(sandbox):
+    script = "echo $PPID >$HOME/caller; sleep 0.5; exit 1"
+    sandbox.configure(f'[notify]\ndelay = 0.2\ncommand = ["sh", "-c", "{script}"]')
     watch = Watch(sandbox, "--notify")
     sandbox.client("waiting")
-    wait_for((sandbox.home / "called").exists, timeout=PROMPTLY)
-    wait_for(lambda: not watch.process.children())
-    assert watch.process.num_threads() == 1
+    caller = sandbox.home / "caller"
+    assert wait_for(lambda: caller.exists() and caller.read_text()) == f"{watch.popen.pid}\n"
+    watch.popen.terminate()
+    watch.popen.wait(DEADLINE)
+    assert records.failures() == {"command": "sh: exit status 1"}
 
 
 def test_it_takes_its_width_from_the_view_file(sandbox):
