@@ -22,6 +22,8 @@ def run(args: argparse.Namespace) -> int:
             print(f"\n{step.lines}", end="")
     in_place = [s for s in found if s.state == "in place" or (callable(s.add) and s not in failed)]
     works, to_do = tmux_server.review()
+    if any(step.what == agents.CLAUDE_PLUGIN and step.state != "in place" for step in in_place):
+        works.append("A running Claude Code takes its plugin up once it has been idle for a few seconds.")
     if not any(step.is_bar for step in found):
         to_do.append("No tmux, waybar or polybar was found. For other bars, see `ccstatus setup --help`.")
     steps.print_list("In place:", [*map(str, in_place), *works])

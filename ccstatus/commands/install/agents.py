@@ -20,7 +20,7 @@ from ccstatus.system import installation, programs
 
 _PLUGIN = "ccstatus@ccstatus"
 _MARKETPLACE = "ccstatus"
-_WHAT = "the Claude Code plugin, which names each prompt"
+CLAUDE_PLUGIN = "the Claude Code plugin, which names each prompt"
 _SIGNS_OF_A_PROFILE = ("sessions", "projects", ".claude.json")  # other programs have ~/.claude-* folders too
 _CLIENT_SECONDS = 60
 _OPENCODE_LINKS = {"ccstatus/tui.js": "v2.mjs", "ccstatus.js": "v1.mjs"}  # the deeper one goes first
@@ -44,7 +44,7 @@ def _claude() -> Iterator[Step]:
             yield _Profile(client, root).step()
         elif is_used:
             advice = "`claude` is not on the PATH. For its plugin, put it there and run this again."
-            yield Step(root, _WHAT, "absent", advice, "")
+            yield Step(root, CLAUDE_PLUGIN, "absent", advice, "")
 
 
 class _Profile:
@@ -63,7 +63,7 @@ class _Profile:
                 state = "in place"
             elif not plugin and not marketplace:
                 state = "absent"
-        return Step(self._root, _WHAT, state, self._add, self._remove)
+        return Step(self._root, CLAUDE_PLUGIN, state, self._add, self._remove)
 
     def _add(self) -> None:
         self._run("marketplace", "add", self._folder)

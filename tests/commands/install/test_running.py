@@ -1,6 +1,5 @@
 """`install` and `uninstall` beside a real tmux and the real Claude Code."""
 
-import contextlib
 import json
 import os
 import shutil
@@ -104,7 +103,8 @@ def test_a_running_client_names_its_next_prompt_though_ccstatus_is_on_no_path(sa
     sandbox.env["PATH"] = sandbox.env["PATH"].replace(str(CCSTATUS.parent), str(sandbox.tmp))
     claude = Claude(sandbox, tmux_binary=tmux_binary)
     (sandbox.tmp / "claude").symlink_to(claude.binary)
-    shop, terminal = claude.start(), claude.tmux.attach()
+    log = sandbox.tmp / "client.log"
+    shop, terminal = claude.start("--debug-file", log), claude.tmux.attach()
 
     def state():
         lists = [
@@ -116,18 +116,9 @@ def test_a_running_client_names_its_next_prompt_though_ccstatus_is_on_no_path(sa
     before = state()
     sandbox.output(command, "install", "--yes", env=claude.tmux.env)
     assert "nothing to add" in sandbox.output(command, "install", env=claude.tmux.env)
-
-    def hook_has_run():
-        """The client takes a moment to notice its new settings, so the first prompt may be too early."""
-        shop.wait_for_text("❯\N{NO-BREAK SPACE}")
-        claude.submit(shop, "Ship it", tool_call("Bash", command="touch shipped"), "Shipped.")
-        shop.wait_for_text("❯ 1. Yes")
-        with contextlib.suppress(AssertionError):
-            return wait_for(lambda: list(sandbox.state_dir.glob("labels/*.json")), timeout=4)
-        shop.keys("Escape")
-        return False
-
-    wait_for(hook_has_run, shop.screen)
+    wait_for(lambda: "Loading hooks from plugin: ccstatus" in log.read_text())  # it does so only while idle
+    claude.submit(shop, "Ship it", tool_call("Bash", command="touch shipped"), "Shipped.")
+    wait_for(lambda: list(sandbox.state_dir.glob("labels/*.json")), shop.screen)  # only the hook writes there
     terminal.wait_for_text("touch shipped")
 
     sandbox.output(command, "uninstall", "--yes", env=claude.tmux.env)
