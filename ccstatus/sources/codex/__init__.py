@@ -15,22 +15,23 @@ def collect(scan: Scan, memory: dict[Any, Any]) -> list[Session]:
     if sys.platform != "linux":
         return []
     homes = profiles.find(scan, ".codex", "CODEX_HOME", "thread-writer-locks")
-    for home in memory.keys() - homes:
-        del memory[home]
-    return [session for home in homes for session in _sessions(scan, home, memory.setdefault(home, {}))]
+    earlier = memory.copy()
+    memory.clear()
+    found = []
+    for home in homes:
+        if ids := _thread_ids(scan, f"{home}/thread-writer-locks"):
+            from ccstatus.sources.codex import session, threads
+
+            known = {id: threads.Thread().restore(earlier.get((home, id), {})) for id in ids}
+            found += session.all_from(scan, home, threads.loaded(scan, home, known))
+            memory |= {(home, id): thread.save() for id, thread in known.items()}
+    return found
 
 
-def _sessions(scan: Scan, home: str, memory: dict[Any, Any]) -> list[Session]:
-    folder = f"{home}/thread-writer-locks"
+def _thread_ids(scan: Scan, folder: str) -> list[str]:
     try:
-        names = [name for name in scan.names(folder) if name.endswith(".lock") and not name.startswith(".")]
+        names = scan.names(folder)
     except OSError as error:
         scan.unreadable(folder, error)
         return []
-    if not names:
-        memory.clear()
-        return []
-    from ccstatus.sources.codex import session, threads
-
-    lock_files = {name.removesuffix(".lock"): f"{folder}/{name}" for name in names}
-    return session.all_from(scan, home, threads.loaded(scan, memory, home, lock_files))
+    return [name.removesuffix(".lock") for name in names if name.endswith(".lock") and name[0] != "."]

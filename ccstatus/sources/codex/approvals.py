@@ -45,7 +45,7 @@ def observations(scan: Scan, home: str, families: dict[str, Family]) -> dict[str
     """What the panes last showed, by each root's id. tmux is asked only while a turn or a menu is open."""
     name = f"{_PREFIX}{probes.digest(probes.machine(), home)}"
     try:
-        may_ask = (_is_open(family) or family[id]["summary"]["has_plan"] for id, family in families.items())
+        may_ask = (_is_open(family) or family[id].summary.has_plan for id, family in families.items())
         if any(may_ask) and (sockets := _sockets(scan, families)):
             scan.expire_at(_ask_if_due(scan, name, sockets, families))
         shared = scan.parsed(store.path(name), jsonl.parse_file, limits.MIB)
@@ -58,32 +58,32 @@ def approval(observed: Observation, family: Family) -> Wait | None:
     """The wait that a title showed, unless the rollouts have since shown it answered."""
     if observed["calls"]:
         return observed["wait"] if calls(family).keys() & observed["calls"] else None
-    is_latest = all(thread["summary"]["last_event"] < observed["at"] for thread in family.values())
+    is_latest = all(thread.summary.last_event < observed["at"] for thread in family.values())
     return observed["wait"] if is_latest and _is_open(family) else None
 
 
 def plan_menu(observed: Observation, summary: Summary) -> Wait | None:
     """The wait for the menu "Implement this plan?", if a pane shows it. Records when it has closed."""
-    if summary["turn"] != "completed" or not summary["has_plan"]:
+    if summary.turn != "completed" or not summary.has_plan:
         return None
     if observed["has_plan_menu"]:
-        return {"kind": "plan", "label": "", "since": summary["since"]}
-    if observed["at"] > summary["since"] + _PANE_LAG_MS:
-        summary["has_plan"] = False
+        return {"kind": "plan", "label": "", "since": summary.since}
+    if observed["at"] > summary.since + _PANE_LAG_MS:
+        summary.has_plan = False
     return None
 
 
 def calls(family: Family) -> dict[str, Call]:
-    return {id: call for thread in family.values() for id, call in thread["summary"]["calls"].items()}
+    return {id: call for thread in family.values() for id, call in thread.summary.calls.items()}
 
 
 def _is_open(family: Family) -> bool:
-    return any(thread["summary"]["turn"] == "open" for thread in family.values())
+    return any(thread.summary.turn == "open" for thread in family.values())
 
 
 def _sockets(scan: Scan, families: dict[str, Family]) -> list[str]:
     """The servers in which Codex started, the bar's own, and the default one."""
-    named = [scan.variables(family[id]["pid"]).get("TMUX", "") for id, family in families.items()]
+    named = [scan.variables(family[id].pid).get("TMUX", "") for id, family in families.items()]
     default = f"{os.environ.get('TMUX_TMPDIR') or '/tmp'}/tmux-{os.getuid()}/default"
     sockets = dict.fromkeys([*map(process.tmux_socket, [*named, os.environ.get("TMUX", "")]), default])
     return [socket for socket in sockets if socket and scan.stamp(socket)]
@@ -117,7 +117,7 @@ def _ask_if_due(scan: Scan, name: str, sockets: list[str], families: dict[str, F
 def _stand_still(families: dict[str, Family], now: int) -> bool:
     """Whether no rollout has had an event for a while, as when a prompt waits overnight."""
     threads = (thread for family in families.values() for thread in family.values())
-    return all(now - thread["summary"]["last_event"] > _STILL_AFTER_MS for thread in threads)
+    return all(now - thread.summary.last_event > _STILL_AFTER_MS for thread in threads)
 
 
 def _ask(shared: Shared, socket: str, families: dict[str, Family]) -> None:
@@ -156,9 +156,9 @@ def _candidate(id: str, family: Family) -> Candidate:
     root = family[id]
     return {
         "id": id,
-        "name": root["name"],
-        "cwd": root["summary"]["cwd"],
-        "tty": root["tty"],
+        "name": root.name,
+        "cwd": root.summary.cwd,
+        "tty": root.tty,
         "is_open": _is_open(family),
     }
 
@@ -166,7 +166,7 @@ def _candidate(id: str, family: Family) -> Candidate:
 def _add_wait(observed: Observation, before: Observation | None, family: Family) -> None:
     """Adds the wait. It is named only if just one call could be asking, since the title names none."""
     observed["calm_at"] = before["calm_at"] if before else 0
-    asides = [wait for thread in family.values() for wait in thread["summary"]["asides"].values()]
+    asides = [wait for thread in family.values() for wait in thread.summary.asides.values()]
     # One that the person skips leaves no record, but the title calms down.
     asides = [wait for wait in asides if wait["since"] > observed["calm_at"] - _PANE_LAG_MS]
     asking = _possibly_asking(calls(family), asides)

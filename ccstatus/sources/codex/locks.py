@@ -1,5 +1,6 @@
 """Finds who holds a thread's writer lock. Trying the lock ourselves could make Codex fail to take it."""
 
+import contextlib
 import os
 
 from ccstatus import probes
@@ -16,10 +17,12 @@ def find(lock: str) -> Holder | None:
         return None
     with open("/proc/locks", "rb") as table:
         pids = _holders(table.read(), status.st_ino)
+    # The table's device numbers are not stat's on btrfs or overlayfs, so ask the process.
     for pid in pids:
-        # The table's device numbers are not stat's on btrfs or overlayfs, so ask the process.
-        if descriptor := _descriptor(pid, status):
-            return pid, descriptor, status.st_ino
+        for descriptor in _descriptors(pid):
+            with contextlib.suppress(OSError):  # closed meanwhile
+                if os.path.samestat(os.stat(f"/proc/{pid}/fd/{descriptor}"), status):
+                    return pid, descriptor, status.st_ino
     return None
 
 
@@ -49,15 +52,8 @@ def _holders(table: bytes, inode: int) -> list[int]:
     return [int(row[4]) for row in rows if row[1] == b"FLOCK" and row[3] == b"WRITE"]
 
 
-def _descriptor(pid: int, status: os.stat_result) -> str | None:
+def _descriptors(pid: int) -> list[str]:
     try:
-        descriptors = os.listdir(f"/proc/{pid}/fd")
+        return os.listdir(f"/proc/{pid}/fd")
     except OSError:
-        return None  # it has ended, or is another user's
-    for descriptor in descriptors:
-        try:
-            if os.path.samestat(os.stat(f"/proc/{pid}/fd/{descriptor}"), status):
-                return descriptor
-        except OSError:
-            continue  # closed meanwhile
-    return None
+        return []  # it has ended, or is another user's

@@ -3,13 +3,18 @@
 The script is never run, so only what it spells out is known: `tools.exec_command({cmd: "make"})`.
 """
 
-from collections.abc import Iterator
+import re
 
 from ccstatus.model import fields
 from ccstatus.model.schema import Json
 from ccstatus.reading import jsonl
 
 _STRING = '"'  # begins the token of a string, whatever its quotes were
+_TOKEN = r"""(?xs)
+    //[^\n]* | /\*.*?(?:\*/|\Z)                     # a comment
+  | (["'`]) ((?:(?!\1)[^\\] | \\.)*+) \1?          # a string
+  | ([\w$]+ | \S)                                  # a word or a sign
+"""
 _ESCAPES = {"n": "\n", "t": "\t", "r": "\r", "\n": ""}
 _READ_CHARACTERS = 256 << 10
 
@@ -63,45 +68,14 @@ def _string(token: str, constants: dict[str, str]) -> str:
     return token[1:] if token.startswith(_STRING) else constants.get(token, "")
 
 
-def _tokens(script: str) -> Iterator[str]:
+def _tokens(script: str) -> list[str]:
     """Words, strings and single signs. Comments and spaces are left out."""
-    index = 0
-    while index < len(script):
-        character = script[index]
-        end = index + 1
-        if character in "\"'`":
-            value, end = _read_string(script, index)
-            yield _STRING + value
-        elif script.startswith(("//", "/*"), index):
-            closing = "\n" if script[end] == "/" else "*/"
-            found = script.find(closing, index + 2)
-            end = len(script) if found < 0 else found + len(closing)
-        elif not character.isspace():
-            while _is_in_word(character) and _is_in_word(script[end : end + 1]):
-                end += 1
-            yield script[index:end]
-        index = end
+    found = re.findall(_TOKEN, script)
+    return [other or _STRING + _unescaped(string) for quote, string, other in found if quote or other]
 
 
-def _is_in_word(character: str) -> bool:
-    return character.isalnum() or character in ("_", "$")
+def _unescaped(string: str) -> str:
+    def character(escape: re.Match[str]) -> str:
+        return chr(int(escape[1], 16)) if escape[1] else _ESCAPES.get(escape[2], escape[2])
 
-
-def _read_string(script: str, start: int) -> tuple[str, int]:
-    """The value of the string that begins at `start`, and the index after it."""
-    value = []
-    index = start + 1
-    while index < len(script) and script[index] != script[start]:
-        if script[index] != "\\":
-            value.append(script[index])
-            index += 1
-            continue
-        escaped = script[index + 1 : index + 2]
-        digits = script[index + 2 : index + 6]
-        if escaped == "u" and len(digits) == 4 and not digits.strip("0123456789abcdefABCDEF"):
-            value.append(chr(int(digits, 16)))
-            index += 6
-        else:
-            value.append(_ESCAPES.get(escaped, escaped))
-            index += 2
-    return "".join(value), index + 1
+    return re.sub(r"(?s)\\(?:u([0-9a-fA-F]{4})|(.))", character, string)

@@ -15,10 +15,10 @@ _STATES: dict[str, SessionState] = {"open": "working", "failed": "error"}
 def all_from(scan: Scan, home: str, loaded: dict[str, Thread]) -> list[Session]:
     families: dict[str, Family] = {}
     for id, thread in loaded.items():
-        root = thread["summary"]["root"]
-        if root in loaded and not loaded[root]["summary"]["root"]:
+        root = thread.summary.root
+        if root in loaded and not loaded[root].summary.root:
             families.setdefault(root, {})[id] = thread
-        elif not root or thread["summary"]["turn"] == "open":  # a subagent can outlast its root
+        elif not root or thread.summary.turn == "open":  # a subagent can outlast its root
             families.setdefault(id, {})[id] = thread
     observations = approvals.observations(scan, home, families)
     return [_session(scan, id, family, observations.get(id)) for id, family in families.items()]
@@ -26,32 +26,32 @@ def all_from(scan: Scan, home: str, loaded: dict[str, Thread]) -> list[Session]:
 
 def _session(scan: Scan, id: str, family: Family, observed: Observation | None) -> Session:
     thread = family[id]
-    summary = thread["summary"]
-    pid = thread["pid"]
-    state = _STATES.get(summary["turn"], "idle")
+    summary = thread.summary
+    pid = thread.pid
+    state = _STATES.get(summary.turn, "idle")
     key = threads.key(id)
-    session = sessions.new_session(key, "codex", id, pid, summary["cwd"], state, summary["since"])
-    session["title"] = thread["name"] or None
-    session["version"] = summary["version"] or None
-    session["error"] = summary["error"] or None
-    session["resets_at"] = summary["resets_at"] or None
-    session["unseen"] = summary["turn"] == "completed"
-    session["reply"], session["asks"] = summary["reply"] or (None, None)
-    session["question"], session["asked_at"] = summary["question"] or (None, None)
-    session["transcript"] = thread["reading"][0]
+    session = sessions.new_session(key, "codex", id, pid, summary.cwd, state, summary.since)
+    session["title"] = thread.name or None
+    session["version"] = summary.version or None
+    session["error"] = summary.error or None
+    session["resets_at"] = summary.resets_at or None
+    session["unseen"] = summary.turn == "completed"
+    session["reply"], session["asks"] = summary.reply or (None, None)
+    session["question"], session["asked_at"] = summary.question or (None, None)
+    session["transcript"] = thread.path
     if observed:
         session["pane"] = observed["pane"]
-    elif thread["tty"]:  # the daemon has none, and its environment is its first client's
+    elif thread.tty:  # the daemon has none, and its environment is its first client's
         session["pane"] = process.pane(scan.variables(pid))
         scan.pane_claims[key] = pid
 
     for member_id, member in family.items():
-        session["tasks"] += member["summary"]["shells"].values()
-        session["ended_tasks"] += member["summary"]["ended"]
+        session["tasks"] += member.summary.shells.values()
+        session["ended_tasks"] += member.summary.ended
         if member_id != id:
             _add_subagent(session, member_id, member)
     for task in session["ended_tasks"]:
-        if task["ended_at"] < summary["prompted_at"]:
+        if task["ended_at"] < summary.prompted_at:
             task["unseen"] = False  # the person has been there since
 
     waits = [call["wait"] for call in approvals.calls(family).values() if call["asks"] == "surely"]
@@ -61,16 +61,16 @@ def _session(scan: Scan, id: str, family: Family, observed: Observation | None) 
     if waits:
         session["waits"] = sorted(waits, key=lambda wait: wait["since"])
         session.update({"state": "blocked", "since": session["waits"][0]["since"], "error": None})
-    rollouts = [member["reading"][0] for member in family.values()]
+    rollouts = [member.path for member in family.values()]
     silence.mark(scan, session, rollouts, observed.get("asked_at", 0) if observed else 0)
     return session
 
 
 def _add_subagent(session: Session, id: str, thread: Thread) -> None:
-    summary = thread["summary"]
-    task = sessions.new_task(id, "subagent", summary["started_at"], summary["name"])
-    task["agent_type"] = summary["role"] or None
-    if summary["turn"] == "open":
+    summary = thread.summary
+    task = sessions.new_task(id, "subagent", summary.started_at, summary.name)
+    task["agent_type"] = summary.role or None
+    if summary.turn == "open":
         session["tasks"].append(task)
-    elif summary["turn"] != "none":
-        session["ended_tasks"].append(sessions.ended(task, summary["turn"], summary["since"]))
+    elif summary.turn != "none":
+        session["ended_tasks"].append(sessions.ended(task, summary.turn, summary.since))

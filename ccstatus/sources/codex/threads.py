@@ -1,52 +1,55 @@
 """Finds the threads that some process has loaded, and reads their rollouts."""
 
+import copy
 import os
 import time
-from typing import Any, TypedDict
 
 from ccstatus import probes
 from ccstatus.model import fields, limits, sessions, text
 from ccstatus.reading import cursors, jsonl
+from ccstatus.reading.saved import Saved
 from ccstatus.reading.scan import Scan
 from ccstatus.sources.codex import locks, rollout
-
-
-class Thread(TypedDict):
-    holder: locks.Holder | None
-    pid: int
-    tty: int  # the device number of that process's terminal; 0 for the daemon
-    shell: int  # the pid of that terminal's first process
-    name: str
-    reading: tuple[str, int]  # the rollout's path, and when the holder loaded the thread
-    abandoned_at: int  # what was written before this time is from a process that has ended
-    summary: rollout.Summary
-
 
 _DAY_SECONDS = 86_400
 _LOCK_SLACK_MS = 1000  # files and records are not timed by the same clock
 _FILE_TICK_MS = 10  # a file's time can lag behind the record that was just written to it
 
 
-def loaded(scan: Scan, memory: dict[Any, Any], home: str, lock_files: dict[str, str]) -> dict[str, Thread]:
-    """The loaded threads by id. One that has had no prompt is left out: nothing on disk describes it."""
-    for id in memory.keys() - lock_files.keys():
-        del memory[id]
-    found = {}
-    for id, lock in lock_files.items():
-        thread = memory.setdefault(id, _new_thread())
-        was_held = thread["holder"] is not None
+class Thread(Saved):
+    def __init__(self) -> None:
+        self.holder: locks.Holder | None = None
+        self.pid = 0
+        self.tty = 0  # the device number of that process's terminal; 0 for the daemon
+        self.shell = 0  # the pid of that terminal's first process
+        self.name = ""
+        self.path = ""  # of its rollout
+        self.loaded_at = 0  # by the holder
+        self.abandoned_at = 0  # what was written before this time is from a process that has ended
+        self.summary = rollout.Summary()
+
+
+def loaded(scan: Scan, home: str, threads: dict[str, Thread]) -> dict[str, Thread]:
+    """The threads that are loaded. One that has had no prompt is left out: nothing on disk describes it."""
+    summaries = {}
+    for id, thread in threads.items():
+        lock = f"{home}/thread-writer-locks/{id}.lock"
+        was_held = thread.holder is not None
         try:
             if _locate(scan, home, id, lock, thread) and (summary := _current_summary(scan, id, thread)):
-                found[id] = summary
-            elif was_held and not thread["holder"] and not _was_closed(thread):
+                summaries[id] = summary
+            elif was_held and not thread.holder and not _was_closed(thread):
                 last = _current_summary(scan, id, thread)
-                if last and last["turn"] == "open":
+                if last and last.turn == "open":
                     scan.cut_off.add(key(id))
         except OSError as error:
             scan.unreadable(lock, error)
-    if found:
-        _read_names(scan, home, {id: memory[id] for id in found})
-    return {id: memory[id] | {"summary": summary} for id, summary in found.items()}
+    if summaries:
+        _read_names(scan, home, {id: threads[id] for id in summaries})
+    found = {id: copy.copy(threads[id]) for id in summaries}
+    for id, thread in found.items():
+        thread.summary = summaries[id]  # during a backlog, that is not the one to read on with
+    return found
 
 
 def key(thread_id: str) -> str:
@@ -55,21 +58,7 @@ def key(thread_id: str) -> str:
 
 def _was_closed(thread: Thread) -> bool:
     """Whether its terminal has closed. That leaves the lock file behind, as a kill does and no exit."""
-    return thread["shell"] not in (0, thread["pid"]) and locks.terminal(thread["shell"]) == (0, 0)
-
-
-def _new_thread() -> Thread:
-    summary = rollout.new_summary()
-    return {
-        "holder": None,
-        "pid": 0,
-        "tty": 0,
-        "shell": 0,
-        "name": "",
-        "reading": ("", 0),
-        "abandoned_at": 0,
-        "summary": summary,
-    }
+    return thread.shell not in (0, thread.pid) and locks.terminal(thread.shell) == (0, 0)
 
 
 def _locate(scan: Scan, home: str, id: str, lock: str, thread: Thread) -> bool:
@@ -84,10 +73,10 @@ def _locate(scan: Scan, home: str, id: str, lock: str, thread: Thread) -> bool:
     if not path or not _is_held(scan, lock, version, path, thread):
         return False
     # Codex makes the lock file when it loads the thread, unless a killed process has left one.
-    reading = path, max(locked_at - _LOCK_SLACK_MS, thread["abandoned_at"])
-    if thread["reading"] != reading:
+    loaded_at = max(locked_at - _LOCK_SLACK_MS, thread.abandoned_at)
+    if (thread.path, thread.loaded_at) != (path, loaded_at):
         scan.forget_cursors("codex", id)
-        thread["reading"] = reading
+        thread.path, thread.loaded_at = path, loaded_at
     return True
 
 
@@ -120,32 +109,32 @@ def _newest(folder: str, thread_id: str, depth: int) -> str | None:
 
 
 def _is_held(scan: Scan, lock: str, version: object, path: str, thread: Thread) -> bool:
-    if thread["holder"] and locks.still_holds(scan, thread["holder"]):
+    if thread.holder and locks.still_holds(scan, thread.holder):
         return True
     # Whoever takes over a leftover lock has nothing to show until it writes to the rollout.
     stamp = probes.peek(path)
     holder = scan.memo(("codex holder", lock), (version, stamp), lambda: locks.find(lock))
     if holder and locks.still_holds(scan, holder):
-        thread.update({"holder": holder, "pid": holder[0]})
-        thread["shell"], thread["tty"] = locks.terminal(holder[0])
+        thread.holder, thread.pid = holder, holder[0]
+        thread.shell, thread.tty = locks.terminal(holder[0])
         return True
     scan.depend_on(path, stamp)
     if stamp:
-        thread["abandoned_at"] = probes.modified_ms(stamp) + _FILE_TICK_MS
-    thread["holder"] = None
+        thread.abandoned_at = probes.modified_ms(stamp) + _FILE_TICK_MS
+    thread.holder = None
     return False
 
 
 def _current_summary(scan: Scan, id: str, thread: Thread) -> rollout.Summary | None:
     """Reads on in the rollout, and says what the thread does now."""
-    path, loaded_at = thread["reading"]
+    path, loaded_at = thread.path, thread.loaded_at
     cursor = scan.cursor(("codex", id), path, rollout.MARKERS)
     if not cursor["offset"]:
-        thread["summary"] = rollout.new_summary()
-    summary = thread["summary"]
+        thread.summary = rollout.Summary()
+    summary = thread.summary
     try:
         for _, record in scan.read(cursor):
-            rollout.apply(summary, record, loaded_at)
+            summary.apply(record, loaded_at)
     except cursors.Rewritten:
         scan.forget_cursors("codex", id)
         return _current_summary(scan, id, thread)
@@ -153,26 +142,27 @@ def _current_summary(scan: Scan, id: str, thread: Thread) -> rollout.Summary | N
     if cursor["behind"]:
         stamp = probes.stamp(path)
         summary = _from_the_end(summary, path, stamp[probes.SIZE], loaded_at)
-    if not stamp or not summary["since"]:
+    if not stamp or not summary.since:
         return None
     if probes.modified_ms(stamp) < loaded_at:  # resuming a thread writes nothing
-        rollout.abandon(summary)
+        summary.abandon()
     return summary
 
 
 def _from_the_end(known: rollout.Summary, path: str, size: int, loaded_at: int) -> rollout.Summary:
     """A summary by the rollout's end alone. If no turn begins or ends there, one is under way."""
-    summary: rollout.Summary = {**known, "shells": {}, "ended": []}
-    rollout.set_turn(summary, "open", known["since"])
+    summary = copy.copy(known)
+    summary.shells, summary.ended = {}, []
+    summary.set_turn("open", known.since)
     for record in reversed(list(jsonl.backward(path, size, reach=limits.MIB))):
-        rollout.apply(summary, record, loaded_at)
+        summary.apply(record, loaded_at)
     return summary
 
 
 def steps_in_progress(path: str) -> list[str]:
     """What the unanswered calls at the end of a rollout do, oldest first. Raises OSError."""
-    summary = _from_the_end(rollout.new_summary(), path, os.path.getsize(path), 0)
-    return [call["step"] for call in summary["calls"].values() if call["step"]]
+    summary = _from_the_end(rollout.Summary(), path, os.path.getsize(path), 0)
+    return [call["step"] for call in summary.calls.values() if call["step"]]
 
 
 def _read_names(scan: Scan, home: str, found: dict[str, Thread]) -> None:
@@ -183,7 +173,7 @@ def _read_names(scan: Scan, home: str, found: dict[str, Thread]) -> None:
     try:
         for _, record in scan.read(scan.cursor(cursor_key, path, markers)):
             if thread := found.get(fields.text(record, "id")):
-                thread["name"] = text.label(fields.text(record, "thread_name"))
+                thread.name = text.label(fields.text(record, "thread_name"))
     except cursors.Rewritten:
         scan.forget_cursors(*cursor_key)
         _read_names(scan, home, found)
