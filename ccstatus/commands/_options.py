@@ -20,7 +20,7 @@ examples:
 
 
 def refresh_parser() -> argparse.ArgumentParser:
-    commands = "\n".join(f"  {name:<8}{summary}" for name, summary in COMMANDS.items())
+    commands = "\n".join(f"  {name:<11}{summary}" for name, summary in COMMANDS.items())
     parser = argparse.ArgumentParser(
         prog="ccstatus",
         usage="%(prog)s [options]\n       %(prog)s COMMAND ...",
