@@ -1,10 +1,11 @@
-"""Screenshots of the demo's sessions in tmux, waybar and polybar, each as `ccstatus setup` configures it."""
+"""Screenshots of made-up sessions in tmux, waybar and polybar, each as `ccstatus setup` configures it."""
 
 import json
 import time
 from typing import NamedTuple
 
 from ccstatus.commands import demo
+from tests.pictures import afternoon
 from tests.support.bars import start_polybar, start_waybar, waybar_setup
 from tests.support.desktop import Sway, Xvfb
 from tests.support.sandbox import CCSTATUS, Sandbox, require, wait_for
@@ -24,7 +25,7 @@ _THEMES = {
 }
 _BADGE = "#ffaf00"
 _COLUMNS = 112
-_DAY_ROWS = 33
+_DAY_SIZE = 116, 22
 _SCALE = 2  # sharp on a dense screen too
 _WIDTH = 880 * _SCALE
 
@@ -85,8 +86,7 @@ def draw(folder):
 def _save(shoot, theme, picture):
     with Sandbox() as sandbox:
         sandbox.first_ran_yesterday()
-        for report in demo.reports(sandbox.start("sleep", "600").pid):
-            sandbox.output(CCSTATUS, "report", stdin=json.dumps(report))
+        (afternoon.stage if shoot is day else _report_the_demo)(sandbox)
         sandbox.configure("[notify]\ntmux = false\ndesktop = false")
         desktop, crop = shoot(sandbox, theme)
         _wait_until_still(desktop)
@@ -96,18 +96,23 @@ def _save(shoot, theme, picture):
         sandbox.output(require("convert"), screen, "-crop", crop, *margin, *shrink, picture)
 
 
+def _report_the_demo(sandbox):
+    for report in demo.reports(sandbox.start("sleep", "600").pid):
+        sandbox.output(CCSTATUS, "report", stdin=json.dumps(report))
+
+
 def day(sandbox, theme):
     """`ccstatus list` in a terminal, with the line under it."""
-    desktop, server = _terminal(sandbox, theme, rows=_DAY_ROWS)
-    wait_for(lambda: server("list-clients"))
+    desktop, server = _terminal(sandbox, theme, *_DAY_SIZE)
+    wait_for(lambda: server("list-clients") and sandbox.snapshot()["leftovers"])
     server("respawn-pane", "-k", r"printf '$ ccstatus list\n\033[?25l'; ccstatus list; cat")
-    wait_for(lambda: "emails" in server("capture-pane", "-p"))
+    wait_for(lambda: "preview.py" in server("capture-pane", "-p"))
     bar = desktop.wait_for_colour(theme.accent)
     return desktop, f"{desktop.find_colour(theme.behind).width}x{bar.top + bar.height}+0+0"
 
 
 def tmux(sandbox, theme):
-    desktop, server = _terminal(sandbox, theme, rows=2)
+    desktop, server = _terminal(sandbox, theme, _COLUMNS, rows=2)
     pane = server.new_pane()
     server("rename-window", "-t", pane.id, "shop")
     server("set", "-p", "-t", pane.id, "@ccstatus-state", "blocked")
@@ -116,14 +121,14 @@ def tmux(sandbox, theme):
     return desktop, f"{bar.left + bar.width}x{badge.height}+0+{badge.top}"
 
 
-def _terminal(sandbox, theme, rows):
+def _terminal(sandbox, theme, columns, rows):
     server = Tmux(sandbox, config=_TMUX.format(**theme._asdict()) + sandbox.run("setup", "tmux").stdout)
     server("rename-window", "zsh")
     desktop = Xvfb(sandbox, size=(2 * _WIDTH, 40 * rows))
     font = ("-fa", "DejaVu Sans Mono:pixelsize=26")
     looks = (
         "-geometry",
-        f"{_COLUMNS}x{rows}+0+0",
+        f"{columns}x{rows}+0+0",
         "-b",
         "0",
         "-bw",
