@@ -6,7 +6,7 @@ if TYPE_CHECKING:
     from ccstatus.model.schema import Snapshot
 
 __all__ = ["snapshot"]
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 
 
 def snapshot() -> "Snapshot":

@@ -1,6 +1,6 @@
 #!/bin/sh
 # shellcheck source-path=SCRIPTDIR
-# The tmux plugin. docs/tmux.md lists its placeholders and options. `ccstatus.tmux unload` takes it out.
+# The tmux plugin. docs/setup.md lists its placeholders and options. `ccstatus.tmux unload` takes it out.
 #
 # The status line only gains references to options that are set here, so loading again updates
 # everything and adds nothing. Options named @ccstatus_* are private. They also keep paths and

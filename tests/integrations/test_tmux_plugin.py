@@ -309,7 +309,7 @@ def test_window_mark_is_the_most_urgent_of_its_panes(start):
 
 def test_documented_line_carries_the_state_into_the_title(sandbox, start):
     sandbox.configure("[notify]\ntmux = false")
-    documented = re.search(r"(?m)^set -g set-titles.*", (REPOSITORY / "docs/tmux.md").read_text("utf-8"))
+    documented = re.search(r"(?m)^set -g set-titles.*", (REPOSITORY / "docs/setup.md").read_text("utf-8"))
     server = start(f"set -gu @ccstatus-notify\n{documented[0]}")
     block_in_hidden_pane(server)
     terminal = server.attach()

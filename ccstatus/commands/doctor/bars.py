@@ -7,7 +7,7 @@ from ccstatus.commands.doctor.findings import Bar, Examination, Finding, fault, 
 
 _FORMATS_OF_SCRIPTS = ("plain", "json")  # doctor's own trials use these too
 _HOW_TO_NOTIFY = (
-    "Give one bar --notify (in tmux, leave @ccstatus-notify on), or run a service: see docs/alerts.md."
+    "Give one bar --notify (in tmux, leave @ccstatus-notify on), or run a service: see docs/setup.md."
 )
 
 

@@ -64,7 +64,7 @@ def _no_module(examination: Examination, formats: dict[str, str]) -> Finding:
     advice = "To put it there, run `ccstatus install`."
     if expand("#{@ccstatus_command}"):
         advice = (
-            "Put #{E:@ccstatus-right} where it should show, or leave @ccstatus-module on: see docs/tmux.md."
+            "Put #{E:@ccstatus-right} where it should show, or leave @ccstatus-module on: see docs/setup.md."
         )
     elif "@ccstatus_command" in formats["status-format[0]"]:  # the marker from `setup tmux`
         return fault("the plugin has not loaded", "Run `ccstatus install`, which corrects its lines.")
@@ -81,7 +81,7 @@ def _why_hidden(examination: Examination) -> Finding | None:
     clients = tmux.rows(None, ["list-clients"], "client_control_mode")
     if clients and all(client["client_control_mode"] == "1" for client in clients):
         fact = "every client is in control mode (tmux -CC), which draws no status line"
-        advice = "Attach without -CC. For alerts without a bar, run a service: see docs/alerts.md."
+        advice = "Attach without -CC. For alerts without a bar, run a service: see docs/setup.md."
         return _nothing_shows_here(examination, fact, advice)
     return None
 

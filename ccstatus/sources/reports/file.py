@@ -1,4 +1,4 @@
-"""Reads and writes the report file, as docs/reports.md describes it."""
+"""Reads and writes the report file, as docs/scripting.md describes it."""
 
 from typing import TypedDict
 
