@@ -20,10 +20,11 @@ _END = r"""(?![^\s"'`;|&<>(),.\]}\\…])"""
 _BARE = rf"""(?![,}}\]]+(?:\s|$))(?:{_NOT_RUN}[^\s"';|&<>(){_STOPS}]|{_ESCAPED})+"""
 # What stands in a secret's place and is none: a variable, a path, a call, a pattern or a keyword.
 _NO_SECRET = (
-    r"(?!\$(?:[A-Za-z_]\w*|\d)(?![\w$!@#%^*])|\$['\"]|~/|\.\.?/|/[a-z]{2,8}(?![\w+])"
-    r"|[\w.]{1,80}(?:\([\w\"')]|\[[\"'])|(?:process\.env|os\.environ|self|args)\.|\{\{|%s|\.[*+]|\[\^"
-    rf"|<[a-z_ -]{{1,40}}>"
-    rf"|(?:true|false|null|none|nil|yes|no|str|string|required|missing|expired|invalid){_END})"
+    r"(?!\$(?:[A-Za-z_]\w*|\d)(?![\w$!@#%^*])|\$['\"]|~/|\.\.?/|/(?:[a-z]{3,10}|Users)(?![\w+])"
+    r"|(?<!['\"])[\w.]{1,80}(?:\([\w\"')]|\[[\"'])|(?:process\.env|os\.environ|self|args)\."
+    r"|\{\{|%s|\.[*+]|\[\^|<[a-z_ -]{1,40}>"
+    r"|(?:[\w./-]{1,80}\.(?:json|pem|key|txt|conf|ya?ml)|[01]"
+    rf"|true|false|null|none|nil|yes|no|str|string|required|missing|expired|invalid)(?!\.\w){_END})"
 )
 
 
@@ -31,10 +32,13 @@ def _quoted(quote: str) -> str:
     """The text after an opening quote. It passes `;`, `|` or `&` only if the quote closes in that word.
 
     A quote before a space or one of those signs closes an earlier text, as in `grep "token=" file`.
+    So may one that never closes, as in `env "TOKEN="a rm file`: then only a word is taken.
     """
     words = rf"(?:{_NOT_RUN}[^{quote};|&{_STOPS}]|{_ESCAPED})*"
     last_word = rf"(?:{_NOT_RUN}[^{quote}\s{_STOPS}]){{1,200}}(?=\\?{quote}(?!\w))"
-    return rf"(?<={quote})(?![\s;|&){quote}{_STOPS}]){_NOT_RUN}{words}(?:{last_word})?"
+    closes = rf"(?=[^{quote}…]*(?:(?<!\s){quote}|…))"
+    start = rf"(?<={quote})(?![\s;|&){quote}{_STOPS}]){_NOT_RUN}"
+    return rf"{start}(?:{closes}{words}(?:{last_word})?|{_BARE})"
 
 
 _OPENING = r"""(?:\$?\\?["'])?"""
@@ -46,10 +50,10 @@ _KEY_LIKE = r"(?=[\w+/.~-]{0,40}\d)(?=[\w+/.~-]{8})"
 _NAME = (
     r"(?:pass(?:word|wd|phrase|code|in|out)|secret|token|credentials?|authorization"
     r"|(?:api|access|account|app|auth|client|encryption|licen[cs]e|master|private|secret|signing"
-    r"|subscription)[_-]?key|(?:store|key|db|ssh|require)pass|(?<![a-z])(?:pass|pwd?|auth|jwt))"
+    r"|subscription)[_-]?key|(?:store|key|db|ssh|require)pass|(?<![a-z])(?:pass|pwd?|auth|jwt|otp|mnemonic))"
     r"(?:[_-]?(?:\d+|base|value|string))?"
 )
-_NAME_WORDS = ("pass", "secret", "token", "credential", "auth", "key", "pw", "jwt")
+_NAME_WORDS = ("pass", "secret", "token", "credential", "auth", "key", "pw", "jwt", "otp", "mnemonic")
 _ROUGH_NAME = rf"(?:{'|'.join(_NAME_WORDS)})[\w-]{{0,16}}"
 # In capitals more names tell, such as STRIPE_KEY or TOKEN_PROD, but not SORT_KEY or TOKEN_FILE.
 _VARIABLE = (
@@ -57,7 +61,7 @@ _VARIABLE = (
     r"(?:_(?!(?:FILE|PATH|DIR|NAME|ID|UR[IL]|ENDPOINT|TYPE|LIMIT|COUNT|BUDGET|SIZE|LENGTH|TTL|EXPIR[A-Z]+"
     r"|TIMEOUT|COMMAND|CMD|PREFIX|HEADER)(?![A-Z]))[A-Z\d]{1,20}){0,3}"
 )
-_SCHEME = r"(?:bearer|basic|token|bot|apikey) "
+_SCHEME = r"(?:bearer|basic|token|bot|oauth|ssws|[a-z-]{0,20}key) "
 _NO_SENTENCE = r"(?![a-z-]{1,14}(?:'[a-z]{1,2})?[,.]? +[a-z(])"  # as in `auth: fix the login`
 
 
@@ -69,12 +73,13 @@ def _option(programs: str, flag: str) -> str:
 
 _PEM_GAP = r"(?:[\s↵]|\\[nr]){0,20}"
 _IN_URL = rf"""{_NOT_RUN}[^\s"'/{_STOPS}]"""
+_IN_URL_WORD = rf"(?![;|&<>]){_IN_URL}"
 _COOKIE = rf"""[\w.-]{{1,80}}=(?!\$)(?:{_NOT_RUN}[^\s"';|&<>(){_STOPS}])+"""
 _KNOWN_KEYS = (
-    r"sk-(?:(?:ant|proj|or)-(?=[\w-]{12})|(?=[\w-]{0,60}[A-Za-z\d]{16}))(?=[\w-]{0,60}[A-Z\d])[\w-]+",
+    r"sk-(?:(?:ant|proj|svcacct|admin|or)-(?=[\w-]{12})|(?=[\w-]{0,60}[A-Za-z\d]{16}))(?=[\w-]{0,60}[A-Z\d])[\w-]+",
     r"(?:[sr]k_(?:live|test)|whsec|gh[pousr]|github_pat)_\w{12,}",
-    r"(?:hf|npm|gsk)_[A-Za-z\d]{28,}",
-    r"(?:glpat-|xox[a-z]-|xapp-|pypi-AgE|AIza|ya29\.|hvs\.)[\w-]{10,}",
+    r"(?:(?:hf|npm|gsk|sbp|shpat|dop_v1|lin_api)_|xai-|AGE-SECRET-KEY-)[A-Za-z\d]{28,}",
+    r"(?:glpat-|xox[a-z]-|xapp-|pypi-AgE|AIza|GOCSPX-|ya29\.|hvs\.)[\w-]{10,}",
     r"A[KS]IA[A-Z\d]{16}\b",
     r"SG\.[\w-]{20,}\.[\w-]{20,}",
     r"eyJ[\w-]{8,}\.[\w-]{8,}(?:\.[\w-]*)?",
@@ -82,6 +87,11 @@ _KNOWN_KEYS = (
 _KNOWN_KEY_WORDS = (
     *("sk-", "k_live", "k_test", "whsec_", "ghp_", "gho_", "ghu_", "ghs_", "ghr_", "_pat_", "hf_", "npm_"),
     *("gsk_", "glpat-", "xox", "xapp-", "pypi-", "aiza", "ya29", "hvs.", "akia", "asia", "sg.", "eyj"),
+    *("sbp_", "shpat_", "dop_v1_", "lin_api_", "xai-", "age-secret", "gocspx-"),
+)
+_PROGRAM_WORDS = (
+    *("mysql", "mariadb", "mongo", "redis-cli", "sqlcmd", "sshpass", " login ", "twine", "gh secret"),
+    *("zip ", "ldap", "openssl enc"),
 )
 
 # Compiling a pattern takes milliseconds. So each rule begins with two cheaper tests of the text in lower
@@ -97,7 +107,8 @@ RULES: tuple[tuple[tuple[str, ...], str, str], ...] = (
         ("://",),
         "@",
         rf"""(://[^\s"'/:]*:)(?!\$\w+@|\d+[/?#;|&,])"""
-        rf"(?:(?:{_IN_URL})+|(?:(?![@:]){_IN_URL}|/){{1,100}})(?=@(?!sha256:))",
+        rf"(?:(?:(?:{_IN_URL_WORD})+(?:[;|&][\w!#%^*+=.-]*)?|(?:(?![@:]){_IN_URL_WORD}|/){{1,100}})"
+        rf"(?=@(?!sha256:))|(?:{_IN_URL_WORD})+(?=[;|&<>](?:{_IN_URL}){{0,100}}@))",
     ),
     (("://",), "@", rf"(://){_KEY_LIKE}[\w-]{{20,}}(?=:?@)"),  # https://token@host
     (  # the address of a webhook or a bot
@@ -122,25 +133,34 @@ RULES: tuple[tuple[tuple[str, ...], str, str], ...] = (
         r"(?:pass|secret|token|_pat|key)\w{0,70}=",
         rf"((?:{_VARIABLE}=(?!=)|\bKEY=(?=['\"]?{_KEY_LIKE})){_OPENING}){_VALUE}",
     ),
+    (  # STRIPE_KEY: x, "STRIPE_KEY" = "x", set -x API_TOKEN x
+        (*_NAME_WORDS, "_pat"),
+        r"_(?:pass|secret|token|pat|key)\S{0,70} [\s\S]{0,44}\d",
+        rf"""({_VARIABLE}(?:["'`]\]?)?(?::| =| to)? [`"']?)(?![\w-]{{0,80}}[/.][a-z]){_KEY_LIKE}{_VALUE}""",
+    ),
     (  # "password": "x", X-Api-Key: x, Authorization: Bearer x, password = x, ${PASSWORD:-x}
         _NAME_WORDS,
         rf"{_ROUGH_NAME}\W{{0,3}}(?:[:>]| +:?=)",
-        rf"""(?i)((?!\bpass: (?:test|\w{{1,40}}[/.])){_NAME}(?:\\?["']\]?|\*\*)?"""
-        rf"""(?::(?:\*\*)? +| +:?=>? +|:-|:(?=\\?["']|{_SCHEME})|:{_KEY_LIKE}|(?<=["']):|>(?=\S{{1,99}}</))"""
+        rf"""(?i)((?!\bpass: (?:test|\d+ |\w{{1,40}}[/.])|(?<!-)auth:\w|(?<=unexpected )token)"""
+        rf"""{_NAME}(?:\\?["']\]?|\*\*)?"""
+        rf"""(?::(?:\*\*| str(?:ing)? =)? +| +:?=>? +|:-"""
+        rf"""|:(?=\\?["']|{_SCHEME})|:{_KEY_LIKE}|(?<=["']):|>(?=\S{{1,99}}</))"""
         rf"""{_OPENING}(?:{_SCHEME}|(?<=["'])|{_NO_SENTENCE}(?![-{{[|*]|\d{{1,3}}{_END})))"""
         rf"(?!{_SCHEME}){_VALUE}",
     ),
     (  # --password x, config set token x
         _NAME_WORDS,
-        rf"(?:(?<![\w-])-|set )\S{{0,61}}{_ROUGH_NAME} ",
-        rf"(?i)((?:(?<![\w-])--?(?!-|no-|ask-|with-|show-|use-)|\b(?:config|configure) set )"
+        rf"(?:(?<![\w-])-|set |config |ngrok )\S{{0,61}}{_ROUGH_NAME} ",
+        rf"(?i)((?:(?<![\w-])--?(?!-|no-|ask-|with-|show-|use-|max-)"
+        rf"|\b(?:config|configure) set |\bngrok (?:config )?)"
         rf"[\w./:-]{{0,60}}?{_NAME} +{_OPENING})(?!-|id=|(?:flag|option|is|and|or|to) ){_VALUE}",
     ),
     (  # the password is x, in a reply
         ("password", "secret", "token", "api key"),
-        " is | to |`",
-        r"(?i)((?:password|secret|token|api key)(?:\*\*)?(?:(?: is| is now| to) [`\"']?|(?::|:\*\*)? `))"
-        r"(?=[^\s`]{0,40}\d)\w[\w!@#%^*+=-]{5,}(?![\w(/-]|\.\w)",
+        r" is:? | to |`|: |:\*|login ",
+        r"(?i)((?:password|secret|token|api key)(?:\*\*)?(?:(?: is:?| is now| to|:) (?:[`\"']|\*\*)?"
+        r"|(?::\*\*)? `)|\blogin \S{1,80} password )(?!base\d\d|sha\d|argon2|\w{1,40}_(?:token|secret|key))"
+        r"(?=[^\s`]{0,40}\d)\w[\w!@#%^*+=-]{4,}[\w!@#%^+=-](?![\w(/-]|\.\w)",
     ),
     (  # SQL
         ("password '", " by '"),
@@ -153,19 +173,21 @@ RULES: tuple[tuple[tuple[str, ...], str, str], ...] = (
         rf"""({_option("curl", "-[a-zA-Z]{0,4}[uU] ?|--(?:proxy-)?user[ =]")}{_OPENING}[^\s:"']{{0,100}}:)"""
         rf"(?!\$\w){_BARE}",
     ),
+    (("curl",), " -u ", rf"""( -u {_OPENING}){_KEY_LIKE}[\w-]{{16,}}(?=:(?![^\s"']))"""),  # curl -u key:
     (  # short options that take a password
-        ("mysql", "mariadb", "sshpass", " login ", "mongo", "redis-cli", "sqlcmd", "gh secret"),
-        " --?[pab]",
+        _PROGRAM_WORDS,
+        " --?[pabkw]| auth ",
         rf"""((?:{_option("mysql[a-z]*|mariadb(?:-dump)?", r"-p(?![0-9]+:|rint|rune|ath|erm)")}"""
-        rf"""|\bsshpass -p ?|{_option("(?:docker|podman|registry|az|oc) login|mongo[a-z]+", "-p ")}"""
-        rf"""|{_option("redis-cli", "-a ")}|{_option("sqlcmd", "-P ?")}"""
+        rf"""|\bsshpass -p ?|{_option("(?:docker|podman|registry|az|oc) login|twine|mongo[a-z]+", "-p ?")}"""
+        rf"""|{_option("redis-cli", "-a |AUTH ")}|{_option("sqlcmd|zip|unzip", "-P ?")}"""
+        rf"""|{_option("ldap[a-z]+", "-w ")}|{_option("openssl enc", "-k ")}"""
         rf"""|{_option("gh secret set", "-b |--body[ =]")}){_OPENING})(?!-){_VALUE}""",
     ),
     (  # echo x | sudo -S
-        ("sudo -s", "-stdin", "--with-token"),
-        "echo ",
-        rf"""(\becho (?:-n )?{_OPENING})(?=[^\s|]{{1,200}} ?\| ?(?:sudo -S|[^|;&]{{0,100}}"""
-        rf"--(?:password-stdin|with-token))){_VALUE}",
+        ("sudo -s", "-stdin", "--with-token", "secret ", "chpasswd"),
+        r"(?:echo|printf) .{1,210}\|",
+        rf"""(\b(?:echo (?:-n )?|printf (?:['"]?%s['"]? )?){_OPENING})(?=[^\s|]{{1,200}} ?\| ?(?:sudo -S"""
+        rf"|[^|;&]{{0,100}}(?:--password-stdin|--with-token|secret (?:set|put) |chpasswd))){_VALUE}",
     ),
     (_KNOWN_KEY_WORDS, r"[\w-]{15}", rf"(^|[^\w-])(?:{'|'.join(_KNOWN_KEYS)})"),
 )
