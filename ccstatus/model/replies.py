@@ -5,9 +5,11 @@ import re
 from ccstatus.model import limits, secrets, text
 
 _READ_CHARACTERS = 4000  # of the end of a reply, once its code blocks are gone
-_FENCES = ("```", "~~~")
+_CODE_BLOCK = r"^[ \t]*(```+|~~~+)[^`\n]*$.*?(?:^[ \t]*\1[`~]*[ \t]*$|\Z)"
+_COMMENT = r"^<!--.*?(?:-->|\Z)"
+# `- x`, `1. x`, `b) x`, `Option A`, or a line that goes on with one of those
+_OPTION = r"  (?!  )|\s*(?:(?:[-*+•]|Option|\(?(?:\d+|\S)[.):])(?: |$)|\d、)"
 _NOT_PROSE = ("#", ">")  # a heading, a quotation
-_BULLETS = ("-", "*", "+", "•")
 _WIDE_MARKS = "\N{FULLWIDTH QUESTION MARK}\N{ARABIC QUESTION MARK}"
 _SENTENCE_ENDS = (". ", "! ", "\N{IDEOGRAPHIC FULL STOP}", "\N{FULLWIDTH EXCLAMATION MARK}")
 _COLONS = (":", "\N{FULLWIDTH COLON}")
@@ -50,26 +52,18 @@ def summarize(reply: str) -> tuple[str, bool]:
 
 def _paragraphs(reply: str) -> list[list[str]]:
     """The lines of the last paragraphs, masked, and without code blocks, tables, comments and rules."""
-    prose = []
-    fence = ""
-    for line in reply.splitlines():
-        bare = line.strip()
-        if fence:
-            fence = "" if bare.startswith(fence) and not bare.strip(fence[0]) else fence
-        elif bare.startswith(_FENCES) and bare[0] not in bare.lstrip(bare[0]):
-            fence = bare.removesuffix(bare.lstrip(bare[0]))
-            prose.append("")
-        else:
-            prose.append(line if bare.strip("-*_") and not bare.startswith("|") else "")
-    end = _without_comments("\n".join(prose)).rstrip()[-2 * _READ_CHARACTERS :]
+    prose = "\n".join(reply.splitlines())
+    if any(opening in prose for opening in ("```", "~~~", "<!--")):
+        prose = re.sub(f"(?ms){_CODE_BLOCK}|{_COMMENT}", "", prose)
+    lines = ("" if _is_rule_or_table(line.strip()) else line for line in prose.split("\n"))
+    end = "\n".join(lines).rstrip()[-2 * _READ_CHARACTERS :]
     blocks = secrets.mask(end)[-_READ_CHARACTERS:].split("\n\n")
     paragraphs = (block.strip("\n").split("\n") for block in blocks)
     return [lines for lines in paragraphs if not all(map(_is_indented_code, lines))]
 
 
-def _without_comments(prose: str) -> str:
-    first, *later = f"\n{prose}".split("\n<!--")
-    return "\n".join([first, *(part.partition("-->")[2] for part in later)])
+def _is_rule_or_table(line: str) -> bool:
+    return not line.strip("-*_") or line.startswith("|")
 
 
 def _is_indented_code(line: str) -> bool:
@@ -102,15 +96,7 @@ def _closing_question(paragraph: list[str]) -> str:
 
 
 def _is_option(line: str) -> bool:
-    """Whether a line begins like `- x`, `1. x`, `b) x` or `**Option A**`, or goes on with such a line."""
-    first = line.replace("**", "").strip().partition(" ")[0]
-    if line.startswith("  ") and not line.startswith("    "):
-        return True
-    if first in _BULLETS or first == "Option":
-        return True
-    counter = first.lstrip("(")[:-1]
-    is_counted = first.endswith((".", ")", ":")) and (counter.isdigit() or len(counter) == 1)
-    return is_counted or (first[:1].isdigit() and first[1:2] == "、")
+    return bool(re.match(_OPTION, line.replace("**", "")))
 
 
 def _question_start(line: str) -> int | None:
@@ -143,12 +129,9 @@ def _request_start(line: str) -> int | None:
 
 def _hide_code(line: str) -> str:
     """The line at its own length, with each span of code replaced by letters."""
-    for ticks in ("``", "`"):
-        parts = line.split(ticks)
-        for index in range(1, len(parts) - 1, 2):
-            parts[index] = "x" * len(parts[index])
-        line = ticks.join(parts)
-    return line
+    if "`" not in line:
+        return line
+    return re.sub(r"(``?)(.+?)\1", lambda span: span[1] + "x" * len(span[2]) + span[1], line)
 
 
 def _ends_sentence(line: str, index: int) -> bool:

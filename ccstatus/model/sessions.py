@@ -1,6 +1,7 @@
 """Sessions and tasks as plain data: making them, tidying them, and naming them."""
 
 import os
+from typing import cast
 
 from ccstatus import probes
 from ccstatus.model import limits, text
@@ -45,57 +46,17 @@ def new_session(
     key: str, agent: str, id: str, pid: int, cwd: str, state: SessionState, since: int
 ) -> Session:
     """A session with the fields that all have. A source sets `unseen` for a turn that finished at `since`."""
-    return {
-        "key": key,
-        "id": id,
-        "agent": agent,
-        "host": None,
-        "pid": pid,
-        "name": "",
-        "short_name": "",
-        "title": None,
-        "branch": None,
-        "window": None,
-        "cwd": cwd,
-        "state": state,
-        "since": since,
-        "need": None,
-        "aged": False,
-        "may_be_blocked": False,
-        "held_up": None,
-        "held_up_since": None,
-        "unseen": False,
-        "reply": None,
-        "asks": None,
-        "question": None,
-        "asked_at": None,
-        "wakes_at": None,
-        "waits": [],
-        "tasks": [],
-        "ended_tasks": [],
-        "error": None,
-        "error_seen": False,
-        "resets_at": None,
-        "snoozed_until": None,
-        "pane": None,
-        "transcript": None,
-        "version": None,
-        "job_id": None,
-        "desktop_id": None,
-    }
+    session = cast(Session, dict.fromkeys(Session.__annotations__))  # the others are None
+    session.update({"key": key, "agent": agent, "id": id, "pid": pid})
+    session.update({"cwd": cwd, "state": state, "since": since})
+    session.update({"name": "", "short_name": "", "waits": [], "tasks": [], "ended_tasks": []})
+    session.update({"aged": False, "may_be_blocked": False, "unseen": False, "error_seen": False})
+    return session
 
 
 def new_task(id: str, kind: TaskKind, started_at: int, description: str = "") -> Task:
-    return {
-        "id": id,
-        "kind": kind,
-        "description": description,
-        "command": None,
-        "agent_type": None,
-        "started_at": started_at,
-        "output": None,
-        "transcript": None,
-    }
+    task = cast(Task, dict.fromkeys(Task.__annotations__))  # the others are None
+    return {**task, "id": id, "kind": kind, "description": description, "started_at": started_at}
 
 
 def ended(task: Task, status: str, at: int) -> EndedTask:
@@ -140,15 +101,10 @@ def tidy(raw: Session, hide_labels: bool) -> Session:
         session["title"] = None
         session["reply"] = None
         session["question"] = None
-        if not _is_general(session["error"] or ""):
-            session["error"] = None
+        if (session["error"] or "").rstrip(" 0123456789") not in (*GENERAL_ERRORS, DIED, "API error"):
+            session["error"] = None  # it is in an agent's words
     session["tasks"].sort(key=lambda task: (task["started_at"], task["id"]))
     return session
-
-
-def _is_general(error: str) -> bool:
-    """Whether an error is in our own words, such as `API error 500`, and not in an agent's."""
-    return error in (*GENERAL_ERRORS, DIED) or error.rstrip(" 0123456789") == "API error"
 
 
 def _cleaned(value: object, field: str) -> object:

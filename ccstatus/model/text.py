@@ -1,5 +1,7 @@
 """Makes outside text safe to show, and measures and shortens it in terminal cells."""
 
+import re
+
 from ccstatus.model import limits, secrets
 
 Span = tuple[str, str]  # text, and the role that decides its colours
@@ -20,8 +22,6 @@ def clean(text: str) -> str:
     if text.isprintable():
         return text
     if "\x1b" in text:
-        import re
-
         text = re.sub(r"\x1b\[[0-9;]*m", "", text)
     return text.translate(_CLEANING).encode(errors="ignore").decode()
 
