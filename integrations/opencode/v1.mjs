@@ -3,6 +3,9 @@ import { permissionWait, replyEnd, retryAfter, wait } from "../shared/family.mjs
 import { startReporter } from "../shared/reporter.mjs"
 import { Tracker } from "../shared/tracker.mjs"
 
+const KEPT_AT_REST = 20
+const QUESTION_MARK = /\?(?!\w)|[？؟]/
+
 export default {
   id: "ccstatus",
   async server() {
@@ -49,14 +52,24 @@ function described(tracker, { info }) {
 // Every turn ends in the same "idle". So `outcome` is kept at what it would be if that came next.
 function statusChanged(tracker, { sessionID, status }) {
   const session = tracker.session(sessionID)
-  if (status.type === "idle") return tracker.setRunning(session, false)
+  if (status.type === "idle") {
+    if (session.running) session.endedOffScreen = tracker.onScreen !== sessionID
+    return tracker.setRunning(session, false)
+  }
   if (status.type !== "busy" && status.type !== "retry") return
   // The client shows one session, and no event says which. A new turn is the sign of having moved on.
   const movedOn = !session.running && session.rootId === session.id
   tracker.setRunning(session, true)
   session.outcome = status.type === "retry" ? "interrupted" : "finished"
   if (status.type === "retry") session.retry = retryAfter(session.retry, status.next)
-  if (movedOn) tracker.forgetAtRest(() => true)
+  if (!movedOn) return
+  tracker.onScreen = sessionID
+  tracker.forgetAtRest((root, newer) => newer >= KEPT_AT_REST || !mayNeedThePerson(root))
+}
+
+/** Whether a session at rest has news that they have not seen, or may have asked them something. */
+function mayNeedThePerson({ outcome, endedOffScreen, reply }) {
+  return outcome !== "interrupted" && (endedOffScreen || QUESTION_MARK.test(reply ?? ""))
 }
 
 function failed(tracker, { sessionID, error }) {

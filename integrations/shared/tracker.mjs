@@ -3,6 +3,7 @@ import { atRest, reportOf } from "./family.mjs"
 
 export class Tracker {
   #sessions = new Map()
+  onScreen // the id of the root that the person last prompted, for a host that shows only one
 
   /** The session that an event is about, which is made if it is new. */
   session(id, parentId) {

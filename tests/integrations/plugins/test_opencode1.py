@@ -96,6 +96,16 @@ def test_sessions_at_rest_go_when_another_begins(sandbox, opencode):
     shown(sandbox, {"id": "a"}, {"id": "b"}, {"id": "d"})
 
 
+def test_a_session_that_ends_off_screen_or_with_a_question_stays_when_another_begins(sandbox, opencode):
+    opencode.begin("b")
+    opencode.status("idle")
+    part = {"type": "text", "sessionID": "b", "text": "Shall I push?", "time": {"start": 1, "end": 2}}
+    opencode.emit("message.part.updated", part=part)
+    opencode.status("idle", "b")
+    opencode.begin("c")
+    shown(sandbox, {"id": "a", "need": "done"}, {"id": "b", "question": "Shall I push?"}, {"id": "c"})
+
+
 def test_a_deleted_session_goes_and_a_renamed_one_does_not_come(sandbox, opencode):
     shown(sandbox, {"id": "a"})
     opencode.emit("session.updated", "old", info={"id": "old", "title": "Renamed"})
