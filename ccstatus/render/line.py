@@ -81,8 +81,10 @@ def _counts(view: View) -> list[Count]:
     stopped = f"{number['stopped']} stopped"
     if len(resets) == 1 and max(resets) > view.now:
         stopped += f" until {words.clock(max(resets), view.now)}"
+    hosts = [s["host"] for s in view.sessions if s["may_be_blocked"]]
+    out_of_reach = f"{len(hosts)} out of reach on {hosts[0]}" if len(set(hosts)) == 1 and hosts[0] else ""
     return [
-        *_count(view, "unknown", number["unknown"], f"{number['unknown']} may be blocked"),
+        *_count(view, "unknown", number["unknown"], f"{number['unknown']} may be blocked", out_of_reach),
         *_count(view, "snoozed", number["snoozed"]),
         *(count for why in get_args(HeldUp) for count in _held_up(view, why)),
         *_count(view, "working", number["working"]),

@@ -97,7 +97,7 @@ def status(session: Session, now: int) -> str:
     if session["waits"]:
         return within_folder(sessions.reason(session), session)
     if session["may_be_blocked"]:
-        return "says that it waits, but its process cannot be seen from here"
+        return "may be waiting, but cannot be seen from here"
     if session["state"] != "error":
         return _question(session) or session["reply"] or ""
     if sessions.limit_has_reset(session, now):

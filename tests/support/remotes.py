@@ -59,7 +59,13 @@ def snapshot_when(sandbox, condition):
 
 
 def sessions(sandbox, count=1):
-    return snapshot_when(sandbox, lambda snapshot: len(snapshot["sessions"]) == count)["sessions"]
+    """The sessions, once there are so many and none is on a host that does not answer."""
+
+    def is_complete(snapshot):
+        found = snapshot["sessions"]
+        return len(found) == count and not any(each["host"] and each["may_be_blocked"] for each in found)
+
+    return snapshot_when(sandbox, is_complete)["sessions"]
 
 
 def with_problem(sandbox, words):

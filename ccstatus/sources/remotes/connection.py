@@ -1,9 +1,8 @@
 """Gets a remote's output: over one ssh connection that stays open, or from a command run each time."""
 
 import contextlib
-import os
 import re
-import selectors
+import select
 import subprocess
 import time
 from collections.abc import Callable
@@ -21,10 +20,7 @@ _FIRST_ANSWER_SECONDS = 20  # logging in takes time too
 _TICK_SECONDS = 0.5
 _STDERR_BYTES = 1024
 
-_ENVIRONMENT = {
-    host_file.FETCHING: "1",
-    "SSH_ASKPASS_REQUIRE": "never",
-}  # a ProxyJump ignores batch mode
+_ENVIRONMENT = {host_file.FETCHING: "1", "SSH_ASKPASS_REQUIRE": "never"}  # a ProxyJump ignores batch mode
 _SSH_OPTIONS = (
     "BatchMode=yes",
     "ConnectTimeout=10",
@@ -85,14 +81,11 @@ class Connection:
                 cast("IO[bytes]", self._process.stdin).write(b"\n")
         else:
             self._process = self._start()
-        stays_open = False
         try:
-            answer = self._read(self._process, seconds)
-            stays_open = answer.clock is not None
-            return answer
-        finally:
-            if not stays_open:
-                self.close()
+            return self._read(self._process, seconds)
+        except Exception:
+            self.close()
+            raise
 
     def close(self) -> None:
         """Ends the program and what it has started, such as a ProxyCommand."""
@@ -116,33 +109,32 @@ class Connection:
         deadline = time.monotonic() + seconds
         output = bytearray()
         received = 0
-        with selectors.DefaultSelector() as pipes:
-            for pipe in (process.stdout, process.stderr):
-                pipes.register(cast("IO[bytes]", pipe), selectors.EVENT_READ)
-            while time.monotonic() < deadline:
-                has_ended = process.poll() is not None  # asked first, so that nothing is written unread
-                pause = _TICK_SECONDS if pipes.get_map() else 0.01  # with both pipes closed, its end is near
-                ready = pipes.select(0 if has_ended else pause)
-                if has_ended and not ready:
-                    if process.returncode:
-                        raise self._failure(process.returncode)
-                    return Answer(bytes(output), None)
-                for key, _ in ready:
-                    chunk = os.read(key.fd, 1 << 16)
-                    received += len(chunk)
-                    if not chunk:
-                        pipes.unregister(key.fd)
-                    elif key.fileobj is process.stdout:
-                        output += chunk
-                    else:
-                        self._stderr = (self._stderr + chunk)[-_STDERR_BYTES:]
-                if received > OUTPUT_BYTES:
-                    raise NoAnswer(f"printed more than {OUTPUT_BYTES // limits.MIB} MiB", is_fault=True)
-                if self._is_ssh and (line := _CLOCK_LINE.search(output[-_CLOCK_LINE_BYTES:])):
-                    self._stderr = b""
-                    return Answer(bytes(output[: -len(line[0])]), int(line[1]))
-                if not ready:
-                    self._tick()
+        pipes = [pipe for pipe in (process.stdout, process.stderr) if pipe]
+        while time.monotonic() < deadline:
+            has_ended = process.poll() is not None  # asked first, so that nothing is written unread
+            pause = _TICK_SECONDS if pipes else 0.01  # with both pipes closed, its end is near
+            ready, _, _ = select.select(pipes, [], [], 0 if has_ended else pause)
+            if has_ended and not ready:
+                if process.returncode:
+                    raise self._failure(process.returncode)
+                self.close()
+                return Answer(bytes(output), None)
+            for pipe in ready:
+                chunk = pipe.read(1 << 16)
+                received += len(chunk)
+                if not chunk:
+                    pipes.remove(pipe)
+                elif pipe is process.stdout:
+                    output += chunk
+                else:
+                    self._stderr = (self._stderr + chunk)[-_STDERR_BYTES:]
+            if received > OUTPUT_BYTES:
+                raise NoAnswer(f"printed more than {OUTPUT_BYTES // limits.MIB} MiB", is_fault=True)
+            if self._is_ssh and (line := _CLOCK_LINE.search(output[-_CLOCK_LINE_BYTES:])):
+                self._stderr = b""
+                return Answer(bytes(output[: -len(line[0])]), int(line[1]))
+            if not ready:
+                self._tick()
         raise NoAnswer(f"no answer within {seconds} s", is_fault=False)
 
     def _failure(self, status: int) -> NoAnswer:

@@ -3,12 +3,11 @@
 import os
 import sys
 import time
-from pathlib import Path
 
 from ccstatus import cache, probes, store
 from ccstatus.config import reader
 from ccstatus.model import fields, limits
-from ccstatus.model.schema import Json, Remote
+from ccstatus.model.schema import Json, Remote, Session
 from ccstatus.reading import jsonl
 from ccstatus.sources import validate
 from ccstatus.sources.remotes import host_file, parse
@@ -27,12 +26,13 @@ class Fetcher:
     def __init__(self, remote: Remote) -> None:
         self._remote = remote
         self._name = host_file.name(remote["host"])
-        self._path = Path(store.path(self._name))
+        self._path = store.path(self._name)
         self._connection = Connection(remote, self._exit_unless_wanted)
         self._process_start = process.start_time(os.getpid())
-        self._times = fields.child(
-            jsonl.read_file(str(self._path), host_file.BYTES), "times"
-        )  # the last fetcher's
+        earlier = store.get(self._name, host_file.BYTES)  # what the last fetcher has left
+        is_ours = earlier.get("version") == store.version("remotes") and earlier["remote"] == remote
+        self._sessions: list[Session] = earlier["sessions"] if is_ours else []
+        self._times = fields.child(earlier, "times")
         self._skew = 0
         self._failures = 0  # in a row
         self._output: bytes | None = None  # what the host file was made from
@@ -40,9 +40,9 @@ class Fetcher:
         self._published: Json = {}
 
     def run(self) -> None:
-        files.prune(str(self._path.parent), "", probes.now_ms(), _ABANDONED_MS)
+        files.prune(os.path.dirname(self._path), "", probes.now_ms(), _ABANDONED_MS)
         try:
-            self._publish(Contents([], [], [Problem(host_file.CONNECTING, "pending")]))
+            self._publish_no_answer(Problem(host_file.CONNECTING, "pending"))
             while True:
                 self._poll()
                 for _ in range(_PAUSE_SECONDS[min(self._failures, len(_PAUSE_SECONDS) - 1)]):
@@ -50,8 +50,8 @@ class Fetcher:
                     time.sleep(1)
         finally:
             self._connection.close()
-            if self._path.exists():
-                self._publish(Contents([], [], []))  # the times stay for the next fetcher
+            if os.path.exists(self._path):
+                self._publish_no_answer()  # the names and times stay for the next fetcher
 
     def _poll(self) -> None:
         """Publishes the answer, or why there is none."""
@@ -68,12 +68,11 @@ class Fetcher:
             problem = Problem(f"ccstatus failed: {last_error.record(error)}", "fault")
         self._failures += 1
         if not self._keeps_sessions():
-            self._output = None
-            self._publish(Contents([], [], [problem]))
+            self._publish_no_answer(problem)
 
     def _keeps_sessions(self) -> bool:
         """Whether the sessions stay as they are in spite of the failures so far."""
-        return bool(self._published["sessions"]) and self._failures <= _FAILURES_HIDDEN
+        return bool(self._output and self._sessions) and self._failures <= _FAILURES_HIDDEN
 
     def _take(self, answer: Answer, asked_at: float) -> None:
         if answer.output == self._output and abs(asked_at - self._renewed_at) < _RENEW_SECONDS:
@@ -87,9 +86,7 @@ class Fetcher:
             if self._keeps_sessions():
                 return
         times = parse.move_times(contents, self._skew, now, self._times)
-        if (
-            len(jsonl.encode([contents.sessions, contents.leftovers, times])) > host_file.BYTES - limits.MIB
-        ):  # the rest needs room too
+        if len(jsonl.encode([contents, times])) > host_file.BYTES - limits.MIB:  # the rest needs room too
             raise validate.Invalid("too many tasks and waits")
         self._times = times
         self._publish(contents)
@@ -97,6 +94,10 @@ class Fetcher:
         self._output = answer.output
         self._renewed_at = asked_at
         self._failures = 0
+
+    def _publish_no_answer(self, *problems: Problem) -> None:
+        self._output = None
+        self._publish(Contents(host_file.out_of_reach(self._sessions), [], list(problems)))
 
     def _publish(self, contents: Contents) -> None:
         latest = {
@@ -109,13 +110,14 @@ class Fetcher:
         if latest != self._published:
             store.put(self._name, latest)
             self._published = latest
+            self._sessions = contents.sessions
 
     def _exit_unless_wanted(self) -> None:
         lock = os.fstat(workers.LOCK)
         is_asked = lock.st_nlink and abs(time.time() - lock.st_mtime) < UNASKED_SECONDS
         is_upgraded = cache.code_version() != cache.LOADED_VERSION
         is_configured = self._remote in reader.load()["remote"]
-        if is_upgraded or not (is_asked and is_configured and self._path.exists()):
+        if is_upgraded or not (is_asked and is_configured and os.path.exists(self._path)):
             sys.exit()
 
 

@@ -6,7 +6,8 @@ a few polls.
 """
 
 from ccstatus import probes
-from ccstatus.model import limits
+from ccstatus.model import limits, sessions
+from ccstatus.model.schema import Session
 
 BYTES = 4 * limits.MIB
 FRESH_MS = 30_000
@@ -29,3 +30,16 @@ def worker(host: str) -> str:
 def subject(host: str) -> str:
     """The subject of a host's problems."""
     return f"remote {host}"
+
+
+def out_of_reach(found: list[Session]) -> list[Session]:
+    """What is left of a host's sessions while it does not answer: the names of those that may need you."""
+    left = [session for session in found if session["need"] == "died"]
+    for last in found:
+        is_active = last["state"] in ("blocked", "working") or last["tasks"] or last["may_be_blocked"]
+        if (is_active or last["need"]) and last["need"] != "died":
+            identity = last["key"], last["agent"], last["id"], last["pid"]
+            session = sessions.new_session(*identity, last["cwd"], "unknown", last["since"])
+            session.update({"host": last["host"], "name": last["name"], "short_name": last["short_name"]})
+            left.append({**session, "may_be_blocked": True})
+    return left

@@ -4,7 +4,7 @@ import json
 import re
 from collections.abc import Callable, Iterator
 from itertools import islice
-from typing import NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from ccstatus.model import attention, limits, sessions, text
 from ccstatus.model.schema import Json, Leftover, Level, Session
@@ -17,6 +17,8 @@ _OBJECT_START = re.compile(r'\{\s*"')
 _OBJECTS_TRIED = 10
 _PROBLEMS_KEPT = 5
 _MEASURING_ERROR_MS = 3000
+_PAST_TIMES = ("since", "asked_at", "held_up_since", "started_at", "ended_at")
+_PLANNED_TIMES = ("snoozed_until", "wakes_at")  # not `resets_at`, which comes from the API's clock
 
 
 class Problem(NamedTuple):
@@ -53,20 +55,12 @@ def read(output: bytes, host: str) -> Contents:
 
     found = [*each("sessions", _session), *each("died", _died)]
     leftovers = list(each("leftovers", _leftover))
-    problems += _own_problems(snapshot)
+    details = snapshot.children("problem_details")
+    for sentence, detail in zip(snapshot.labels("problems"), details, strict=False):
+        if detail.label("source") != "remotes":  # its own remotes are not ours
+            problems.append(Problem("", "fault" if detail.label("level") == "fault" else "note", sentence))
     problems.sort(key=lambda problem: problem.level != "fault")
     return Contents(found, leftovers, problems[:_PROBLEMS_KEPT])
-
-
-def _own_problems(snapshot: validate.Fields) -> list[Problem]:
-    """A remote's problems, less those with its own remotes."""
-    return [
-        Problem("", "fault" if detail.label("level") == "fault" else "note", sentence)
-        for sentence, detail in zip(
-            snapshot.labels("problems"), snapshot.children("problem_details"), strict=False
-        )
-        if detail.label("source") != "remotes"
-    ]
 
 
 def _find_snapshot(output: str) -> Json:
@@ -134,20 +128,15 @@ def move_times(contents: Contents, ahead: int, now: int, earlier: dict[str, int]
         moved = max(1, min(theirs - ahead, now)) if theirs else now
         return times.setdefault(str(theirs), earlier.get(str(theirs), moved))
 
-    for leftover in contents.leftovers:
-        leftover["started_at"] = ours(leftover["started_at"])
-    for session in contents.sessions:
-        session["since"] = ours(session["since"])
-        for past in ("asked_at", "held_up_since"):
-            if moment := session[past]:
-                session[past] = ours(moment)
-        for wait in session["waits"]:
-            wait["since"] = ours(wait["since"])
-        for task in (*session["tasks"], *session["ended_tasks"]):
-            task["started_at"] = ours(task["started_at"])
-        for ended in session["ended_tasks"]:
-            ended["ended_at"] = ours(ended["ended_at"])
-        for field in ("snoozed_until", "wakes_at"):  # not `resets_at`, which comes from the API's clock
-            if planned := session[field]:
-                session[field] = planned - ahead
+    def move(records: list[Any]) -> None:
+        for record in records:
+            for field, value in record.items():
+                if field in _PAST_TIMES and value is not None:
+                    record[field] = ours(value)
+                elif field in _PLANNED_TIMES and value:
+                    record[field] = value - ahead
+                elif field in ("waits", "tasks", "ended_tasks"):
+                    move(value)
+
+    move([*contents.sessions, *contents.leftovers])
     return times

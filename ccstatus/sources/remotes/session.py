@@ -29,17 +29,20 @@ def all_from(scan: Scan, remote: Remote, started_at: dict[str, int]) -> list[Ses
             scan.problem(host_file.subject(host), f"cannot be recorded in {path}: {error.strerror}")
             return []
 
-    is_our_shape = latest.get("version") == store.version("remotes")  # or its fetcher is about to end
-    if not fetcher_runs or not is_our_shape or latest["remote"] != remote:
+    # A file of another shape, or for other settings, is from a fetcher that is about to end.
+    is_ours = latest.get("version") == store.version("remotes") and latest["remote"] == remote
+    found: list[Session] = latest["sessions"] if is_ours else []
+    unanswered = host_file.out_of_reach(found)
+    if not fetcher_runs or not is_ours:
         scan.problem(host_file.subject(host), host_file.CONNECTING, "pending")
-        return []
-    if (latest["sessions"] or latest["leftovers"]) and not _is_fresh(scan, path):
+        return unanswered
+    if (found != unanswered or latest["leftovers"]) and not _is_fresh(scan, path):
         scan.problem(host_file.subject(host), "no recent answer", "note")
-        return []
+        return unanswered
     for problem in latest["problems"]:
         scan.problem(host_file.subject(host), *problem)
     scan.leftovers += latest["leftovers"]
-    return list(latest["sessions"])
+    return found
 
 
 def _keep_fetching(scan: Scan, host: str, fetcher_runs: bool, started_at: dict[str, int]) -> None:

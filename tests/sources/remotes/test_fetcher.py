@@ -12,6 +12,7 @@ from ccstatus import cache, collect
 from ccstatus.sources.remotes import connection, host_file
 from ccstatus.sources.remotes.fetcher import UNASKED_SECONDS
 from tests.support import remotes
+from tests.support.leaving import leave
 from tests.support.remotes import BLOCKED, NOW, output
 from tests.support.sandbox import CCSTATUS, DEADLINE, Sandbox, wait_for
 
@@ -91,7 +92,7 @@ def test_a_dead_fetcher_leaves_no_alert_and_is_replaced(sandbox):
     (fetcher,) = remotes.fetchers(sandbox)
     fetcher.kill()
     wait_for(lambda: not remotes.runs(fetcher))
-    assert sandbox.snapshot()["sessions"] == []
+    assert [session["state"] for session in sandbox.snapshot()["sessions"]] == ["unknown"]
     assert remotes.sessions(sandbox) == before  # even a time from the future stays where it was put
 
 
@@ -109,7 +110,8 @@ def test_an_old_result_leaves_no_alert_until_the_next_answer(sandbox, age):
         snapshot = sandbox.snapshot()
     finally:
         fetcher.resume()
-    assert (snapshot["sessions"], snapshot["problems"]) == ([], ["remote box: no recent answer"])
+    assert [(session["state"], session["need"]) for session in snapshot["sessions"]] == [("unknown", None)]
+    assert snapshot["problems"] == ["remote box: no recent answer"]
     remotes.sessions(sandbox)
 
 
@@ -173,14 +175,52 @@ def test_a_host_that_cannot_be_recorded_gets_the_marker(sandbox, blocks):
     assert remotes.with_problem(sandbox, "File too large")["degraded"]
 
 
-def test_the_first_releases_files_give_their_times_and_go(sandbox):
+def test_the_last_releases_file_gives_its_times(sandbox):
     Box(sandbox, BLOCKED)
-    old = sandbox.state_dir / "remotes/box-1234abcd.json"
+    old = sandbox.state_dir / f"{host_file.name('box')}.json"
     old.parent.mkdir(parents=True)
     old.write_text(json.dumps({"version": 1, "pid": 0, "times": {BLOCKED["since"]: NOW}}))
-    old.with_suffix(".lock").touch()
     assert remotes.sessions(sandbox)[0]["since"] == NOW
-    assert list(old.parent.glob("box-1234abcd.*")) == []
+
+
+def test_a_host_that_stops_answering_stays_on_the_line_until_it_is_marked(sandbox):
+    box = Box(sandbox, {**BLOCKED, "name": "shop"}, {**BLOCKED, "id": "2", "state": "idle"})
+    remotes.sessions(sandbox, 2)
+    box.go_away()
+    assert not remotes.with_problem(sandbox, "remote box: cat: ")["degraded"]
+    assert sandbox.line() == "1 out of reach on box"
+
+    set_age(*remotes.files(sandbox, ".lock"), UNASKED_SECONDS)  # as after a night's sleep
+    wait_for(lambda: not remotes.fetchers(sandbox))
+    remotes.with_problem(sandbox, "remote box: cat: ")
+    assert sandbox.line() == "1 out of reach on box"
+    assert sandbox.run("mark", "shop").returncode == 0
+    assert sandbox.line() == ""
+
+
+def test_a_hosts_news_reads_here_as_it_does_there(sandbox):
+    other = sandbox.enter_context(Sandbox())
+    other.first_ran_yesterday()
+    sandbox.first_ran_yesterday()
+    api = other.client("busy", cwd="/home/dev/api")
+    leave(other, api, "nohup sleep 700 >/dev/null 2>&1 &")
+    silent_since = (time.time() - 12.1 * 60) * 1000
+    for report in (
+        {"id": "docs", "state": "idle", "unseen": True, "reply": "Shall I push?"},
+        {"id": "shop", "state": "working", "held_up": "silent", "held_up_since": silent_since},
+    ):
+        report |= {"agent": "deploy", "name": report["id"], "pid": os.getpid()}
+        assert other.run("report", stdin=json.dumps(report)).returncode == 0
+    other.line()
+    api.kill()
+    wait_for(lambda: other.snapshot()["leftovers"])
+    remotes.configure(sandbox, box=ccstatus_in(other))
+    remotes.sessions(sandbox, 2)
+    line = "✗ api@box: died mid-turn · ? docs@box: Shall I push? · shop@box silent 12m · 1 left running"
+    assert sandbox.line() == line
+    for name in ("api", "docs"):
+        assert sandbox.run("mark", name).returncode == 0
+    assert sandbox.line() == "shop@box silent 12m · 1 left running"
 
 
 def test_what_a_host_says_is_kept_apart_as_a_quote(sandbox):
@@ -261,7 +301,7 @@ def test_an_entry_from_another_pid_namespace_is_unknown(sandbox):
         session["pid"]: (session["state"], session["waits"]) for session in sandbox.snapshot()["sessions"]
     }
     assert found == {alive_here.pid: ("unknown", []), dead_here.pid: ("unknown", [])}
-    assert sandbox.line() == ""
+    assert sandbox.line() == "2 may be blocked"
 
 
 def test_a_container_that_shares_the_config_folder_tells_what_is_unknown_here(sandbox):

@@ -45,7 +45,8 @@ def test_a_stopped_sshd_leaves_no_alert_and_is_found_again(sandbox):
 
     sshd.stop()
     snapshot = remotes.with_problem(sandbox, "remote devbox: ssh: connect to host")
-    assert (snapshot["sessions"], snapshot["degraded"], sandbox.line()) == ([], False, "")
+    assert (snapshot["counts"]["blocked"], snapshot["degraded"]) == (0, False)
+    assert sandbox.line() == "1 out of reach on devbox"
 
     sshd.start()
     assert remotes.sessions(sandbox) == before
