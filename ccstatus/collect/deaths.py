@@ -6,15 +6,15 @@ A source says that a turn was cut off. That is a death only if the last scan saw
 import contextlib
 
 from ccstatus import probes, store
+from ccstatus.collect import names
 from ccstatus.model import fields, sessions
 from ccstatus.model.attention import Marks
 from ccstatus.model.schema import Json, Session
 from ccstatus.reading.scan import Scan
 from ccstatus.store import marks
-from ccstatus.system import files
 
 _FOLDER = "died"
-_KEPT_FIELDS = ("key", "id", "agent", "pid", "cwd", "name", "short_name", "branch", "pane", "transcript")
+_KEPT_FIELDS = ("key", "id", "agent", "pid", "cwd", "name", "branch", "pane", "transcript")
 
 
 def current(
@@ -23,21 +23,18 @@ def current(
     """The deaths on this machine, with those since the last scan. Removes the seen and the resumed."""
     entries = {}
     for session in last_alive:
+        if session["key"] not in scan.cut_off or session["host"]:
+            continue
         # Another bar may have noticed the death already, and the person may have seen it there.
         is_known = marked.get(session["key"], Marks()).at > last_scan or store.get(_name(session))
-        if (
-            session["key"] in scan.cut_off
-            and not session["host"]
-            and not is_known
-            and _is_this_boot(last_scan)
-        ):
-            entries[_name(session)] = _record(session, scan.now)
+        if not is_known and _is_this_boot(last_scan):
+            entries[_name(session)] = _record(session, last_scan, scan.now)
     resumed = {(session["agent"], session["id"]) for session in live if not session["host"]}
     died = []
     for name, entry in (entries | store.current(scan, _FOLDER)).items():
         if entry.get("machine") != probes.machine():
             continue
-        session = _session(entry)
+        session = _session(scan, entry)
         is_seen = marked.get(session["key"], Marks()).turn == session["since"]
         if is_seen or (session["agent"], session["id"]) in resumed:
             store.remove(name)
@@ -52,31 +49,31 @@ def _is_this_boot(moment: int) -> bool:
     return psutil.boot_time() * 1000 <= moment
 
 
-def _record(session: Session, now: int) -> Json:
+def _record(session: Session, alive_at: int, now: int) -> Json:
     entry: Json = {field: session.get(field) for field in _KEPT_FIELDS}
-    if session["title"]:  # it may be part of the short name, and hide_labels may be set later
-        entry["short_name"] = session["short_name"].partition(" (")[0]
+    entry |= {"short_name": names.storable(session), "alive_at": alive_at}
     entry |= {"machine": probes.machine(), "since": now, "until": now + marks.KEPT_WITHOUT_OWNER_MS}
     with contextlib.suppress(OSError):  # it still shows until the next scan
         store.put(_name(session), entry)
     return entry
 
 
-def _session(entry: Json) -> Session:
+def _session(scan: Scan, entry: Json) -> Session:
     key, agent, id, cwd = (fields.text(entry, field) for field in ("key", "agent", "id", "cwd"))
-    since = fields.number(entry, "since")
-    session = sessions.died(
-        sessions.new_session(key, agent, id, fields.number(entry, "pid"), cwd, "error", since)
-    )
+    pid, since, alive_at = (fields.number(entry, field) for field in ("pid", "since", "alive_at"))
+    session = sessions.new_session(key, agent, id, pid, cwd, "error", since)
     session["name"] = fields.text(entry, "name")
     session["short_name"] = fields.text(entry, "short_name")
     session["branch"] = fields.text(entry, "branch") or None
     session["transcript"] = fields.text(entry, "transcript") or None
     pane = fields.child(entry, "pane")
     socket = fields.text(pane, "socket")
-    if pane and files.modified_at(socket) <= since:  # a later server uses the same pane ids again
-        session["pane"] = {"socket": socket or None, "id": fields.text(pane, "id")}
-    return session
+    with contextlib.suppress(OSError):
+        stamp = scan.stamp(socket)
+        is_later_server = stamp and probes.modified_ms(stamp) > alive_at  # it uses the same pane ids again
+        if pane and not is_later_server:
+            session["pane"] = {"socket": socket or None, "id": fields.text(pane, "id")}
+    return sessions.died(session)
 
 
 def _name(session: Session) -> str:

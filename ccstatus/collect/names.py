@@ -58,6 +58,11 @@ def tell_apart(sessions: list[Session], memory: Memory) -> None:
         _tell_short_names_apart(namesakes, _numbered(namesakes, namesakes[0]["short_name"], memory))
 
 
+def storable(session: Session) -> str:
+    """Its short name without its title, since `hide_labels` may be set after the session has ended."""
+    return session["short_name"].partition(" (")[0] if session["title"] else session["short_name"]
+
+
 def _tell_short_names_apart(namesakes: list[Session], known: Namesakes) -> None:
     """By branch, as in `shop (main)`, then by title, then by number."""
     if len(namesakes) > 1:

@@ -27,7 +27,7 @@ class Marks(NamedTuple):
     unread: int = 0  # a turn that was brought back
     is_held: bool = False  # the person has not left its pane since it was brought back
     snoozed_until: int = 0
-    snoozed_alert: int = 0  # the time of the alert with which a plain snooze ends
+    snoozed_alert: int = 0  # the time of the need with which a plain snooze ends
     snoozed_prompt: str = ""  # tells that prompt from those queued behind it
 
     def holds(self, session: Session) -> bool:
@@ -63,11 +63,9 @@ def assess(facts: Session, marks: Marks, now: int, *, first_run: int, tells_visi
     has_finished = facts["unseen"] and not is_seen and is_new(facts["since"])
     waits_for_more = _goes_on_by_itself(facts, now) and not asks
     session["unseen"] = (has_finished and not waits_for_more) or (is_unread and facts["state"] == "idle")
-    if is_seen and facts["state"] == "error":
-        # A limit that has reset is news again, unless it was seen as such.
-        session["error_seen"] = sessions.limit_has_reset(facts, marks.at) or not sessions.limit_has_reset(
-            facts, now
-        )
+    # A limit that has reset is news again, unless it was seen as such.
+    has_reset_since = sessions.limit_has_reset(facts, now) and not sessions.limit_has_reset(facts, marks.at)
+    session["error_seen"] |= is_seen and facts["state"] == "error" and not has_reset_since
     session["error_seen"] &= not is_unread
     session["may_be_blocked"] &= not is_seen
     session["need"] = _need(session, asks)
@@ -119,20 +117,19 @@ def _goes_on_by_itself(session: Session, now: int) -> bool:
 
 
 def _snooze_holds(session: Session, marks: Marks) -> bool:
-    """False once the alert of a plain snooze is over. A general label does not tell prompts apart."""
+    """False once what a plain snooze was for is over. A general label does not tell prompts apart."""
     alert, prompt = alert_identity(session)
     is_same_prompt = prompt == marks.snoozed_prompt or not prompt or not marks.snoozed_prompt
     return not marks.snoozed_alert or (alert == marks.snoozed_alert and is_same_prompt)
 
 
 def alert_identity(session: Session) -> tuple[int, str]:
-    """The time of a session's alert, or 0, and a digest of its prompt if that has an exact label."""
+    """The time of a session's need, or 0, and a digest of its prompt if that has an exact label."""
     if not session["waits"]:
-        return session["since"] if session["state"] == "error" else 0, ""
+        return need_since(session) if session["need"] else 0, ""
     wait = session["waits"][0]
-    return wait["since"], "" if wait["label"] in sessions.GENERAL_LABELS.values() else probes.digest(
-        wait["label"]
-    )
+    is_exact = wait["label"] not in sessions.GENERAL_LABELS.values()
+    return wait["since"], probes.digest(wait["label"]) if is_exact else ""
 
 
 def need_since(session: Session) -> int:

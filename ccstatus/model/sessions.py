@@ -5,7 +5,7 @@ from typing import cast
 
 from ccstatus import probes
 from ccstatus.model import limits, text
-from ccstatus.model.schema import EndedTask, Pane, Session, SessionState, Task, TaskKind, WaitKind
+from ccstatus.model.schema import EndedTask, Leftover, Pane, Session, SessionState, Task, TaskKind, WaitKind
 
 STATES: tuple[SessionState, ...] = ("blocked", "error", "working", "idle", "unknown")  # most urgent first
 TASK_KINDS: tuple[TaskKind, ...] = ("shell", "monitor", "subagent", "workflow", "task")
@@ -156,10 +156,10 @@ def full_name(session: Session) -> str:
     return _with_host(session["name"], session)
 
 
-def shown_name(session: Session) -> str:
+def shown_name(session: Session | Leftover) -> str:
     """What the line, the lists and the alerts call it."""
     return _with_host(session["short_name"], session)
 
 
-def _with_host(name: str, session: Session) -> str:
+def _with_host(name: str, session: Session | Leftover) -> str:
     return f"{name}@{session['host']}" if session["host"] else name

@@ -104,13 +104,14 @@ def _values(view: View) -> dict[str, Span]:
     if not needy:
         return values
     first = needy[0]
+    asks = first["need"] == "asks"  # perhaps since an earlier turn
     about = {
         "short_name": sessions.shown_name(first),
         "title": first["title"],
         "branch": first["branch"],
         "window": first["window"],
-        "reply": first["reply"],
-        "asks": view.icons["asking"] if first["asks"] else None,
+        "reply": first["question"] if asks else first["reply"],
+        "asks": view.icons["asking"] if asks or first["asks"] else None,
     }
     if alerts := list(filter(attention.alerting, needy)):
         values["alert"] = line.alert(view, alerts)

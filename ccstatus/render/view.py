@@ -4,7 +4,7 @@ from ccstatus.model import attention, sessions, text
 from ccstatus.model.schema import Options, Session, Settings, Snapshot
 from ccstatus.render import theme, words
 
-_ACTIVITIES = ("blocked", "died", "error", "stopped", "snoozed", "working", "idle")
+_ACTIVITIES = ("blocked", "died", "error", "stopped", "snoozed", "working", "suspended", "retrying", "silent")
 
 
 class View:

@@ -101,3 +101,17 @@ def test_a_death_is_announced_once(sandbox):
     alerts.settle()
     assert alerts.messages() == ["Claude died mid-turn in shop", "Claude blocked in blog: needs permission"]
     assert alerts.events()[0]["event"] == "died"
+
+
+@pytest.mark.parametrize("is_noticed_first", [False, True])
+def test_a_pane_of_a_later_tmux_server_is_not_its_pane(sandbox, is_noticed_first):
+    socket = sandbox.tmp / "default"
+    server = {"TMUX": f"{socket},{os.getpid()},0"}
+    client = sandbox.client("busy", env={**server, "TMUX_PANE": "%0"})
+    snapshot()
+    client.kill()
+    if is_noticed_first:
+        assert died() == ["shop"]
+    time.sleep(0.02)
+    socket.touch()
+    assert sandbox.line("--viewing", "%0", env=server) == "✗ shop: died mid-turn"

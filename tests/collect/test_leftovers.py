@@ -276,6 +276,17 @@ def test_the_settings_and_masking_apply_after_the_session_too(sandbox, shop, lef
     assert left() == []
 
 
+def test_hide_labels_hides_the_title_in_the_name_of_a_session_that_has_ended(sandbox, shop, left):
+    shop.update(name="Fire the boss", nameSource="auto")
+    sandbox.client("idle")
+    serve(sandbox, shop)
+    rest(shop)
+    assert left()[0]["short_name"] == "shop (Fire the boss)"
+    shop.exit()
+    sandbox.configure("hide_labels = true")
+    assert left()[0]["short_name"] == "shop"
+
+
 @pytest.mark.parametrize(
     "words",
     [

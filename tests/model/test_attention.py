@@ -97,3 +97,16 @@ def test_the_order():
 def test_a_mark_has_one_of_five_states(found):
     states = {attention.indicator(each)[0] for each in found if each["state"] != "unknown"}
     assert states <= {"blocked", "error", "done", "working", "idle"}
+
+
+def test_a_plain_snooze_of_a_question_does_not_hide_the_next_prompt():
+    alert, prompt = attention.alert_identity(session("done", minutes=9, **ASKS))
+    marks = Marks(snoozed_until=NOW + MINUTE, snoozed_alert=alert, snoozed_prompt=prompt)
+    assert session("done", minutes=9, marks=marks, **ASKS)["snoozed_until"]
+    assert attention.alerting(session("blocked", marks=marks))
+
+
+def test_a_reset_that_was_seen_on_its_host_stays_seen():
+    marks = Marks(turn=SINCE, at=NOW - 20 * MINUTE)
+    assert limited("api", EARLIER, host="box", marks=marks)["need"] == "error"
+    assert limited("api", EARLIER, host="box", marks=marks, error_seen=True)["need"] is None

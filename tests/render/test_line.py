@@ -318,3 +318,20 @@ def test_a_limit_is_reworded_as_time_passes():
 
 def test_a_person_at_a_terminal_gets_a_sentence():
     assert "ccstatus demo" in draw([], at_terminal=True)
+
+
+@pytest.mark.parametrize(
+    ("why", "state"), [("silent", "working"), ("retrying", "working"), ("suspended", "idle")]
+)
+def test_waybar_has_the_state_of_the_window_marks(why, state):
+    assert json.loads(draw([session("working", held_up=why)], "waybar"))["class"] == [state, "held_up"]
+
+
+def test_the_tooltip_names_the_host_of_a_leftover():
+    left = [{"command": "serve", "short_name": "shop", "host": "box"}]
+    assert "shop@box left running: serve" in json.loads(draw([], "waybar", leftovers=left))["tooltip"]
+
+
+def test_a_template_shows_a_question_while_a_later_turn_runs():
+    asking = session("working", question="Shall I?", asked_at=SINCE)
+    assert draw([asking], template="{asks} {short_name}: {reply}") == "? shop: Shall I?"

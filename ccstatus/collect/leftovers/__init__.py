@@ -3,7 +3,7 @@
 from typing import Any
 
 from ccstatus import probes, store
-from ccstatus.collect import ignore
+from ccstatus.collect import ignore, names
 from ccstatus.model import sessions
 from ccstatus.model.schema import Leftover, Session
 from ccstatus.reading.scan import Scan
@@ -68,7 +68,7 @@ def _origin(scan: Scan, session: Session) -> Origin | None:
         "id": session["id"],
         "agent": session["agent"],
         "name": session["name"],
-        "short_name": session["short_name"],
+        "short_name": names.storable(session),
         "cwd": session["cwd"],
         "pid": pid,
         "start": born[0],

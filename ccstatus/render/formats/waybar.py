@@ -1,5 +1,7 @@
 """waybar: one line of JSON, whose text and tooltip are Pango markup. Its CSS chooses the colours."""
 
+import json
+
 from ccstatus.model import attention, sessions, text
 from ccstatus.model.schema import Session
 from ccstatus.render import formats, theme, words
@@ -18,18 +20,10 @@ _THIN_BLANK_LINE = "\n<span font='4'> \n</span>"
 
 def draw(view: View) -> str:
     classes = _classes(view)
-    fields = {
-        "text": _string("".join(_span(view, *span) for span in formats.spans(view))),
-        "tooltip": _string(_tooltip(view)),
-        "class": f"[{','.join(map(_string, classes))}]",
-        "alt": _string(classes[0]),
-    }
-    return "{" + ",".join(f'"{name}":{value}' for name, value in fields.items()) + "}"
-
-
-def _string(markup: str) -> str:
-    r"""Cleaned text as JSON. No library writes a backslash this way, but waybar rewrites any `\x` it sees."""
-    return '"' + markup.replace("\\", "\\u005c").replace('"', '\\"').replace("\n", "\\n") + '"'
+    markup = "".join(_span(view, *span) for span in formats.spans(view))
+    fields = {"text": markup, "tooltip": _tooltip(view), "class": classes, "alt": classes[0]}
+    # waybar rewrites any `\x` that it sees, even after an escaped backslash.
+    return json.dumps(fields, ensure_ascii=False, separators=(",", ":")).replace("\\\\", "\\u005c")
 
 
 def _span(view: View, content: str, role: str) -> str:
@@ -44,6 +38,7 @@ def _classes(view: View) -> list[str]:
     """The most urgent state, then whatever else is on the line."""
     shown = view.numbers()
     shown["error"] += shown["died"]
+    shown["working"] += shown["retrying"] + shown["silent"]
     state = next((role for role in ("blocked", "error", "working") if shown[role]), "idle")
     others = [role for role in _FURTHER_CLASSES if shown[role]]
     return [state, *others, "degraded"] if view.snapshot["degraded"] else [state, *others]
@@ -52,7 +47,7 @@ def _classes(view: View) -> list[str]:
 def _tooltip(view: View) -> str:
     """The sessions that fit a screen, the most urgent first, and then the leftovers and the problems."""
     leftovers = [
-        f"{view.icons['leftovers']} {each['short_name']} left running: {each['command']}"
+        f"{view.icons['leftovers']} {sessions.shown_name(each)} left running: {each['command']}"
         for each in view.snapshot["leftovers"]
     ]
     problems = [f"{view.icons['problem']} {problem}" for problem in view.snapshot["problems"]]
