@@ -44,24 +44,21 @@ def read(path: str, content: bytes) -> tuple[Settings, list[str]]:
     try:
         settings, mistakes = _parse(content)
     except _NotToml as error:
-        settings, mistakes = last_good(path), [str(error)]
-    else:
-        if content != _copied(path):
-            with contextlib.suppress(OSError):
-                files.replace(config.copy_path(path), content)
-    if mistakes:
+        settings = last_good(path)
         intent.restrict(settings, content)
+        return settings, [str(error)]
+    if content != _copied(path):
+        with contextlib.suppress(OSError):
+            files.replace(config.copy_path(path), content)
     return settings, mistakes
 
 
 def last_good(path: str) -> Settings:
     """What is in force while a file cannot be read or parsed: its last settings, with labels hidden."""
-    content = _copied(path)
-    settings = config.defaults()
-    with contextlib.suppress(_NotToml):
-        settings, mistakes = _parse(content)
-        if mistakes:
-            intent.restrict(settings, content)
+    try:
+        settings, _ = _parse(_copied(path))
+    except _NotToml:
+        settings = config.defaults()
     settings["hide_labels"] = True
     return settings
 
@@ -85,8 +82,10 @@ def _parse(content: bytes) -> tuple[Settings, list[str]]:
         raise _NotToml(_syntax_mistake(document, str(error))) from None
     settings = config.defaults()
     remotes = given.pop("remote", [])
-    mistakes = _merge(cast("Json", settings), given, "")
-    return settings, mistakes + _add_remotes(settings, remotes)
+    mistakes = _merge(cast("Json", settings), given, "") + _add_remotes(settings, remotes)
+    if mistakes:
+        intent.restrict(settings, content)
+    return settings, mistakes
 
 
 def _syntax_mistake(document: str, message: str) -> str:
@@ -120,9 +119,11 @@ def _merge(table: Json, given: Json, prefix: str) -> list[str]:
     mistakes = []
     for key, value in given.items():
         name = prefix + key
+        # None is the default of a switch that is automatic unless it is set.
+        expected = bool if table.get(key) is None else type(table[key])
         if key not in table:
             mistakes.append(f"{name}: unknown setting{_what_was_meant(key, table)}")
-        elif not _has_type(value, expected := _expected_type(table[key])):
+        elif not _has_type(value, expected):
             mistakes.append(f"{name}: expected {_EXPECTED[expected]}")
         elif isinstance(value, dict):
             mistakes += _merge(table[key], value, f"{name}.")
@@ -143,11 +144,6 @@ def _what_was_meant(key: str, table: Json) -> str:
         return "; it belongs above the first [table]"
     homes = [f"[{name}]" for name, inner in defaults.items() if isinstance(inner, dict) and key in inner]
     return f"; it belongs under {' or '.join(homes)}" if homes else ""
-
-
-def _expected_type(default: object) -> type:
-    """The type of a setting. None is the default of a switch that is automatic unless it is set."""
-    return bool if default is None else type(default)
 
 
 def _has_type(value: object, expected: type) -> bool:

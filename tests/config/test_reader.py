@@ -189,6 +189,8 @@ def test_labels_are_hidden_if_that_was_meant(content):
         'ignore = ["client-*", ""]',
         'ignore = [\n  "client-*",  # not "shop"\n\n[notify]\nbell = true',
         'ignored = ["client-*"]\nroots = ["/srv"]',
+        '[ignore]\npaths = ["client-*"]',
+        'exclude = ["client-*"]',
         'Ignroe = ["client-*"]',
         'ignore_patterns = ["client-*"]',
         '[notify]\nignore = ["client-*"]',
@@ -212,6 +214,7 @@ def test_sessions_are_ignored_if_that_was_meant(content, encoding):
         "desktop = false",
         "notify_desktop = false",
         "notify = false",
+        "[notify]\nenabled = false",
     ],
 )
 def test_the_desktop_gets_nothing_if_that_was_meant(content):
