@@ -3,7 +3,7 @@
 import json
 import os
 from collections.abc import Collection
-from typing import Any, TypeVar
+from typing import Any, TypeVar, get_args
 
 from ccstatus.model import errors, limits, replies, sessions, text
 from ccstatus.model.schema import EndedTask, HeldUp, Json, Pane, Session, Task, Wait
@@ -14,7 +14,6 @@ Choice = TypeVar("Choice", bound=str)
 _EPOCH_SECONDS = 10**9, 10**10  # as milliseconds, these would all be in 1970
 _LATEST_MS = 10**14
 _QUOTED_CHARACTERS = 40
-_HELD_UP: tuple[HeldUp, ...] = ("suspended", "retrying", "silent")
 _CONTAINERS: dict[type, str] = {dict: "an object", list: "a list"}
 
 
@@ -151,7 +150,7 @@ def session(given: Fields, machine: str) -> Session:
         found[flag] = given.flag(flag)
     for time in ("wakes_at", "resets_at", "asked_at", "held_up_since"):
         found[time] = given.time(time) or None
-    found["held_up"] = given.choice("held_up", _HELD_UP) if given.has("held_up") else None
+    found["held_up"] = given.choice("held_up", get_args(HeldUp)) if given.has("held_up") else None
     found["reply"], found["asks"] = _reply(given)
     found["waits"] = [_wait(wait) for wait in given.children("waits")]
     found["tasks"] = _tasks(given.children("tasks"))

@@ -8,8 +8,9 @@ from ccstatus.model import fields, limits
 from ccstatus.model.schema import Pane, Wait
 from ccstatus.reading import jsonl
 from ccstatus.reading.scan import Scan
+from ccstatus.sources.codex import pane_titles
 from ccstatus.sources.codex.calls import Call
-from ccstatus.sources.codex.pane_titles import Candidate
+from ccstatus.sources.codex.pane_titles import Candidate, TitledPane
 from ccstatus.sources.codex.rollout import Summary
 from ccstatus.sources.codex.threads import Thread
 from ccstatus.system import files, process
@@ -25,12 +26,6 @@ class Observation(TypedDict):
     has_plan_menu: bool
     wait: Wait | None
     calls: list[str]  # of which one was asking
-
-
-class Shared(TypedDict):
-    asked_at: int
-    due: dict[str, int]  # when to ask each tmux server next
-    observations: dict[str, Observation]
 
 
 _PREFIX = "codex-titles-"
@@ -96,21 +91,27 @@ def _ask_if_due(scan: Scan, name: str, sockets: list[str], families: dict[str, F
         return scan.now + INTERVAL_MS  # another bar is asking
     with open(lock, "rb"):
         now = probes.now_ms()
-        shared = _read(name)
-        if now - shared["asked_at"] > _ABANDONED_MS:  # those of version 1, and of sandboxes that are gone
+        shared = store.get(name)
+        asked_at = fields.number(shared, "asked_at")
+        due = fields.child(shared, "due")  # when to ask each server next
+        if now - asked_at > _ABANDONED_MS:  # those of version 1, and of sandboxes that are gone
             files.touch(f"{store.path(name)}.lock")
             files.prune(paths.state_directory(), _PREFIX, now, _ABANDONED_MS)
-        if shared["asked_at"] > now:  # the clock was set back
-            shared.update({"asked_at": 0, "due": {}})
-        due = dict.fromkeys(sockets, 0) | {s: at for s, at in shared["due"].items() if os.path.exists(s)}
+        if asked_at > now:  # the clock was set back
+            asked_at, due = 0, {}
+        due = dict.fromkeys(sockets, 0) | {s: at for s, at in due.items() if os.path.exists(s)}
         socket = min(due, key=due.__getitem__)
         interval = _SLOW_INTERVAL_MS if _stand_still(families, now) else INTERVAL_MS
-        if now < (earliest := max(due[socket], shared["asked_at"] + interval)):
+        earliest: int = max(due[socket], asked_at + interval)
+        if now < earliest:
             return earliest
-        shared.update({"asked_at": now, "due": due | {socket: now}})
-        store.put(name, dict(shared))  # first, since tmux may kill us at any moment
-        _ask(shared, socket, families)
-        store.put(name, dict(shared))
+        shared |= {"asked_at": now, "due": due | {socket: now}}
+        store.put(name, shared)  # first, since tmux may kill us at any moment
+        panes = pane_titles.read(socket)
+        if not panes:
+            shared["due"][socket] += _SLOW_INTERVAL_MS
+        found = _observe(socket, panes, now, families, fields.child(shared, "observations"))
+        store.put(name, shared | {"observations": found})
     return now + interval
 
 
@@ -120,17 +121,18 @@ def _stand_still(families: dict[str, Family], now: int) -> bool:
     return all(now - thread.summary.last_event > _STILL_AFTER_MS for thread in threads)
 
 
-def _ask(shared: Shared, socket: str, families: dict[str, Family]) -> None:
-    from ccstatus.sources.codex import pane_titles
-
-    now = shared["asked_at"]
-    panes = pane_titles.read(socket)
-    if not panes:
-        shared["due"][socket] = now + _SLOW_INTERVAL_MS
+def _observe(
+    socket: str,
+    panes: list[TitledPane],
+    now: int,
+    families: dict[str, Family],
+    earlier: dict[str, Observation],
+) -> dict[str, Observation]:
+    """The observations, brought up to date with one server's panes."""
     candidates = [_candidate(id, family) for id, family in families.items()]
     found: dict[str, Observation] = {}
     for id, candidate in zip(families, candidates, strict=True):
-        before = shared["observations"].get(id)
+        before = earlier.get(id)
         if pane := pane_titles.match(candidate, candidates, panes):
             found[id] = {
                 "pane": {"socket": socket, "id": pane["id"]},
@@ -149,7 +151,7 @@ def _ask(shared: Shared, socket: str, families: dict[str, Family]) -> None:
             found[id] = before
         elif before["calls"] and before["pane"]["id"] not in [pane["id"] for pane in panes]:
             found[id] = {**before, "pane": None}  # the daemon goes on waiting
-    shared["observations"] = found
+    return found
 
 
 def _candidate(id: str, family: Family) -> Candidate:
@@ -191,12 +193,3 @@ def _possibly_asking(pending: dict[str, Call], asides: list[Wait]) -> dict[str, 
     # The title asks anyway. So count only a call that is likely to ask, or a sleep until the answer comes.
     likely = {id: call["wait"] for id, call in pending.items() if call["asks"] == "likely"}
     return likely or {id: asides[0] for id, call in pending.items() if call["step"] == "sleep"}
-
-
-def _read(name: str) -> Shared:
-    stored = store.get(name)
-    return {
-        "asked_at": fields.number(stored, "asked_at"),
-        "due": fields.child(stored, "due"),
-        "observations": fields.child(stored, "observations"),
-    }

@@ -3,11 +3,12 @@
 The script is never run, so only what it spells out is known: `tools.exec_command({cmd: "make"})`.
 """
 
+import contextlib
+import json
 import re
 
 from ccstatus.model import fields
 from ccstatus.model.schema import Json
-from ccstatus.reading import jsonl
 
 _STRING = '"'  # begins the token of a string, whatever its quotes were
 _TOKEN = r"""(?xs)
@@ -16,6 +17,7 @@ _TOKEN = r"""(?xs)
   | ([\w$]+ | \S)                                  # a word or a sign
 """
 _ESCAPES = {"n": "\n", "t": "\t", "r": "\r", "\n": ""}
+_IN_A_RESULT = "wall_time_seconds"
 _READ_CHARACTERS = 256 << 10
 
 
@@ -46,22 +48,12 @@ def tool_calls(script: str) -> list[tuple[str, Json]]:
 
 def session_ids(printed: list[str]) -> list[str]:
     """The process id in each result of a command that a script has printed. Empty for one that has ended."""
-    ids = []
+    objects: list[Json] = []  # at any depth
     for item in printed:
-        if item.startswith(("{", "[")) and "wall_time_seconds" in item:
-            for value in jsonl.parse(f'{{"value":{item}}}'.encode(errors="replace")):
-                ids += [str(fields.number(result, "session_id") or "") for result in _results(value)]
-    return ids
-
-
-def _results(value: object, depth: int = 5) -> list[Json]:
-    """The results of commands in a value, also inside its lists and objects."""
-    if isinstance(value, dict) and "wall_time_seconds" in value:
-        return [value]
-    if not depth or not isinstance(value, dict | list):
-        return []
-    items = value.values() if isinstance(value, dict) else value
-    return [result for item in items for result in _results(item, depth - 1)]
+        if item.startswith(("{", "[")) and _IN_A_RESULT in item:
+            with contextlib.suppress(ValueError, RecursionError):
+                json.loads(item, object_hook=objects.append)
+    return [str(fields.number(each, "session_id") or "") for each in objects if _IN_A_RESULT in each]
 
 
 def _string(token: str, constants: dict[str, str]) -> str:

@@ -1,6 +1,5 @@
 """Finds the threads that some process has loaded, and reads their rollouts."""
 
-import copy
 import os
 import time
 
@@ -46,7 +45,7 @@ def loaded(scan: Scan, home: str, threads: dict[str, Thread]) -> dict[str, Threa
             scan.unreadable(lock, error)
     if summaries:
         _read_names(scan, home, {id: threads[id] for id in summaries})
-    found = {id: copy.copy(threads[id]) for id in summaries}
+    found = {id: Thread().restore(threads[id].save()) for id in summaries}
     for id, thread in found.items():
         thread.summary = summaries[id]  # during a backlog, that is not the one to read on with
     return found
@@ -151,7 +150,7 @@ def _current_summary(scan: Scan, id: str, thread: Thread) -> rollout.Summary | N
 
 def _from_the_end(known: rollout.Summary, path: str, size: int, loaded_at: int) -> rollout.Summary:
     """A summary by the rollout's end alone. If no turn begins or ends there, one is under way."""
-    summary = copy.copy(known)
+    summary = rollout.Summary().restore(known.save())
     summary.shells, summary.ended = {}, []
     summary.set_turn("open", known.since)
     for record in reversed(list(jsonl.backward(path, size, reach=limits.MIB))):

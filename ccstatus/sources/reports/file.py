@@ -95,12 +95,8 @@ def read(session: Session) -> Report | None:
 
 def write(complete: Report) -> None:
     entry = {field: value for field, value in complete["session"].items() if value is not None}
-    entry |= {
-        "version": store.version("reports"),
-        "process_start": complete["process_start"],
-        "machine": probes.machine(),
-    }
-    if len(jsonl.encode(entry)) > limits.SMALL_FILE_BYTES:
+    entry |= {"process_start": complete["process_start"], "machine": probes.machine()}
+    if len(jsonl.encode(entry | {"version": store.version("reports")})) > limits.SMALL_FILE_BYTES:
         longest = max(entry, key=lambda key: len(jsonl.encode(entry[key])))
         raise validate.Invalid(f"{longest}: makes the report larger than {limits.SMALL_FILE_BYTES >> 10} KiB")
     store.put(_name(complete["session"]), entry)

@@ -1,9 +1,9 @@
 """Makes sessions of the reports whose processes run."""
 
-from typing import Any, TypedDict
+from typing import Any
 
 from ccstatus import probes, store
-from ccstatus.model.schema import Session, Wait
+from ccstatus.model.schema import Json, Session, Wait
 from ccstatus.reading.scan import Scan
 from ccstatus.sources import silence
 from ccstatus.sources.claude.transcript import tasks
@@ -12,13 +12,7 @@ from ccstatus.sources.reports import file
 from ccstatus.sources.reports.file import Contents, Report
 from ccstatus.system import files, process
 
-
-class Known(TypedDict):
-    report: Report
-    reader: dict[str, Any]  # as it was saved
-
-
-Memory = dict[tuple[str, ...], Known]
+Memory = dict[tuple[str, ...], tuple[Report, Json]]  # each session's last report, and its saved reader
 
 _ABANDONED_MS = 30 * 24 * 3600_000  # another machine's file goes when it is this old
 _BLANK_MS = 60_000  # time enough for a writer that fills its file in place
@@ -35,12 +29,9 @@ def all_from(scan: Scan, names: list[str], memory: Memory) -> list[Session]:
     for identity, by_path in rivals.items():
         report = _winner(scan, by_path)
         key = ("reports", *identity, str(report["session"]["pid"]), report["process_start"])
-        known = earlier.get(key)
-        memory[key] = {
-            "report": complete(report, known["report"] if known else None),
-            "reader": known["reader"] if known else {},
-        }
-    return [_session(scan, key, known) for key, known in memory.items()]
+        last_report, reader = earlier.get(key, (None, {}))
+        memory[key] = complete(report, last_report), reader
+    return [_session(scan, key, report, reader) for key, (report, reader) in memory.items()]
 
 
 def _read(scan: Scan, path: str) -> Report | None:
@@ -95,20 +86,19 @@ def _winner(scan: Scan, by_path: dict[str, Report]) -> Report:
     return by_path[max(by_path, key=precedence)]
 
 
-def _session(scan: Scan, key: tuple[str, ...], known: Known) -> Session:
-    report = known["report"]
+def _session(scan: Scan, key: tuple[str, ...], report: Report, saved_reader: Json) -> Session:
     session = report["session"].copy()
     if not session["pane"]:
         session["pane"] = process.pane(scan.variables(session["pid"], report["process_start"]))
         scan.pane_claims[session["key"]] = session["pid"]
     if path := session["transcript"]:
-        reader = Reader(key, report["process_began_at"]).restore(known["reader"])
+        reader = Reader(key, report["process_began_at"]).restore(saved_reader)
         try:
             _add_transcript_tasks(scan, reader, path, session)
             silence.mark(scan, session, [path, *reader.agents.files])
         except OSError as error:
             scan.unreadable(path, error)
-        known["reader"] = reader.save()
+        saved_reader.update(reader.save())
     return session
 
 
@@ -142,16 +132,14 @@ def complete(report: Report, earlier: Report | None) -> Report:
         finished = before is not None and before["state"] in ("working", "blocked")
         session["waits"] = _timed_waits(given["waits"], [], session["since"])
     session["unseen"] = given["state"] == "idle" and (given["unseen"] if report["says_unseen"] else finished)
-    if given["question"] and not given["asked_at"]:
-        session["asked_at"] = (
-            before["asked_at"] if before and before["question"] == given["question"] else now
-        )
     if given["state"] != "working" and given["held_up"] != "suspended":
         session.update({"held_up": None, "held_up_since": None})
-    elif given["held_up"] and not given["held_up_since"]:
-        session["held_up_since"] = (
-            before["held_up_since"] if before and before["held_up"] == given["held_up"] else now
-        )
+    if session["held_up"] and not given["held_up_since"]:
+        same = before if before and before["held_up"] == given["held_up"] else None
+        session["held_up_since"] = same["held_up_since"] if same else now
+    if given["question"] and not given["asked_at"]:
+        same = before if before and before["question"] == given["question"] else None
+        session["asked_at"] = same["asked_at"] if same else now
 
     tasks, ended = (before["tasks"], before["ended_tasks"]) if before else ([], [])
     session["tasks"] = _timed_tasks(given["tasks"], tasks, "started_at", now)
