@@ -32,7 +32,7 @@ class Row(NamedTuple):
     is_faint: bool = False
     is_status: bool = False  # `about` is the session's status, which has shorter wordings
     aside: str = ""  # a folder or a command, which is cut before `about` is
-    note: str = ""  # is never cut
+    note: str = ""  # is cut last, and never on a row below a heading, where it may be a command to copy
 
 
 def summary(snapshot: Snapshot, icons: dict[str, str] = theme.ICONS["default"]) -> str:
@@ -121,6 +121,8 @@ class Table:
         if cells is None:
             return spans + self._last_column(row, row.about, row.aside)
         spans += self._last_column(row, *self._fitted(row, cells - text.spans_width(spans)))
+        if row.note and not row.is_heading:
+            return spans
         return text.shorten_spans(spans, cells, self.icons["ellipsis"])
 
     def _name(self, row: Row, cells: int) -> str:

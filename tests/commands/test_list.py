@@ -188,3 +188,15 @@ def test_a_path_is_cut_before_a_title(sandbox):
     terminal = Tmux(sandbox, size=(70, 24)).new_pane("sh", "-c", "ccstatus list; echo over; cat")
     terminal.wait_for_text("over")
     assert re.search(rf"{title} · …[deep/]*/shop$", terminal.screen(), re.MULTILINE)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("columns", [40, 80])
+def test_the_command_that_resumes_a_session_is_never_cut(sandbox, columns):
+    client = sandbox.client("busy")
+    sandbox.line()
+    client.kill()
+    terminal = Tmux(sandbox, size=(columns, 24)).new_pane("sh", "-c", "ccstatus list; echo over; cat")
+    terminal.wait_for_text("over")
+    copied = terminal.server("capture-pane", "-pJ", "-t", terminal.id)
+    assert f"cd /home/dev/shop && claude --resume {client.session_id}\n" in copied
