@@ -1,4 +1,8 @@
-"""The commands. Each is a module here, in the shape of `_main.Command`."""
+"""The commands. Each is a module here, whose docstring is its help.
+
+Its `run(given)` returns the exit status, or raises CommandError or OSError. If it takes arguments, it has
+`add_arguments(parser)`.
+"""
 
 COMMANDS = {
     "list": "sessions, waits and tasks, as a table",

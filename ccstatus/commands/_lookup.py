@@ -1,5 +1,6 @@
 """Finds the session or task that the person means."""
 
+import itertools
 import time
 import unicodedata
 from collections.abc import Callable
@@ -45,14 +46,16 @@ def session(among: list[Session], wanted: str) -> Session:
 
     One that died wins over its namesakes: names are unique only among the living, and it is soon gone.
     """
-    matches = (
-        [s for s in among if wanted in (sessions.shown_name(s), s["id"], s["key"], str(s["pid"]))]
-        or [s for s in among if wanted == sessions.full_name(s)]
-        or [s for s in among if _equals(wanted, *_names(s))]
-        or [s for s in among if _equals(wanted, *_session_words(s))]
-        or [s for s in among if _starts(wanted, s["id"]) and len(wanted) >= _SURE_ID_START]
-        or [s for s in among if _starts(wanted, s["id"]) or _is_part(wanted, *_session_words(s))]
-    )
+
+    def fits(each: Session) -> list[bool]:
+        return [
+            wanted in (sessions.shown_name(each), each["id"], each["key"], str(each["pid"])),
+            wanted == sessions.full_name(each),
+            _folded(wanted) in map(_folded, _names(each)),
+            *_loose_fits(wanted, each["id"], *_names(each), each["branch"], each["title"]),
+        ]
+
+    matches = _best(among, fits)
     died = [s for s in matches if s["need"] == "died"]
     if died and len(set(map(sessions.shown_name, matches))) == 1:
         return died[0]
@@ -61,42 +64,34 @@ def session(among: list[Session], wanted: str) -> Session:
 
 def task(among: list[Session], wanted: str) -> OwnedTask:
     """Finds a task as `session` does. One that runs wins over one that has ended and fits no better."""
+
+    def fits(pair: OwnedTask) -> list[bool]:
+        owner, each = pair
+        texts = (each["description"], each["command"], *_names(owner))
+        return [wanted == each["id"], *_loose_fits(wanted, each["id"], *texts)]
+
     running: list[OwnedTask] = [(s, t) for s in among for t in s["tasks"]]
-    if not wanted:
-        return _only(running, running, "task", wanted, _task_row)
     ended: list[OwnedTask] = list({t["id"]: (s, t) for s in among for t in s["ended_tasks"]}.values())
-    tests: list[Callable[[Session, Task], bool]] = [
-        lambda s, t: t["id"] == wanted,
-        lambda s, t: _equals(wanted, *_task_words(s, t)),
-        lambda s, t: _starts(wanted, t["id"]) and len(wanted) >= _SURE_ID_START,
-        lambda s, t: _starts(wanted, t["id"]) or _is_part(wanted, *_task_words(s, t)),
-    ]
-    groups = ([pair for pair in pairs if fits(*pair)] for fits in tests for pairs in (running, ended))
-    return _only(next(filter(None, groups), []), running, "task", wanted, _task_row)
+    matches = _best(running + ended, fits) if wanted else running
+    return _only([pair for pair in matches if pair in running] or matches, running, "task", wanted, _task_row)
+
+
+def _best(candidates: list[T], fits: Callable[[T], list[bool]]) -> list[T]:
+    """Those that fit in the first of the ways in which any does."""
+    ways = zip(*map(fits, candidates), strict=True)
+    return list(itertools.compress(candidates, next(filter(any, ways), ())))
+
+
+def _loose_fits(wanted: str, id: str, *texts: str | None) -> list[bool]:
+    """Whether it is one of the texts, whether it surely starts the id, and whether it fits either at all."""
+    starts_id = id.casefold().startswith(wanted.casefold())
+    folded = [_folded(each) for each in texts if each]
+    is_part = any(_folded(wanted) in each for each in folded)
+    return [_folded(wanted) in folded, starts_id and len(wanted) >= _SURE_ID_START, starts_id or is_part]
 
 
 def _names(found: Session) -> list[str]:
     return [sessions.shown_name(found), sessions.full_name(found), found["short_name"], found["name"]]
-
-
-def _session_words(found: Session) -> list[str | None]:
-    return [*_names(found), found["branch"], found["title"]]
-
-
-def _task_words(owner: Session, found: Task) -> list[str | None]:
-    return [found["description"], found["command"], *_names(owner)]
-
-
-def _starts(wanted: str, id: str) -> bool:
-    return id.casefold().startswith(wanted.casefold())
-
-
-def _equals(wanted: str, *texts: str | None) -> bool:
-    return any(_folded(wanted) == _folded(each) for each in texts if each)
-
-
-def _is_part(wanted: str, *texts: str | None) -> bool:
-    return any(_folded(wanted) in _folded(each) for each in texts if each)
 
 
 def _folded(name: str) -> str:

@@ -5,42 +5,35 @@ import importlib
 import os
 import signal
 import sys
-from typing import Protocol
 
 from ccstatus import refresh
 from ccstatus.commands import COMMANDS, CommandError, _options
 from ccstatus.model.schema import Options
 
 
-class Command(Protocol):
-    """A module that `COMMANDS` names. Its docstring is its help."""
-
-    def add_arguments(self, parser: argparse.ArgumentParser) -> None: ...
-
-    def run(self, args: argparse.Namespace, /) -> int:
-        """Returns the exit status, or raises CommandError."""
-
-
 def main(arguments: list[str]) -> int:
+    name = arguments[0] if arguments else ""
     try:
-        if arguments and arguments[0] in COMMANDS:
-            return _run_command(arguments[0], arguments[1:])
-        return _run_refresh(arguments)
+        return _run_command(name, arguments[1:]) if name in COMMANDS else _run_refresh(arguments)
     except KeyboardInterrupt:
         return 128 + signal.SIGINT
     except BrokenPipeError:
         os._exit(0)  # the reader has closed the pipe, and flushing at exit would fail again
+    except (CommandError, OSError) as error:
+        print(f"ccstatus {name}: {error}", file=sys.stderr)
+        return error.status if isinstance(error, CommandError) else 1
 
 
 def command_parser(name: str) -> argparse.ArgumentParser:
-    command: Command = importlib.import_module(f"ccstatus.commands.{name}")
+    command = importlib.import_module(f"ccstatus.commands.{name}")
     parser = argparse.ArgumentParser(
         prog=f"ccstatus {name}",
         description=command.__doc__,
         formatter_class=argparse.RawDescriptionHelpFormatter,
         allow_abbrev=False,
     )
-    command.add_arguments(parser)
+    if hasattr(command, "add_arguments"):
+        command.add_arguments(parser)
     parser.set_defaults(run=command.run)
     return parser
 
@@ -64,10 +57,6 @@ def _run_command(name: str, arguments: list[str]) -> int:
     args = command_parser(name).parse_args(arguments)
     sys.stdout = sys.stdout or open(os.devnull, "w")  # noqa: SIM115 (None if our caller closed it)
     sys.stdout.reconfigure(errors="replace")  # type: ignore[union-attr]
-    try:
-        status: int = args.run(args)
-    except CommandError as error:
-        print(f"ccstatus {name}: {error}", file=sys.stderr)
-        return error.status
+    status: int = args.run(args)
     sys.stdout.flush()
     return status

@@ -1,14 +1,15 @@
 """The table of `list` and the panel: sessions, each with what it wants and its tasks."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import NamedTuple
 
+from ccstatus import probes
 from ccstatus.jump import hints
 from ccstatus.model import attention, limits, sessions, text
 from ccstatus.model.schema import Leftover, Session, Snapshot, Task
 from ccstatus.model.text import Span
-from ccstatus.render import theme, words
+from ccstatus.render import words
 from ccstatus.task_output import leftovers
 from ccstatus.task_output.activity import Activities, Activity
 
@@ -35,7 +36,7 @@ class Row(NamedTuple):
     note: str = ""  # is cut last, and never on a row below a heading, where it may be a command to copy
 
 
-def summary(snapshot: Snapshot, icons: dict[str, str] = theme.ICONS["default"]) -> str:
+def summary(snapshot: Snapshot, icons: dict[str, str]) -> str:
     """Such as `2 of 7 sessions need you · 3 working · 4 tasks running`."""
     found = attention.everyone(snapshot)
     left = len(snapshot["leftovers"])
@@ -75,37 +76,27 @@ class Table:
     def __init__(
         self,
         found: list[Session],
+        activities: Activities,
+        left: list[Leftover],
+        usages: dict[str, leftovers.Usage],
         icons: dict[str, str],
-        now: int,
-        *,
-        with_idle: bool,
-        activities: Activities | None = None,
-        left: Sequence[Leftover] = (),
-        usages: dict[str, leftovers.Usage] | None = None,
     ) -> None:
+        self.sessions = found
         self.icons = icons
-        self._now = now
-        self._activities = activities or {}
+        self._now = probes.now_ms()
+        self._activities = activities
         self._separator = f" {icons['separator']} "
         self._names = [sessions.shown_name(session) for session in found]
-        self.sessions = [session for session in found if with_idle or not is_idle(session)]
-        self.hidden = len(found) - len(self.sessions)
-        self._ids = _short_ids(
-            [task["id"] for s in self.sessions for task in (*s["tasks"], *s["ended_tasks"])]
-        )
-        self.rows = [row for session in self.sessions for row in self._rows(session)]
-        self.rows += [
-            row for each in left for row in self._leftover_rows(each, (usages or {}).get(each["key"]))
-        ]
+        self._ids = _short_ids([task["id"] for s in found for task in (*s["tasks"], *s["ended_tasks"])])
+        self.rows = [row for session in found for row in self._rows(session)]
+        self.rows += [row for each in left for row in self._leftover_rows(each, usages.get(each["key"]))]
         self._name_cells = max((text.width(row.name) for row in self.rows), default=0)
         self._state_cells = max((len(row.state) for row in self.rows), default=0)
         self._age_cells = max((len(row.age) for row in self.rows), default=0)
 
-    def spans(self, row: Row, cells: int | None = None) -> list[Span]:
+    def spans(self, row: Row, cells: int) -> list[Span]:
         """A row in columns, no wider than `cells`. Its roles are the theme's, `name` and `faint`."""
-        name_cells = self._name_cells
-        if cells is not None:
-            name_cells = min(name_cells, max(_LEAST_NAME_CELLS, cells // 4))
+        name_cells = min(self._name_cells, max(_LEAST_NAME_CELLS, cells // 4))
         name = self._name(row, name_cells)
         role = "tasks" if row.task else "faint"
         if row.is_heading and not row.task:
@@ -118,9 +109,10 @@ class Table:
             (f" {row.state} ", role),
             (f"{' ' * (self._state_cells - len(row.state))} {row.age:>{self._age_cells}}  ", ""),
         ]
-        if cells is None:
-            return spans + self._last_column(row, row.about, row.aside)
-        spans += self._last_column(row, *self._fitted(row, cells - text.spans_width(spans)))
+        about, aside = self._fitted(row, cells - text.spans_width(spans))
+        parts = [(about, "faint" if row.is_faint else ""), (aside, "faint"), (row.note, "name")]
+        for number, part in enumerate(part for part in parts if part[0]):
+            spans += [(self._separator, "faint"), part] if number else [part]
         if row.note and not row.is_heading:
             return spans
         return text.shorten_spans(spans, cells, self.icons["ellipsis"])
@@ -145,21 +137,13 @@ class Table:
             return about, ""
         return about, (text.shorten_label if row.task else _shorten_folder)(row.aside, room, ellipsis)
 
-    def _last_column(self, row: Row, about: str, aside: str) -> list[Span]:
-        spans: list[Span] = []
-        for content, role in ((about, "faint" if row.is_faint else ""), (aside, "faint"), (row.note, "name")):
-            if content:
-                spans += [(self._separator, "faint"), (content, role)]
-        return spans[1:]
-
     def _rows(self, session: Session) -> Iterator[Row]:
         yield from self._session_rows(session)
         for wait in session["waits"][1:]:
             yield Row(session, age=self._age(wait["since"]), about=wait["label"])
         if session["question"] and session["question"] != words.status(session, self._now):
-            yield Row(
-                session, state="asked", age=self._age(session["asked_at"] or 0), about=session["question"]
-            )
+            age = self._age(session["asked_at"] or 0)
+            yield Row(session, state="asked", age=age, about=session["question"])
         if session["need"] == "died":
             yield Row(session, note=hints.how_to_resume(session))
         elif session["agent"] == "claude" and not session["transcript"]:

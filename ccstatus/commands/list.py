@@ -5,7 +5,6 @@ import os
 import shutil
 import sys
 
-from ccstatus import probes
 from ccstatus.commands import _lookup, _options, _table
 from ccstatus.model import attention, text
 from ccstatus.model.schema import Settings
@@ -24,29 +23,23 @@ def run(given: argparse.Namespace) -> int:
     result = _lookup.caught_up_result()
     snapshot, settings = result["snapshot"], result["settings"]
     icons = theme.ICONS[settings["icons"]]
-    cells = shutil.get_terminal_size().columns if sys.stdout.isatty() else None
+    cells = shutil.get_terminal_size().columns if sys.stdout.isatty() else sys.maxsize
     in_color = sys.stdout.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
     activities = activity.read(snapshot, settings["hide_labels"])
-    table = _table.Table(
-        attention.everyone(snapshot),
-        icons,
-        probes.now_ms(),
-        with_idle=given.all,
-        activities=activities,
-        left=snapshot["leftovers"],
-        usages=leftovers.usages(snapshot["leftovers"]),
-    )
+    everyone = attention.everyone(snapshot)
+    listed = [session for session in everyone if given.all or not _table.is_idle(session)]
+    left = snapshot["leftovers"]
+    table = _table.Table(listed, activities, left, leftovers.usages(left), icons)
 
-    summary = _table.summary(snapshot, icons)
-    print(text.shorten(summary, cells, icons["ellipsis"]) if cells else summary)
+    print(text.shorten(_table.summary(snapshot, icons), cells, icons["ellipsis"]))
     for row in table.rows:
         if row.is_heading:
             print()
         spans = table.spans(row, cells)
         print("".join(_painted(*span, settings) if in_color else span[0] for span in spans).rstrip())
     notes = [f"{icons['problem']} {warning}" for warning in _table.warnings(snapshot)]
-    if table.hidden:
-        notes.insert(0, f"--all adds {words.plural(table.hidden, 'idle session')}")
+    if hidden := len(everyone) - len(listed):
+        notes.insert(0, f"--all adds {words.plural(hidden, 'idle session')}")
     if notes:
         print("", *notes, sep="\n")
     return 0

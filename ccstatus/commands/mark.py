@@ -30,14 +30,11 @@ def run(given: argparse.Namespace) -> int:
     pid = int(given.session) if re.fullmatch("[0-9]{1,10}", given.session or "") else 0
     host = next((each["host"] for each in snapshot["leftovers"] if each["pid"] == pid), None)
     is_session = any(session["pid"] == pid for session in snapshot["sessions"])
-    try:
-        if not is_session and (said := mark_leftover(pid, host, unread=given.unread)):
-            print(said)
-        else:
-            for session in _targets(snapshot, given.session, given.unread):
-                print(mark(session, unread=given.unread))
-    except OSError as error:
-        raise CommandError(f"cannot write {error.filename}: {error.strerror}") from None
+    if not is_session and (said := mark_leftover(pid, host, unread=given.unread)):
+        print(said)
+    else:
+        for session in _targets(snapshot, given.session, given.unread):
+            print(mark(session, unread=given.unread))
     return 0
 
 
@@ -49,12 +46,9 @@ def mark(session: Session, *, unread: bool) -> str:
         return f"{name} still waits for an answer; a snooze quiets it"
     if not unread:
         return f"{name} is marked as seen"
-    needs = [
-        each["need"]
-        for each in attention.everyone(collect.result()["snapshot"])
-        if each["key"] == session["key"]
-    ]
-    return f"{name} is unread" if any(needs) else f"{name} has no news to bring back"
+    everyone = attention.everyone(collect.result()["snapshot"])
+    has_news = any(each["need"] for each in everyone if each["key"] == session["key"])
+    return f"{name} is unread" if has_news else f"{name} has no news to bring back"
 
 
 def mark_leftover(pid: int, host: str | None, *, unread: bool) -> str:

@@ -17,17 +17,13 @@ Invalid input exits 2 and names the field.
 import argparse
 import sys
 
-from ccstatus import paths, probes, store
+from ccstatus import probes, store
 from ccstatus.commands import CommandError
 from ccstatus.model import limits
 from ccstatus.sources import validate
 from ccstatus.sources.reports import file, session
 
 _INPUT_BYTES = limits.MIB  # more than a file may hold, since long text is cut and unknown fields are dropped
-
-
-def add_arguments(parser: argparse.ArgumentParser) -> None:
-    """It takes none."""
 
 
 def run(given: argparse.Namespace) -> int:
@@ -37,8 +33,6 @@ def run(given: argparse.Namespace) -> int:
         publish(validate.document(sys.stdin.buffer.read(_INPUT_BYTES + 1), _INPUT_BYTES))
     except validate.Invalid as fault:
         raise CommandError(str(fault), 2) from None
-    except OSError as error:
-        raise CommandError(f"{error.filename or paths.state_directory()}: {error.strerror}") from None
     return 0
 
 

@@ -65,10 +65,8 @@ def _with_absolute_path(name: str, escape: Callable[[str], str] = str) -> str:
 
 
 def _tmux(options: str = "") -> str:
-    heading = "# For ~/.tmux.conf. Then run: tmux source-file ~/.tmux.conf"
-    return (
-        f"\n{heading}\n\n{tmux_plugin_lines(options)}"  # it may be appended to a file with no final newline
-    )
+    # It starts with a line break, since it may be appended to a file with no final newline.
+    return f"\n# For ~/.tmux.conf. Then run: tmux source-file ~/.tmux.conf\n\n{tmux_plugin_lines(options)}"
 
 
 def tmux_plugin_lines(options: str) -> str:
@@ -93,10 +91,6 @@ def _waybar(name: str = "ccstatus.jsonc") -> str:
 
 def _polybar(name: str = "ccstatus.ini") -> str:
     return _with_absolute_path(f"polybar/{name}", lambda path: path.replace("\\", "\\\\"))
-
-
-def _i3blocks() -> str:
-    return _with_absolute_path("i3blocks/ccstatus.conf")
 
 
 def _claude() -> str:
@@ -185,7 +179,7 @@ TARGETS: dict[str, Callable[[], str]] = {
     "tmux": _tmux,
     "waybar": _waybar,
     "polybar": _polybar,
-    "i3blocks": _i3blocks,
+    "i3blocks": lambda: _with_absolute_path("i3blocks/ccstatus.conf"),
     "claude": _claude,
     "systemd": _systemd,
     "launchd": _launchd,

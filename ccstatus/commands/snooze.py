@@ -41,16 +41,17 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(given: argparse.Namespace) -> int:
-    is_plain = given.duration is None
-    duration = marks.PLAIN_SNOOZE_MS if is_plain else given.duration
-    for session in _targets(given.session, duration):
-        try:
-            marks.snooze(session, probes.now_ms() + duration, ends_with_alert=is_plain)
-        except OSError as error:
-            raise CommandError(f"cannot write {error.filename}: {error.strerror}") from None
-        outcome = f"is snoozed for {_in_words(duration)}" if duration else "is not snoozed"
-        print(sessions.shown_name(session), outcome)
+    for session in _targets(given.session, is_ending=given.duration == 0):
+        print(snooze(session, given.duration))
     return 0
+
+
+def snooze(session: Session, duration: int | None) -> str:
+    """Sets a snooze, which is a plain one without a duration, and says so. Raises OSError."""
+    lasting = marks.PLAIN_SNOOZE_MS if duration is None else duration
+    marks.snooze(session, probes.now_ms() + lasting, ends_with_alert=duration is None)
+    name = sessions.shown_name(session)
+    return f"{name} is snoozed for {_in_words(lasting)}" if lasting else f"{name} is not snoozed"
 
 
 def milliseconds(typed: str) -> int:
@@ -84,15 +85,14 @@ def _in_words(duration: int) -> str:
     return "".join(parts)
 
 
-def _targets(wanted: str | None, duration: int) -> list[Session]:
+def _targets(wanted: str | None, *, is_ending: bool) -> list[Session]:
     running = attention.everyone(_lookup.connected_result()["snapshot"])
     if wanted:
         return [_lookup.session(running, wanted)]
-    if duration:
-        alerts = attention.by_limit(list(filter(attention.alerting, running)))
-        found = alerts[0] if alerts else []
-    else:
-        found = [session for session in running if session["snoozed_until"]]
-    if not found:
-        raise CommandError("no alert is on the line; name a session" if duration else "no session is snoozed")
-    return found
+    if is_ending:
+        if snoozed := [session for session in running if session["snoozed_until"]]:
+            return snoozed
+        raise CommandError("no session is snoozed")
+    if alerts := list(filter(attention.alerting, running)):
+        return attention.by_limit(alerts)[0]
+    raise CommandError("no alert is on the line; name a session")

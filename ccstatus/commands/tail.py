@@ -7,8 +7,6 @@ examples:
   ccstatus tail 4242       what was left running, by its pid
 """
 
-from __future__ import annotations
-
 import argparse
 import contextlib
 import shutil
@@ -70,7 +68,7 @@ def _find(snapshot: Snapshot, wanted: str) -> _lookup.OwnedTask:
     return _lookup.task([*snapshot["sessions"], *stand_ins], wanted)
 
 
-def _follow(progress: Progress, printer: _Printer) -> str:
+def _follow(progress: Progress, printer: "_Printer") -> str:
     """Prints output until the task ends. Returns how it ended, or nothing if stdout was closed first."""
     while not progress.outcome:
         if watch.reader_leaves(_INTERVAL_MS):

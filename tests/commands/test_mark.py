@@ -77,3 +77,13 @@ def test_another_clients_bar_does_not_end_the_hold(sandbox):
     assert sandbox.output(CCSTATUS, "mark", "--unread", env=env) == "shop is unread\n"
     for pane in ("%99", server.pane.id):
         assert sandbox.line("--viewing", pane, env=env) == "✓ shop: It works."
+
+
+@pytest.mark.parametrize("command", ["mark", "snooze"])
+def test_a_mark_that_cannot_be_written_is_one_message(sandbox, client, command):
+    sandbox.line()
+    (sandbox.state_dir / "marks").touch()
+    done = sandbox.run(command, "shop")
+    (message,) = done.stderr.splitlines()
+    assert (done.returncode, done.stdout) == (1, "")
+    assert f"Not a directory: '{sandbox.state_dir}/marks/" in message

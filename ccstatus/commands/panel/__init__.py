@@ -23,10 +23,6 @@ import sys
 from ccstatus.commands import CommandError
 
 
-def add_arguments(parser: argparse.ArgumentParser) -> None:
-    """It takes none."""
-
-
 def run(given: argparse.Namespace) -> int:
     if not importlib.util.find_spec("textual"):
         raise CommandError(

@@ -9,8 +9,8 @@ from typing import ClassVar
 from textual.app import App
 from textual.binding import Binding, BindingType
 
-from ccstatus import jump, probes
-from ccstatus.commands import mark
+from ccstatus import jump
+from ccstatus.commands import mark, snooze
 from ccstatus.commands.panel import attach
 from ccstatus.commands.panel.feed import in_thread
 from ccstatus.commands.panel.handover import Handover, WaitEnded
@@ -21,8 +21,6 @@ from ccstatus.commands.panel.screen_view import pane_of
 from ccstatus.jump import panes
 from ccstatus.model import attention, sessions
 from ccstatus.model.schema import Session
-from ccstatus.render import words
-from ccstatus.store import marks
 from ccstatus.task_output import leftovers
 
 _CLOSING_TENTHS = 30
@@ -116,7 +114,7 @@ class Panel(App[None]):
             try:
                 outcome = await in_thread(lambda: change(session))
             except OSError as error:
-                outcome = f"cannot write {error.filename}: {error.strerror}"
+                outcome = str(error)
             await self._feed.read()
             self._overview.say(outcome)
 
@@ -239,11 +237,7 @@ def _toggle_mark(session: Session) -> str:
 
 
 def _toggle_snooze(session: Session) -> str:
-    now = probes.now_ms()
-    until = now if session["snoozed_until"] else now + marks.PLAIN_SNOOZE_MS
-    marks.snooze(session, until, ends_with_alert=True)
-    outcome = f"snoozed until {words.clock(until, now)}" if until > now else "not snoozed"
-    return f"{sessions.shown_name(session)} is {outcome}."
+    return f"{snooze.snooze(session, 0 if session['snoozed_until'] else None)}."
 
 
 def _is_in_popup() -> bool:

@@ -153,7 +153,6 @@ class Overview(Screen[None]):
         if not (result := self.feed.result):
             return
         snapshot, settings = result["snapshot"], result["settings"]
-        now = probes.now_ms()
         icons = theme.ICONS[settings["icons"]]
         wanted = self._filter.value.strip()
         everyone = attention.everyone(snapshot)
@@ -165,9 +164,7 @@ class Overview(Screen[None]):
             # One of this machine waits for its usage, which names the file of its output.
             if (each["host"] or each["key"] in usages) and matches(leftovers.as_session(each, None), wanted)
         ]
-        table = _table.Table(
-            listed, icons, now, with_idle=True, activities=self.feed.activities, left=left, usages=usages
-        )
+        table = _table.Table(listed, self.feed.activities, left, usages, icons)
         self.list.show(table, self._places.numbers, settings)
         self.set_class(not any(map(pane_of, listed)), "-no-screens")
         hidden = len(everyone) - len(listed)
@@ -178,7 +175,7 @@ class Overview(Screen[None]):
         self._notes.display = bool(notes) and not self.handover
         self._notes.show(Text("\n".join(notes)))
         if self._task_view:
-            self._task_view.update(result, now)
+            self._task_view.update(result, probes.now_ms())
         self._draw_preview()
 
     def _draw_preview(self) -> None:
