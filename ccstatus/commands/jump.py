@@ -16,7 +16,7 @@ from collections.abc import Callable
 
 from ccstatus import jump, probes
 from ccstatus.commands import CommandError, _lookup
-from ccstatus.jump import cycle, trip
+from ccstatus.jump import cycle, hints, trip
 from ccstatus.model import attention, text
 from ccstatus.model.schema import Session
 from ccstatus.render.formats.tmux import escape_message
@@ -35,13 +35,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(given: argparse.Namespace) -> int:
+    trip.wait_for_turn()
     try:
-        with trip.one_at_a_time():
-            if given.back or not (target := _target(given)):
-                jump.go_back()
-                return 0
-            advice = jump.go_to(target)
-    except (CommandError, jump.CannotJump) as error:
+        if given.back or not (target := _target(given)):
+            trip.go_back()
+            return 0
+        advice = jump.go_to(target)
+    except (CommandError, hints.CannotJump, programs.Failed) as error:
         _show_without_terminal(str(error))
         raise CommandError(str(error)) from None
     if advice:

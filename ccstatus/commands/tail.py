@@ -12,8 +12,9 @@ import contextlib
 import shutil
 import sys
 
-from ccstatus import collect, jump, probes, task_output, watch
+from ccstatus import collect, probes, task_output, watch
 from ccstatus.commands import CommandError, _lookup, _table
+from ccstatus.jump import hints
 from ccstatus.model import text
 from ccstatus.model.schema import Session, Settings, Snapshot, Task
 from ccstatus.task_output import leftovers
@@ -125,8 +126,8 @@ def _remote_command(session: Session, task: Task, settings: Settings, given: arg
     if given.follow:
         options.append("-f")
     try:
-        return jump.remote_command(session, settings, "tail", *options, task["id"])
-    except jump.CannotJump as reason:
+        return hints.remote_command(session, settings, "tail", *options, task["id"])
+    except hints.CannotJump as reason:
         raise CommandError(f"the task runs on {session['host']}, and {reason}") from None
 
 

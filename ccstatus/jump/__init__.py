@@ -7,14 +7,12 @@ import sys
 from urllib.parse import quote
 
 from ccstatus.jump import hints, panes, terminal, trip
-from ccstatus.jump.hints import CannotJump, remote_command
+from ccstatus.jump.hints import CannotJump
 from ccstatus.jump.trip import Stop
 from ccstatus.model import attention, sessions
 from ccstatus.model.schema import Session
 from ccstatus.store import marks
 from ccstatus.system import process, programs, terminals
-
-__all__ = ["CannotJump", "go_back", "go_to", "remote_command"]
 
 Outcome = tuple[Stop | None, str]  # where the person is now, if they were moved, and what to tell them
 
@@ -37,17 +35,9 @@ def go_to(session: Session) -> str:
     return advice and f"{name} {advice}"
 
 
-def go_back() -> None:
-    """Returns to where the last run of jumps began."""
-    try:
-        trip.go_back()
-    except (CannotJump, programs.Failed) as error:
-        raise CannotJump(f"cannot go back: {error}") from None
-
-
 def _go(session: Session) -> Outcome:
     if session["need"] == "died":
-        place = None if session["host"] else panes.named_by(session)
+        place = panes.named_by(session)
         stop = _show_pane(place)[0] if place else None
         return stop, f"{sessions.DIED}. {hints.how_to_resume(session)}".rstrip()
     if session["host"]:
@@ -58,7 +48,7 @@ def _go(session: Session) -> Outcome:
     if session["window"] and (place := panes.named_by(session)):  # tmux has borne out its claim
         return _show_pane(place)
     if session["job_id"]:
-        return None, f"runs in the background. Run: {hints.ATTACH_COMMAND} {hints.checked(session['job_id'])}"
+        return None, f"runs in the background. Run: {hints.attach_command(session)}"
     if session["state"] == "unknown" and not (session["pane"] or session["transcript"]):
         raise CannotJump("its process may be in a container or on another machine")
     if session["agent"] == "codex" and not terminals.device_of(session["pid"]):  # it runs in a daemon

@@ -36,8 +36,9 @@ def next_stop(needy: list[Session], current: Session | None, now: int) -> Sessio
     start = needy.index(current) if current else 0
     in_turn = sorted(needy[start:] + needy[:start], key=lambda session: session["need"] == "unanswered")
     others = {_turn(session): session for session in in_turn if session is not current}
-    last_round = _last_round(now)
-    visited = [turn for turn in others if turn in last_round]
+    entry = store.get(_ENTRY)
+    is_same_round = 0 <= now - fields.number(entry, "at") < REPEAT_MS
+    visited = [turn for turn in fields.text(entry, "visited").split() if turn in others and is_same_round]
     if len(visited) == len(others):
         if all(session["need"] == "unanswered" for session in others.values()):
             return None
@@ -45,18 +46,12 @@ def next_stop(needy: list[Session], current: Session | None, now: int) -> Sessio
     stop = next(turn for turn in others if turn not in visited)
     visited += [_turn(current), stop] if current else [stop]
     with contextlib.suppress(OSError):  # then only the person's place decides
-        store.put(_ENTRY, {"at": now, "visited": visited})
+        store.put(_ENTRY, {"at": now, "visited": " ".join(visited)})
     return others[stop]
 
 
 def _turn(session: Session) -> str:
     return f"{session['key']}-{session['since']}"
-
-
-def _last_round(now: int) -> list[object]:
-    entry = store.get(_ENTRY)
-    visited = entry.get("visited")
-    return visited if isinstance(visited, list) and 0 <= now - fields.number(entry, "at") < REPEAT_MS else []
 
 
 def _is_in_focused_terminal(socket: str | None, pane_id: str) -> bool:

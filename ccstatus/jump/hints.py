@@ -3,6 +3,7 @@
 Commands hold checked ids, never names.
 """
 
+import os
 import re
 import shlex
 from pathlib import PurePath
@@ -14,7 +15,6 @@ from ccstatus.sources.remotes.host_file import MORE_PATH
 _RESUME_COMMANDS = {"claude": "claude --resume", "codex": "codex resume", "opencode": "opencode --session"}
 # For each agent, the variable that names its profile, the usual one, and how far below a transcript lies.
 _PROFILES = {"claude": ("CLAUDE_CONFIG_DIR", ".claude", 2), "codex": ("CODEX_HOME", ".codex", 4)}
-ATTACH_COMMAND = "claude attach"
 _ID = re.compile(r"\w[\w.:-]*", re.ASCII)
 _FLAG = re.compile(r"--?[a-z]+")
 
@@ -30,14 +30,29 @@ def checked(id: str) -> str:
     return id
 
 
-def resume_command(session: Session) -> str:
-    """The command that opens a session of a known agent again, in its profile. Raises CannotJump."""
-    command = f"{_RESUME_COMMANDS[session['agent']]} {checked(session['id'])}"
+def profile(session: Session) -> dict[str, str]:
+    """The variable that names a session's profile, unless its agent would use that one anyway."""
     variable, usual, depth = _PROFILES.get(session["agent"], ("", "", 0))
     folders = PurePath(session["transcript"] or "").parents
-    if variable and len(folders) > depth and folders[depth].name != usual:
-        return f"{variable}={shlex.quote(str(folders[depth]))} {command}"
-    return command
+    if not variable or len(folders) <= depth:
+        return {}
+    ours = os.path.realpath(os.path.expanduser(os.environ.get(variable) or f"~/{usual}"))
+    is_usual = folders[depth].name == usual if session["host"] else os.path.realpath(folders[depth]) == ours
+    return {} if is_usual else {variable: str(folders[depth])}
+
+
+def resume_command(session: Session) -> str:
+    """The command that opens a session of a known agent again. Raises CannotJump."""
+    return _in_profile(session, f"{_RESUME_COMMANDS[session['agent']]} {checked(session['id'])}")
+
+
+def attach_command(session: Session) -> str:
+    """The command that opens a session that runs in Claude Code's background. Raises CannotJump."""
+    return _in_profile(session, f"claude attach {checked(session['job_id'] or '')}")
+
+
+def _in_profile(session: Session, command: str) -> str:
+    return "".join(f"{name}={shlex.quote(folder)} " for name, folder in profile(session).items()) + command
 
 
 def how_to_resume(session: Session) -> str:
@@ -64,6 +79,6 @@ def remote_command(session: Session, settings: Settings, *arguments: str) -> str
         return shlex.join(["ssh", "-t", remote["host"], f'PATH="$PATH:{MORE_PATH}" ccstatus {words}'])
     # Reuse the start of a command such as `docker exec box ccstatus --format json`.
     ends = [end for end, word in enumerate(command, start=1) if word.rpartition("/")[2] == "ccstatus"]
-    return (
-        f"{shlex.join(command[: ends[-1]])} {words}" if ends else f"ccstatus {words}  # on {remote['host']}"
-    )
+    if not ends:
+        return f"ccstatus {words}  # on {remote['host']}"
+    return f"{shlex.join(command[: ends[-1]])} {words}"

@@ -1,11 +1,13 @@
 """Finds the tmux pane that really holds a session, and puts it in view."""
 
+import contextlib
 import os
 from typing import NamedTuple
 
 import psutil
 
 from ccstatus.jump.hints import CannotJump
+from ccstatus.model import sessions
 from ccstatus.model.schema import Session
 from ccstatus.system import process, programs, tmux
 
@@ -34,13 +36,11 @@ class Client(NamedTuple):
 
 
 def named_by(session: Session) -> Place | None:
-    """The pane that the session names, if it still exists."""
-    if not (pane := session["pane"]):
-        return None
-    try:
-        return next((place for place in _places(pane["socket"]) if place.id == pane["id"]), None)
-    except programs.Failed:
-        return None
+    """The pane of this machine that the session names, if it still exists."""
+    with contextlib.suppress(programs.Failed):
+        if pane := sessions.local_pane(session):
+            return next((place for place in _places(pane["socket"]) if place.id == pane["id"]), None)
+    return None
 
 
 def holding(session: Session, pids: list[int]) -> Place | None:
@@ -86,23 +86,21 @@ def clients_for(place: Place) -> list[Client]:
 
 def asking_client() -> Client | None:
     """The client in which the person ran us, if they did so in tmux."""
-    if not (socket := process.own_tmux_socket()):
-        return None
-    try:
-        return next((each for each in clients(socket) if each.is_asking), None)
-    except programs.Failed:
-        return None
+    with contextlib.suppress(programs.Failed):
+        if socket := process.own_tmux_socket():
+            return next((each for each in clients(socket) if each.is_asking), None)
+    return None
 
 
-def restore(socket: str, client_name: str, tmux_session: str, pane_pid: int) -> None:
+def restore(before: Client) -> None:
     """Shows a pane again in the client that showed it or, if that has detached, in the one that asks."""
     # By pid, since a restarted server uses the same pane ids again.
-    place = next((place for place in _places(socket) if place.pid == pane_pid), None)
+    place = next((place for place in _places(before.socket) if place.pid == before.pane_pid), None)
     if not place:
         raise CannotJump("the pane where the jump began has closed")
-    found = sorted(clients(socket), key=lambda each: each.name != client_name)
-    if found and (found[0].name == client_name or found[0].is_asking):
-        switch(found[0]._replace(tmux_session=tmux_session), place)
+    found = sorted(clients(before.socket), key=lambda each: each.name != before.name)
+    if found and (found[0].name == before.name or found[0].is_asking):
+        switch(found[0]._replace(tmux_session=before.tmux_session), place)
 
 
 def switch(client: Client, place: Place) -> None:

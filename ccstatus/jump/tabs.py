@@ -142,23 +142,17 @@ def may_stay_behind(tab: Tab) -> bool:
 
 def _list(tab: Tab) -> list[_Listed]:
     try:
-        return _list_kitty(tab) if tab.kitty_socket else _list_wezterm(tab)
+        if tab.kitty_socket:
+            return [
+                _Listed(os_window["id"], pane["title"], str(pane["id"]) == tab.kitty_window)
+                for os_window in json.loads(_kitty(tab, "ls"))
+                for each in os_window["tabs"]
+                for pane in each["windows"]
+            ]
+        panes = json.loads(_wezterm(tab, "list", "--format", "json"))
+        return [_Listed(p["window_id"], p["title"], str(p["pane_id"]) == tab.wezterm_pane) for p in panes]
     except (programs.Failed, ValueError, LookupError):
         return []
-
-
-def _list_kitty(tab: Tab) -> list[_Listed]:
-    return [
-        _Listed(os_window["id"], pane["title"], str(pane["id"]) == tab.kitty_window)
-        for os_window in json.loads(_kitty(tab, "ls"))
-        for each in os_window["tabs"]
-        for pane in each["windows"]
-    ]
-
-
-def _list_wezterm(tab: Tab) -> list[_Listed]:
-    panes = json.loads(_wezterm(tab, "list", "--format", "json"))
-    return [_Listed(p["window_id"], p["title"], str(p["pane_id"]) == tab.wezterm_pane) for p in panes]
 
 
 def _kitty(tab: Tab, *arguments: str) -> str:

@@ -6,14 +6,12 @@ A jump continues the run while the person is still where the last one left them.
 import contextlib
 import os
 import time
-from collections.abc import Iterator
 from typing import NamedTuple
 
-from ccstatus import paths, probes, store
+from ccstatus import __version__, paths, probes, store
 from ccstatus.jump import panes, tabs, windows
 from ccstatus.jump.hints import CannotJump
 from ccstatus.jump.terminal import Terminal
-from ccstatus.model import fields
 from ccstatus.model.schema import Json
 from ccstatus.system import files, programs
 
@@ -30,68 +28,56 @@ class Stop(NamedTuple):
     pane: str = ""
 
 
-@contextlib.contextmanager
-def one_at_a_time() -> Iterator[None]:
-    """Waits for a jump that is under way. Else a double click would take its own target for the way back."""
+def wait_for_turn() -> None:
+    """Waits for a jump that is under way, and holds up others until this process ends.
+
+    Else a double click would take its own target for the way back.
+    """
     give_up_at = time.monotonic() + _LOCK_TIMEOUT
     path = f"{paths.state_directory()}/{_ENTRY}.lock"
-    lock = None
     with contextlib.suppress(OSError):  # a read-only home does not prevent a jump
-        while (lock := files.try_lock(path)) is None and time.monotonic() < give_up_at:
+        while files.try_lock(path) is None and time.monotonic() < give_up_at:
             time.sleep(0.02)
-    try:
-        yield
-    finally:
-        if lock is not None:
-            os.close(lock)
 
 
 def begin() -> Json:
     """The run that a jump from here belongs to. Call it before anything moves, and `record` after."""
-    trip = _load()
-    here = _here()
-    if 0 <= probes.now_ms() - fields.number(trip, "at") < RUN_MS and _is_at_stop(trip, here):
+    trip, here = _load(), _here()
+    if trip and 0 <= probes.now_ms() - trip["at"] < RUN_MS and _is_at_stop(trip["stop"], here):
         return trip
-    return {"machine": probes.machine(), "origin": here, "views": {}}
+    return {"writer": _writer(), "origin": here, "views": {}}
 
 
 def record(trip: Json, session_key: str, stop: Stop) -> None:
-    views = fields.child(trip, "views")  # what each tmux client showed before the run first switched it
     last: Json = {"session": session_key}
-    if terminal := stop.terminal:
-        last |= {"window": terminal.window, "tty": terminal.tab and terminal.tab.tty}
+    if shown := stop.terminal:
+        last |= {"window": shown.window, "tty": shown.tab and shown.tab.tty}
     if client := stop.client:
-        views.setdefault(client.name, client._asdict())
+        trip["views"].setdefault(client.name, client._asdict())  # as before the run first switched it
         last |= {"socket": client.socket, "client": client.name, "pane": stop.pane}
     with contextlib.suppress(OSError):  # a read-only home does not undo the jump
-        store.put(_ENTRY, {**trip, "at": probes.now_ms(), "views": views, "stop": last})
+        store.put(_ENTRY, {**trip, "at": probes.now_ms(), "stop": last})
 
 
 def current_stop() -> str:
     """The key of the session that the last jump went to, if the person is still there."""
-    trip = _load()
-    return fields.text(fields.child(trip, "stop"), "session") if trip and _is_at_stop(trip, _here()) else ""
+    stop = _load().get("stop")
+    return stop["session"] if stop and _is_at_stop(stop, _here()) else ""
 
 
 def go_back() -> None:
     """Ends the run where it began. Raises CannotJump or `programs.Failed`."""
-    trip = _load()
-    if not trip:
+    if not (trip := _load()):
         raise CannotJump("there has been no jump to come back from")
     store.remove(_ENTRY)
-    views = fields.child(trip, "views")
-    origin = fields.child(trip, "origin")
-    window = fields.number(origin, "window")
-    tab = _tab(origin)
-    if not (views or window or tab):
+    window, tab = trip["origin"]["window"], trip["origin"]["tab"]
+    if not (trip["views"] or window or tab):
         raise CannotJump("where the jump began could not be told")
-    for name in views:
-        view = fields.child(views, name)
-        socket = fields.text(view, "socket")
-        panes.restore(socket, name, fields.text(view, "tmux_session"), fields.number(view, "pane_pid"))
-    if tab and tab.tty != fields.text(fields.child(trip, "stop"), "tty"):
-        tabs.select(tab)
-        tabs.raise_application(tab)
+    for view in trip["views"].values():
+        panes.restore(panes.Client(**view))
+    if tab and tab["tty"] != trip["stop"].get("tty"):
+        tabs.select(tabs.Tab(**tab))
+        tabs.raise_application(tabs.Tab(**tab))
     if window:
         windows.focus(window)
 
@@ -106,8 +92,13 @@ def is_typed() -> bool:
 
 
 def _load() -> Json:
+    """The last run, unless another machine or release has written it."""
     trip = store.get(_ENTRY)
-    return trip if trip.get("machine") == probes.machine() else {}
+    return trip if trip.get("writer") == _writer() else {}
+
+
+def _writer() -> str:
+    return f"{__version__} on {probes.machine()}"
 
 
 def _here() -> Json:
@@ -119,21 +110,15 @@ def _here() -> Json:
     return {"window": windows.focused(), "tab": tab._asdict() if tab else {}}
 
 
-def _tab(position: Json) -> tabs.Tab | None:
-    saved = fields.child(position, "tab")
-    return tabs.Tab(*(fields.text(saved, name) for name in tabs.Tab._fields)) if saved else None
-
-
-def _is_at_stop(trip: Json, here: Json) -> bool:
+def _is_at_stop(stop: Json, here: Json) -> bool:
     """Whether the window, the tab and the pane are those of the last jump. At least one must be known."""
-    stop = fields.child(trip, "stop")
     pairs = [(stop.get("window"), here["window"]), (stop.get("tty"), here["tab"].get("tty"))]
     known = [then == now for then, now in pairs if then and now]
-    if socket := fields.text(stop, "socket"):
+    if socket := stop.get("socket"):
         try:
             clients = panes.clients(socket)
         except programs.Failed:
             return False
-        shown = [each.pane for each in clients if each.is_asking or each.name == stop.get("client")]
-        known.append(shown[:1] == [stop.get("pane")])
+        shown = [each.pane for each in clients if each.is_asking or each.name == stop["client"]]
+        known.append(shown[:1] == [stop["pane"]])
     return bool(known) and all(known)

@@ -5,7 +5,8 @@ import os
 
 import pytest
 
-from ccstatus.jump import CannotJump, terminal
+from ccstatus.jump import terminal
+from ccstatus.jump.hints import CannotJump
 from ccstatus.system import programs
 from tests.support.programs import fake_program
 from tests.support.sandbox import CCSTATUS

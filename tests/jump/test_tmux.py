@@ -9,7 +9,7 @@ import pytest
 
 from ccstatus import collect, config
 from ccstatus import jump as jumping
-from ccstatus.jump import cycle
+from ccstatus.jump import cycle, hints
 from ccstatus.model import sessions
 from ccstatus.sources.remotes.host_file import MORE_PATH
 from tests.support.jumping import blocked_in
@@ -298,6 +298,17 @@ def test_a_background_session_gets_its_attach_command(sandbox):
     assert "touch" not in done.stderr
 
 
+@pytest.mark.parametrize("profile", [".claude-work", "clients/acme/.claude"])
+def test_the_commands_that_open_a_session_name_its_profile(sandbox, profile):
+    root = sandbox.home / profile
+    sandbox.configure(f'roots = ["{root}"]')
+    client = sandbox.client("waiting", root=root, kind="bg", jobId="4f2a91c0")
+    client.transcript.prompt()
+    assert jump(sandbox).endswith(f"Run: CLAUDE_CONFIG_DIR={root} claude attach 4f2a91c0\n")
+    (session,) = sandbox.snapshot()["sessions"]
+    assert hints.resume_command(session) == f"CLAUDE_CONFIG_DIR={root} claude --resume {client.session_id}"
+
+
 def test_the_real_client_takes_the_attach_command(sandbox, claude):
     shop = claude.start()
     claude.submit(shop, "Ship it", tool_call("Bash", command="touch shipped"))
@@ -328,7 +339,7 @@ def test_the_desktop_app_gets_a_link(sandbox, monkeypatch, platform, opener):
     assert jumping.go_to(session) == ""
     assert calls() == [["claude://claude.ai/epitaxy/local_1%2F2%20%3F%26%23%C3%A9"]]
     fake_program(sandbox, opener, "exit 3")
-    with pytest.raises(jumping.CannotJump, match=f"{opener} could not open claude://"):
+    with pytest.raises(hints.CannotJump, match=f"{opener} could not open claude://"):
         jumping.go_to(session)
 
 
@@ -363,11 +374,11 @@ def test_an_odd_remote_id_gives_way_to_the_pid(sandbox, id):
 
 def test_a_remote_command_takes_only_ids_and_known_hosts():
     settings = config.defaults()
-    with pytest.raises(jumping.CannotJump, match=r"no \[\[remote\]\] for box"):
-        jumping.remote_command(remote_session(), settings, "tail", "b1")
+    with pytest.raises(hints.CannotJump, match=r"no \[\[remote\]\] for box"):
+        hints.remote_command(remote_session(), settings, "tail", "b1")
     settings["remote"].append({"host": "box", "command": []})
-    with pytest.raises(jumping.CannotJump, match="do not belong in a command"):
-        jumping.remote_command(remote_session(), settings, "tail", "b1; reboot")
+    with pytest.raises(hints.CannotJump, match="do not belong in a command"):
+        hints.remote_command(remote_session(), settings, "tail", "b1; reboot")
 
 
 def test_after_a_tmux_key_the_reason_is_a_tmux_message(sandbox, tmux_binary):

@@ -18,7 +18,7 @@ from ccstatus.commands.panel.keyboard import TAKE_BACK, Keyboard, TakenBack
 from ccstatus.commands.panel.overview import Overview
 from ccstatus.commands.panel.places import NUMBERED
 from ccstatus.commands.panel.screen_view import pane_of
-from ccstatus.jump import panes
+from ccstatus.jump import hints, panes
 from ccstatus.model import attention, sessions
 from ccstatus.model.schema import Session
 from ccstatus.task_output import leftovers
@@ -148,7 +148,7 @@ class Panel(App[None]):
         """Closes the panel, unless there is something to read."""
         try:
             advice = await in_thread(lambda: jump.go_to(session))
-        except jump.CannotJump as reason:
+        except hints.CannotJump as reason:
             advice = str(reason)
         if advice:
             self._overview.say(advice)

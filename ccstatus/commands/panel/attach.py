@@ -3,9 +3,8 @@
 import os
 import shutil
 import subprocess
-from pathlib import Path
 
-from ccstatus.jump import CannotJump, hints
+from ccstatus.jump import hints
 from ccstatus.model.schema import Session
 from ccstatus.system import programs
 
@@ -22,16 +21,9 @@ def run(session: Session) -> str:
     program = shutil.which("claude") or os.path.expanduser(f"{_INSTALLERS_FOLDER}/claude")
     try:
         argv = [program, "attach", hints.checked(session["job_id"] or "")]
-        done = subprocess.run(argv, env=os.environ | _profile(session), stderr=subprocess.PIPE)
-    except CannotJump as reason:
+        done = subprocess.run(argv, env=os.environ | hints.profile(session), stderr=subprocess.PIPE)
+    except hints.CannotJump as reason:
         return f"cannot attach: {reason}"
     except OSError as error:
         return f"cannot run claude: {error.strerror}"
     return f"claude attach: {programs.reason(done.returncode, done.stderr)}" if done.returncode else ""
-
-
-def _profile(session: Session) -> dict[str, str]:
-    """The variable that names the session's config folder, unless the client would use that one anyway."""
-    usual = os.path.expanduser(os.environ.get("CLAUDE_CONFIG_DIR") or "~/.claude")
-    root = Path(session["transcript"]).parents[2] if session["transcript"] else Path(usual)
-    return {} if root.resolve() == Path(usual).resolve() else {"CLAUDE_CONFIG_DIR": str(root)}

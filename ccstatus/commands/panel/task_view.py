@@ -9,9 +9,10 @@ from textual.app import ComposeResult
 from textual.containers import Vertical
 from textual.widgets import Log, Static
 
-from ccstatus import collect, jump, task_output
+from ccstatus import collect, task_output
 from ccstatus.commands import _table
 from ccstatus.commands.panel.feed import in_thread
+from ccstatus.jump import hints
 from ccstatus.model import sessions
 from ccstatus.model.schema import Settings
 from ccstatus.render import theme, words
@@ -88,8 +89,8 @@ class TaskView(Vertical):
         session, task = self.progress.session, self.progress.task
         if session["host"]:
             try:
-                command = jump.remote_command(session, self._settings, "tail", "-f", task["id"])
-            except jump.CannotJump as reason:
+                command = hints.remote_command(session, self._settings, "tail", "-f", task["id"])
+            except hints.CannotJump as reason:
                 return f"it runs on {session['host']}, and {reason}"
             return f"it runs on {session['host']}. For its output, run:\n{command}"
         return (
