@@ -5,7 +5,7 @@ import re
 from ccstatus.model import limits, secrets, text
 
 _READ_CHARACTERS = 4000  # of the end of a reply, once its code blocks are gone
-_CODE_BLOCK = r"^[ \t]*(```+|~~~+)[^`\n]*$.*?(?:^[ \t]*\1[`~]*[ \t]*$|\Z)"
+_CODE_BLOCK = r"^[ \t]*(```++|~~~++)[^`\n]*$.*?(?:^[ \t]*\1[`~]*[ \t]*$|\Z)"
 _COMMENT = r"^<!--.*?(?:-->|\Z)"
 # `- x`, `1. x`, `b) x`, `Option A`, or a line that goes on with one of those
 _OPTION = r"  (?!  )|\s*(?:(?:[-*+•]|Option|\(?(?:\d+|\S)[.):])(?: |$)|\d、)"

@@ -134,8 +134,8 @@ RULES: tuple[tuple[tuple[str, ...], str, str], ...] = (
         rf"((?:{_VARIABLE}=(?!=)|\bKEY=(?=['\"]?{_KEY_LIKE})){_OPENING}){_VALUE}",
     ),
     (  # STRIPE_KEY: x, "STRIPE_KEY" = "x", set -x API_TOKEN x
-        (*_NAME_WORDS, "_pat"),
-        r"_(?:pass|secret|token|pat|key)\S{0,70} [\s\S]{0,44}\d",
+        ("_pass", "_secret", "_token", "_pat", "_key"),
+        r"_(?:pass|secret|token|pat|key)\S{0,70} .{0,44}\d",
         rf"""({_VARIABLE}(?:["'`]\]?)?(?::| =| to)? [`"']?)(?![\w-]{{0,80}}[/.][a-z]){_KEY_LIKE}{_VALUE}""",
     ),
     (  # "password": "x", X-Api-Key: x, Authorization: Bearer x, password = x, ${PASSWORD:-x}

@@ -72,6 +72,10 @@ def test_a_long_paragraph_keeps_its_last_sentences():
     assert (line[0], line[-8:], len(line)) == ("…", "word end", limits.LABEL_CHARACTERS)
 
 
+def test_a_huge_line_that_is_nearly_a_fence_is_prose():
+    assert summarize("~" * limits.MIB + "`\n\nGo on?") == ("Go on?", True)
+
+
 def test_most_questions_are_found_and_none_is_false():
     missed = [reply for reply in endings.ASKING if not summarize(reply)[1]]
     assert missed == endings.ASKING[-2:]  # they only imply what they need
