@@ -28,8 +28,6 @@ def _detach(bench: Bench, script: str, variables: dict[str, str]) -> None:
 
 
 def _origin(client: Client) -> Origin:
-    born = process.birth(client.pid)
-    assert born
     return Origin(
         key="",
         id=client.session_id,
@@ -38,8 +36,8 @@ def _origin(client: Client) -> Origin:
         short_name="",
         cwd="",
         pid=client.pid,
-        start=born[0],
-        start_order=process.start_order(born),
+        start=process.start_time(client.pid),
+        start_order=process.start_order(client.pid),
     )
 
 

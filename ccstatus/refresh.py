@@ -61,8 +61,7 @@ def line(request: "Request", cached: "Cache") -> str:
             _save(request, cached, drawn)
         return drawn["text"]
     except Exception as error:
-        cached.update(cache.empty())  # it may be the cause
-        return marker(error, options)
+        return marker(error, options, cached)
 
 
 def holds(drawn: "Line", cached: "Cache") -> bool:
@@ -94,13 +93,14 @@ def draw(options: "Options", cached: "Cache", start_alerts: "Callable[[Line], in
         from ccstatus.system import last_error
 
         # The line is still right, so it stays, with the marker.
-        snapshot = collect.with_failure(result, last_error.record(error))
+        snapshot = collect.with_failure(result["snapshot"], last_error.record(error))
         text, _ = render.render(snapshot, result["settings"], options, now)
         return {**drawn, "text": text, "until": now + _RETRY_MS}
 
 
-def marker(error: Exception, options: "Options") -> str:
-    """The line for a refresh that failed. Records the failure, and drops the saved cache."""
+def marker(error: Exception, options: "Options", cached: "Cache") -> str:
+    """The line for a refresh that failed. Records the failure, and drops the cache, a likely cause."""
+    cached.update(cache.empty())
     try:
         from ccstatus.system import last_error
 
@@ -108,7 +108,7 @@ def marker(error: Exception, options: "Options") -> str:
         cache.save(cache.empty())
         from ccstatus import collect, config, render
 
-        snapshot = collect.with_failure(None, summary)
+        snapshot = collect.with_failure(collect.assemble([], [], catching_up=False), summary)
         return render.render(snapshot, config.defaults(), {**options, "template": None}, 0)[0]
     except Exception:
         return bare_marker(options["format"])

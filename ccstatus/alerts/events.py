@@ -52,13 +52,6 @@ def news(result: Result, now: int) -> list[Event]:
     return list(by_key.values())
 
 
-def due(event: Event, delay_seconds: float, now: int) -> int:
-    """When to announce an event."""
-    if event["since"] > now + probes.CLOCK_SLACK_MS:
-        return now  # the clock has been set back, and waiting for it could take hours
-    return event["since"] + round(delay_seconds * 1000)
-
-
 def headline(event: Event) -> str:
     """Such as `Claude blocked in shop`."""
     session = event["sessions"][0]
@@ -115,22 +108,14 @@ def _is_news(event: Event, result: Result, now: int) -> bool:
     if event["since"] < max(result["first_run"], now - OLDEST_MS):
         return False
     settings = result["settings"]["notify"]
-    return {"finished": settings["finished"], "task_failed": settings["failed_tasks"]}.get(
-        event["kind"], True
-    )
+    optional = {"finished": settings["finished"], "task_failed": settings["failed_tasks"]}
+    return optional.get(event["kind"], True)
 
 
 def _of_session(session: Session, now: int) -> Iterator[Event]:
     def event(kind: Kind, since: int, detail: str, *, seen: bool = False, key: str = "") -> Event:
         key = key or f"{session['key']}-{kind}-{since}"
-        return {
-            "key": key,
-            "kind": kind,
-            "since": since,
-            "detail": detail,
-            "seen": seen,
-            "sessions": [session],
-        }
+        return Event(key=key, kind=kind, since=since, detail=detail, seen=seen, sessions=[session])
 
     for wait in session["waits"]:
         yield event("blocked", wait["since"], wait["label"])
@@ -153,6 +138,5 @@ def _of_session(session: Session, now: int) -> Iterator[Event]:
     for task in session["ended_tasks"]:
         if task["status"] == "failed":
             key = f"{session['key']}-task_failed_{probes.digest(task['id'])[:8]}-{task['ended_at']}"
-            yield event(
-                "task_failed", task["ended_at"], task["description"], seen=not task["unseen"], key=key
-            )
+            seen = not task["unseen"]
+            yield event("task_failed", task["ended_at"], task["description"], seen=seen, key=key)

@@ -58,4 +58,6 @@ class Plan:
         return [event for event in due if not records.was_sent(event["key"], route)]
 
     def _due(self, event: Event) -> int:
-        return events.due(event, self.settings["notify"]["delay"], self.now)
+        if event["since"] > self.now + probes.CLOCK_SLACK_MS:
+            return self.now  # the clock has been set back, and waiting for it could take hours
+        return event["since"] + round(self.settings["notify"]["delay"] * 1000)

@@ -69,9 +69,8 @@ def migrate_sent(sessions: list[Session], now: int) -> None:
     """Records as sent what version 1 has announced."""
     announced = migrations.announced_routes()
     for event in events.standing(sessions, now) if announced else ():
-        for route in announced.get(
-            migrations.announced_key(event["sessions"][0], event["key"], event["since"]), ()
-        ):
+        old_key = migrations.announced_key(event["sessions"][0], event["key"], event["since"])
+        for route in announced.get(old_key, ()):
             if not was_sent(event["key"], route):
                 with contextlib.suppress(OSError):  # then nothing can be sent either
                     add_sent([event], route)
@@ -104,11 +103,7 @@ def _has_ended(name: str, age: int, sessions: list[Session]) -> bool:
     if host := fields.text(entry, "host"):
         return age > _REMOTE_KEPT_MS and any(session["host"] == host for session in sessions)
     owner = fields.child(entry, "owner")
-    return owner.get("machine") == probes.machine() and not is_running(fields.number(owner, "pid"))
-
-
-def is_running(pid: int) -> bool:
-    return 0 < pid <= process.LARGEST_PID and probes.probe("process", pid) is not None
+    return owner.get("machine") == probes.machine() and not process.birth(fields.number(owner, "pid"))
 
 
 # Failures
@@ -120,12 +115,9 @@ def add_failure(route: str, channel: str, reason: str, work: str = "") -> None:
     earlier = store.get(_failure_name(route))
     since = fields.number(earlier, "since") if earlier.get("work") == work else now
     entry = {"channel": channel, "error": text.label(reason), "until": now + _FAILURE_KEPT_MS}
-    try:
-        store.put(
-            _failure_name(route), {**entry, "work": work, "since": since, "retry_at": back_off(since, now)}
-        )
-    except OSError:
-        pass  # then there is no back-off
+    retry = {"work": work, "since": since, "retry_at": back_off(since, now)}
+    with contextlib.suppress(OSError):  # then there is no back-off
+        store.put(_failure_name(route), entry | retry)
 
 
 def back_off(since: int, now: int) -> int:

@@ -94,12 +94,13 @@ def assemble(
     """The snapshot of sessions that are in order, the live ones and those that died."""
     found = [session for session in everyone if session["need"] != "died"]
     states = [session["state"] for session in found]
-    snapshot: Snapshot = {
+    sentences = (f"{problem['subject']}: {problem['text']}{problem['quote']}" for problem in problems)
+    return {
         "schema": SCHEMA,
         "catching_up": catching_up,
-        "degraded": False,
-        "problems": [],
-        "problem_details": [],
+        "degraded": any(problem["level"] == "fault" for problem in problems),
+        "problems": [text.label(sentence, limits.PATH_CHARACTERS) for sentence in sentences],
+        "problem_details": [{"source": problem["source"], "level": problem["level"]} for problem in problems],
         "counts": {
             "sessions": len(found),
             "blocked": states.count("blocked"),
@@ -114,34 +115,17 @@ def assemble(
         "died": [session for session in everyone if session["need"] == "died"],
         "leftovers": list(left),
     }
-    for problem in problems:
-        _add_problem(snapshot, problem)
-    return snapshot
 
 
-def with_failure(result: Result | None, summary: str) -> Snapshot:
-    """A result's snapshot, or an empty one, with a fault of ccstatus itself, which shows the marker."""
-    subject = "ccstatus failed"
-    fault: Problem = {
-        "source": "ccstatus",
-        "level": "fault",
-        "subject": subject,
-        "text": summary,
-        "quote": "",
+def with_failure(snapshot: Snapshot, summary: str) -> Snapshot:
+    """The snapshot with a fault of ccstatus itself, which shows the marker."""
+    sentence = text.label(f"ccstatus failed: {summary}", limits.PATH_CHARACTERS)
+    return {
+        **snapshot,
+        "degraded": True,
+        "problems": [*snapshot["problems"], sentence],
+        "problem_details": [*snapshot["problem_details"], {"source": "ccstatus", "level": "fault"}],
     }
-    if not result:
-        return assemble([], [fault], catching_up=False)
-    snapshot = result["snapshot"]
-    everyone = [*snapshot["sessions"], *snapshot["died"]]
-    return assemble(everyone, [*result["problems"], fault], snapshot["catching_up"], snapshot["leftovers"])
-
-
-def _add_problem(snapshot: Snapshot, problem: Problem) -> None:
-    sentence = f"{problem['subject']}: {problem['text']}{problem['quote']}"
-    snapshot["problems"].append(text.label(sentence, limits.PATH_CHARACTERS))
-    snapshot["problem_details"].append({"source": problem["source"], "level": problem["level"]})
-    if problem["level"] == "fault":
-        snapshot["degraded"] = True
 
 
 def _first_result(now: int) -> Result:

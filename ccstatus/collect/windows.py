@@ -3,7 +3,7 @@
 import os
 from typing import TypedDict
 
-from ccstatus.collect import helpers, panes
+from ccstatus.collect import panes
 from ccstatus.model import sessions, text
 from ccstatus.model.schema import Session
 from ccstatus.reading.scan import Scan
@@ -15,7 +15,8 @@ class Window(TypedDict):
     id: str  # unique among all servers
     place: str  # such as `main:3`
     name: str  # the one that the person gave it, or empty
-    pane: panes.Terminal
+    pane_pid: int
+    pane_size: tuple[int, int]
 
 
 class Server(TypedDict):
@@ -36,11 +37,11 @@ def find(scan: Scan, found: list[Session], memory: dict[str, Server]) -> tuple[d
     A session loses a pane that is not its own. Where tmux cannot be asked, its claim stands.
     """
     claimed = {session["key"]: session["pane"] for session in found}
-    by_socket: dict[str, dict[str, tuple[str, Session]]] = {}
+    by_socket: dict[str, list[tuple[str, Session]]] = {}
     for session in found:
         pane = sessions.local_pane(session)
         if pane and pane["socket"]:
-            by_socket.setdefault(pane["socket"], {})[session["key"]] = pane["id"], session
+            by_socket.setdefault(pane["socket"], []).append((pane["id"], session))
     for socket in memory.keys() - by_socket.keys():
         del memory[socket]
 
@@ -48,24 +49,29 @@ def find(scan: Scan, found: list[Session], memory: dict[str, Server]) -> tuple[d
     in_view = set()
     for socket, named in by_socket.items():
         server = memory.setdefault(socket, {"asked_for": [], "failures": 0, "retry_at": 0, "windows": {}})
-        states: States = [(key, pane_id, s["state"], s["since"]) for key, (pane_id, s) in named.items()]
-        viewed = _update(scan, socket, server, states)
-        for key, (pane_id, session) in named.items():
+        viewed = _update(scan, socket, server, [(s["key"], id, s["state"], s["since"]) for id, s in named])
+        for pane_id, session in named:
             window = server["windows"].get(pane_id)
-            if pane_id in server["windows"] and not panes.is_in(scan, session, window and window["pane"]):
+            if pane_id in server["windows"] and not _is_in(scan, session["key"], window):
                 session["pane"] = None
             elif window:
-                windows[key] = window
+                windows[session["key"]] = window
             if pane_id in viewed:
-                in_view.add(key)
-    helpers.quiet(scan, found, claimed)
+                in_view.add(session["key"])
+    panes.quiet_helpers(scan, found, claimed)
     in_panes = {session["key"] for session in found if session["pane"]}
     return {key: window for key, window in windows.items() if key in in_panes}, in_view & in_panes
 
 
-def any_is_failing(memory: dict[str, Server]) -> bool:
-    """Whether a server did not answer when it was last asked."""
-    return any(server["failures"] for server in memory.values())
+def _is_in(scan: Scan, key: str, window: Window | None) -> bool:
+    """Whether a session runs in the pane that it names, whose window is None if tmux has no such pane."""
+    pid = scan.pane_claims.get(key)
+    if pid is None:
+        return True  # its source knows
+    if not window:
+        return False
+    pids = pid, window["pane_pid"]
+    return scan.memo(("in pane", key), pids, lambda: panes.runs_in(*pids, window["pane_size"]))
 
 
 def _update(scan: Scan, socket: str, server: Server, states: States) -> set[str]:
@@ -111,10 +117,12 @@ def _ask(socket: str) -> tuple[dict[str, Window], set[str]]:
             case [pane_id, pid, width, height, window_id, place, is_automatic, program, name]:
                 # With automatic-rename off everywhere, a window keeps the name of its first program.
                 is_given = is_automatic == "0" and name not in (program, *tmux.SHELLS, *_AGENT_PROGRAMS)
-                given = text.label(name) if is_given else ""
-                pane: panes.Terminal = {"pid": int(pid), "size": (int(width), int(height))}
-                windows.setdefault(
-                    pane_id,
-                    {"id": socket + window_id, "place": text.label(place), "name": given, "pane": pane},
-                )
+                window: Window = {
+                    "id": socket + window_id,
+                    "place": text.label(place),
+                    "name": text.label(name) if is_given else "",
+                    "pane_pid": int(pid),
+                    "pane_size": (int(width), int(height)),
+                }
+                windows.setdefault(pane_id, window)
     return windows, viewed

@@ -50,13 +50,7 @@ class Scan:
 
     def problem(self, subject: str, text: str, level: Level = "fault", quote: str = "") -> None:
         """Records what could not be read. `quote` is outside text that ends the sentence."""
-        new: Problem = {
-            "source": self.source,
-            "level": level,
-            "subject": subject,
-            "text": text,
-            "quote": quote,
-        }
+        new = Problem(source=self.source, level=level, subject=subject, text=text, quote=quote)
         if new not in self.problems:
             self.problems.append(new)
 

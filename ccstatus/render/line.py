@@ -5,7 +5,8 @@ one usage limit share an entry. News that was seen, is old or is snoozed is only
 """
 
 from collections.abc import Iterator
-from typing import get_args
+from itertools import accumulate, takewhile
+from typing import NamedTuple, get_args
 
 from ccstatus.model import attention, sessions, text
 from ccstatus.model.schema import HeldUp, Session
@@ -23,14 +24,13 @@ _TELLING_NAME = 10
 _SHORTEST_NAME = 4
 
 
-class _Layout:
-    """How tersely the line is written. `label` is the fewest cells that the first label is cut to."""
+class _Layout(NamedTuple):
+    """How tersely the line is written."""
 
-    def __init__(self, wording: str, label: int, name: int = 32, *, has_separators: bool = True) -> None:
-        self.wording = wording
-        self.label = label
-        self.name = name
-        self.has_separators = has_separators
+    wording: str
+    label: int  # the fewest cells that the first label is cut to
+    name: int = 32
+    has_separators: bool = True
 
 
 _FULL = _Layout("detail", label=_LONGEST_LABEL)
@@ -154,12 +154,8 @@ class _Fitter:
 
     def _most_names(self) -> int:
         """How many sessions could be named if the line held nothing else. No more need to be tried."""
-        room = self.room
-        for index, session in enumerate(self.needy):
-            room -= text.width(self.view.name(session, _TIGHT.name)) + len(", ")
-            if room < 0:
-                return index
-        return len(self.needy)
+        widths = (text.width(self.view.name(session, _TIGHT.name)) + len(", ") for session in self.needy)
+        return len(list(takewhile(lambda cells: cells <= self.room, accumulate(widths))))
 
     def _line(self, layout: _Layout, named: int, labelled: int) -> list[Span]:
         """The line with so many sessions named, and so many entries labelled."""
@@ -231,9 +227,7 @@ class _Fitter:
         for index, part in enumerate([*entries, *rest]):
             if line:
                 between_icons = layout.wording == "icons" and index > len(entries)
-                beside_badge = self.view.has_badges and (
-                    line[-1][1] in theme.BADGES or part[1] in theme.BADGES
-                )
+                beside_badge = self.view.has_badges and {line[-1][1], part[1]} & theme.BADGES.keys()
                 is_separated = layout.has_separators and not between_icons and not beside_badge
                 line.append((separator if is_separated else " ", ""))
             line.append(part)

@@ -90,10 +90,8 @@ def _values(view: View) -> dict[str, Span]:
     """Every field but `who`, which depends on the room that these leave."""
     values = dict.fromkeys(FIELDS, ("", ""))
     values |= {role: (str(number or ""), role) for role, number in view.numbers().items()}
-    values["sessions"] = (
-        str(view.snapshot["counts"]["sessions"] - view.snapshot["counts"]["unknown"] or ""),
-        "",
-    )
+    counts = view.snapshot["counts"]
+    values["sessions"] = str(counts["sessions"] - counts["unknown"] or ""), ""
     values["kinds"] = view.task_kinds(), "tasks"
     if resets := [session["resets_at"] for session in view.sessions if session["resets_at"]]:
         values["resets_at"] = words.clock(resets[0], view.now), ""

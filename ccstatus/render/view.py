@@ -1,5 +1,7 @@
 """What is drawn: a snapshot at one moment, with its names, ages and counts in words."""
 
+from functools import cache, partial
+
 from ccstatus.model import attention, sessions, text
 from ccstatus.model.schema import Options, Session, Settings, Snapshot
 from ccstatus.render import theme, words
@@ -21,8 +23,8 @@ class View:
         is_terminal = options["format"] == "plain" and options["at_terminal"]
         has_backgrounds = is_terminal or options["format"] in ("tmux", "polybar", "statusline")
         self.has_badges = has_backgrounds and options["color"]
-        self._all_names = [sessions.shown_name(session) for session in self.sessions]
-        self._short_names: dict[tuple[str, int], str] = {}
+        names = [sessions.shown_name(session) for session in self.sessions]
+        self._shorten = cache(partial(text.shorten_name, others=names, ellipsis=self.icons["ellipsis"]))
 
     def age(self, since: int) -> str:
         """The time since then, in words. Brings `until` forward to when they change."""
@@ -31,11 +33,7 @@ class View:
 
     def name(self, session: Session, cells: int) -> str:
         """What a session is called, shortened so that it still differs from the others."""
-        name = sessions.shown_name(session)
-        if (name, cells) not in self._short_names:
-            short = text.shorten_name(name, self._all_names, cells, self.icons["ellipsis"])
-            self._short_names[name, cells] = short
-        return self._short_names[name, cells]
+        return self._shorten(sessions.shown_name(session), cells=cells)
 
     def numbers(self) -> dict[str, int]:
         """The counts, by their names in templates. `done` includes the finished turns that ask."""

@@ -73,11 +73,6 @@ def failures(count: int) -> str:
     return f"{plural(count, 'task')} failed" if count else ""
 
 
-def agent(session: Session) -> str:
-    """The agent's name, or nothing for Claude Code."""
-    return "" if session["agent"] == "claude" else session["agent"]
-
-
 def state(session: Session) -> str:
     """A session's role, in words that need no icon."""
     role = attention.role(session)
@@ -141,9 +136,8 @@ def fitted_status(session: Session, now: int, cells: int, ellipsis: str = "…")
 def within_folder(label: str, session: Session) -> str:
     """The label of a call on a file, with the path relative to the session's folder if it lies there."""
     action, colon, subject = label.partition(": ")
-    return (
-        action + colon + (subject.removeprefix(f"{session['cwd']}/") or subject) if session["cwd"] else label
-    )
+    relative = subject.removeprefix(f"{session['cwd']}/") if session["cwd"] else subject
+    return action + colon + (relative or subject)
 
 
 def to_the_point(label: str) -> str:
@@ -153,16 +147,8 @@ def to_the_point(label: str) -> str:
         return label
     if action.lower() not in _SHELL_TOOLS:
         return f"{action}: {subject}"
-    command = subject
-    while rest := _after_cd(command):
-        command = rest
-    return command if command == subject else f"… {command}"
-
-
-def _after_cd(command: str) -> str:
-    """What follows a leading `cd DIR &&` or `cd DIR;`. Empty if there is none, or if it does more."""
-    found = re.match(_PLAIN_CD, command) if command.startswith("cd ") else None
-    return command[found.end() :].strip() if found else ""
+    # A `cd` that does more, or that nothing follows, stays.
+    return re.sub(rf"^(?:{_PLAIN_CD} *(?=\S))+", "… ", subject) if subject.startswith("cd ") else subject
 
 
 def context(session: Session, now: int) -> list[str]:
@@ -174,7 +160,7 @@ def context(session: Session, now: int) -> list[str]:
     facts = [
         f"snoozed until {clock(until, now)}" if until else "",
         f"wakes at {clock(wakes_at, now)}" if wakes_at and wakes_at > now else "",
-        agent(session),
+        "" if session["agent"] == "claude" else session["agent"],
         title if title and not _is_in_name(title, name) else "",
         branch if branch and not _is_in_name(branch, name) else "",
         f"tmux {session['window']}" if session["window"] else "",

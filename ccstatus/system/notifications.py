@@ -109,8 +109,7 @@ def is_open(handle: Json) -> bool:
     """Whether a notification may still be on the desktop. macOS does not tell."""
     if "group" in handle:
         return True
-    pid = fields.number(handle, "pid")
-    started = process.start_time(pid) if 0 < pid <= process.LARGEST_PID else ""
+    started = process.start_time(fields.number(handle, "pid"))
     return bool(started) and started == handle.get("started")
 
 

@@ -15,6 +15,8 @@ _first_boot_time = 0.0
 
 def birth(pid: int) -> tuple[str, int] | None:
     """When a process began, as `Scan.lives` takes it and in epoch milliseconds. None if it has ended."""
+    if not 0 < pid <= LARGEST_PID:
+        return None
     if sys.platform == "linux":
         found = probes.probe("process", pid)
         if not isinstance(found, tuple):
@@ -31,9 +33,9 @@ def birth(pid: int) -> tuple[str, int] | None:
     return time.asctime(time.gmtime(began)), int(began * 1000)
 
 
-def start_order(born: tuple[str, int]) -> int:
-    """A number that sorts births. On Linux it is the ticks, which stay the same when the clock is set."""
-    start, began = born
+def start_order(pid: int) -> int:
+    """A number that sorts births, or 0. On Linux it is the ticks, which setting the clock leaves alone."""
+    start, began = birth(pid) or ("", 0)
     return int(start) if start.isdigit() else began
 
 

@@ -5,12 +5,10 @@ import glob
 import os
 import sys
 
-import psutil
-
 from ccstatus import probes
 from ccstatus.model import fields
 from ccstatus.model.schema import Json
-from ccstatus.system import programs
+from ccstatus.system import process, programs
 
 
 def device_of(pid: int) -> str:
@@ -29,21 +27,20 @@ def device_of(pid: int) -> str:
 
 def of(pid: int) -> Json | None:
     """A process's terminal: its `device`, and two signs to know it by, since devices are soon reused."""
-    with contextlib.suppress(psutil.Error, OSError):  # it has just ended
-        leader = psutil.Process(os.getsid(pid))
-        if device := device_of(leader.pid):
-            return {"device": device, "made": _made(device), "leader": leader.pid, "began": _began(leader)}
+    with contextlib.suppress(OSError):  # it has just ended
+        leader = os.getsid(pid)
+        if (device := device_of(leader)) and (began := process.start_time(leader)):
+            return {"device": device, "made": _made(device), "leader": leader, "began": began}
     return None
 
 
 def is_still_open(terminal: Json) -> bool:
     """Either sign will do. A tab can outlast its leader, and a device's date changes with its mode."""
     try:
-        if _made(fields.text(terminal, "device")) == terminal.get("made"):
-            return True
-        return _began(psutil.Process(fields.number(terminal, "leader"))) == terminal.get("began")
-    except (psutil.Error, OSError):
+        is_same_device = _made(fields.text(terminal, "device")) == terminal.get("made")
+    except OSError:
         return False
+    return is_same_device or process.start_time(fields.number(terminal, "leader")) == terminal.get("began")
 
 
 def write(path: str, sequences: str) -> None:
@@ -58,9 +55,3 @@ def write(path: str, sequences: str) -> None:
 
 def _made(device: str) -> str:
     return str(os.stat(device).st_ctime_ns)
-
-
-def _began(process: psutil.Process) -> str:
-    """Linux counts in ticks since boot, which stay the same when the clock is set."""
-    ticks, _ = probes.process(process.pid) or (b"", False)
-    return ticks.decode() if ticks else str(process.create_time())

@@ -35,9 +35,8 @@ class Refresher:
             if self._drawn is None or not refresh.holds(self._drawn, cached):
                 self._drawn = refresh.draw(self._options, cached, self._start_alerts)
         except Exception as error:
-            cached.update(cache.empty())  # it may be the cause
             self._drawn = None
-            return refresh.marker(error, self._options), probes.now_ms() + _RETRY_MS
+            return refresh.marker(error, self._options, cached), probes.now_ms() + _RETRY_MS
         return self._drawn["text"], min(self._drawn["until"], cached["until"])
 
     def paths(self) -> set[str]:

@@ -3,6 +3,7 @@
 Nothing here imports late: while an installer works, any file may be missing.
 """
 
+import contextlib
 import os
 import subprocess
 import sys
@@ -54,17 +55,13 @@ class Installation:
         """There is no way back from exec, so a trial goes first. With no reader, it loads and exits."""
         read_end, write_end = os.pipe()
         os.close(read_end)
-        try:
+        with open(write_end, "wb") as unread, contextlib.suppress(OSError, subprocess.SubprocessError):
             subprocess.run(
                 self._argv,
                 stdin=subprocess.DEVNULL,
-                stdout=write_end,
+                stdout=unread,
                 stderr=subprocess.DEVNULL,
                 timeout=_TRIAL_TIMEOUT_SECONDS,
                 check=True,
             )
             os.execv(self._argv[0], self._argv)
-        except (OSError, subprocess.SubprocessError):
-            pass  # half installed, or gone
-        finally:
-            os.close(write_end)

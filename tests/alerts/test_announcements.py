@@ -14,7 +14,7 @@ from ccstatus.model import sessions
 from ccstatus.reading.scan import FOREVER
 from ccstatus.render import words
 from ccstatus.store import marks
-from ccstatus.system import files, workers
+from ccstatus.system import files, process, workers
 from tests.support import remotes
 from tests.support.alerts import blocked
 from tests.support.sandbox import CCSTATUS, wait_for
@@ -357,9 +357,9 @@ def test_a_notification_outlasts_a_failed_poll_but_not_its_wait(sandbox, alerts)
     answer.unlink()
     wait_for(lambda: "shop" not in alerts.refresh(env))
     assert alerts.decide(later=600, env=env) == NOTHING_TO_DO
-    assert records.is_running(pid)
+    assert process.birth(pid)
     answer.write_text(json.dumps({"schema": 1, "sessions": []}))
-    alerts.settle_until(lambda: not records.is_running(pid), env)
+    alerts.settle_until(lambda: not process.birth(pid), env)
 
 
 def test_a_wait_from_the_future_does_not_wait_for_the_clock(sandbox, alerts):

@@ -8,9 +8,10 @@ from unittest import mock
 import pytest
 
 from ccstatus import probes
-from ccstatus.alerts import records, worker
+from ccstatus.alerts import worker
 from ccstatus.reading.scan import FOREVER
 from ccstatus.store import marks
+from ccstatus.system import process
 from tests.support import awkward
 from tests.support.alerts import blocked
 from tests.support.programs import fake_program
@@ -275,7 +276,7 @@ def test_the_marks_of_a_server_that_has_ended_are_forgotten(sandbox, alerts):
     alerts.settle()
     pid = int(server.format("#{pid}"))
     server("kill-server")
-    wait_for(lambda: not records.is_running(pid))
+    wait_for(lambda: not process.birth(pid))
     shop.kill()
     alerts.settle()
     assert (alerts.failures(), alerts.decide()) == ({}, (0, FOREVER))

@@ -2,11 +2,12 @@
 
 from collections.abc import Iterator
 
-from ccstatus.alerts import marks, records
+from ccstatus.alerts import marks
 from ccstatus.alerts.marks import Marks
 from ccstatus.alerts.plan import Job, Plan
 from ccstatus.collect import Result
 from ccstatus.model import fields
+from ccstatus.system import process
 
 _OPTIONS = {"state": "@ccstatus-state", "detail": "@ccstatus-detail"}
 _COMMANDS_IN_ONE_CALL = 120  # tmux takes 1,000 words
@@ -40,7 +41,7 @@ def send(job: Job, result: Result) -> None:
         except programs.Failed as error:
             for place, mark in changes.items():
                 server = fields.number(shown.get(place, {}), "server")
-                if mark or records.is_running(server):
+                if mark or process.birth(server):
                     failure = error
                     shown[place] = {"server": server}  # a server that stalls may still carry out the call
                 else:

@@ -62,8 +62,10 @@ def _orphans(
 
 def _origin(scan: Scan, session: Session) -> Origin | None:
     pid = session["pid"]
-    born = scan.memo(("birth", session["key"]), pid, lambda: process.birth(pid))
-    return born and {
+    start = scan.memo(("start", session["key"]), pid, lambda: process.start_time(pid))
+    if not start:
+        return None
+    return {
         "key": session["key"],
         "id": session["id"],
         "agent": session["agent"],
@@ -71,8 +73,8 @@ def _origin(scan: Scan, session: Session) -> Origin | None:
         "short_name": names.storable(session),
         "cwd": session["cwd"],
         "pid": pid,
-        "start": born[0],
-        "start_order": process.start_order(born),
+        "start": start,
+        "start_order": scan.memo(("start order", session["key"]), pid, lambda: process.start_order(pid)),
     }
 
 

@@ -23,7 +23,7 @@ _NOT_A_COMMAND = "CLAUDE_PROJECT_DIR"
 
 def orphans(origins: list[Origin], known: set[int]) -> dict[int, Orphan]:
     """The orphans of these sessions by pid, other than the known ones."""
-    order = functools.cache(_start_order)
+    order = functools.cache(process.start_order)
     earliest = min(origin["start_order"] for origin in origins)
     clients = {origin["pid"] for origin in origins if order(origin["pid"]) == origin["start_order"]}
     found: dict[int, Orphan] = {}
@@ -47,12 +47,6 @@ def orphans(origins: list[Origin], known: set[int]) -> dict[int, Orphan]:
     if sys.platform == "linux":
         _join_pipelines(found)
     return found
-
-
-def _start_order(pid: int) -> int:
-    """0 if the process has ended, or hides."""
-    born = process.birth(pid)
-    return process.start_order(born) if born else 0
 
 
 def _starter(pid: int, possible: list[Origin]) -> Origin | None:

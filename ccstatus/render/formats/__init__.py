@@ -1,7 +1,5 @@
 """One module for each `--format`, with a `draw(view)` that escapes and colours for its bar."""
 
-from __future__ import annotations
-
 from ccstatus.render import line, theme
 from ccstatus.render.view import View
 

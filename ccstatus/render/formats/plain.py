@@ -33,10 +33,6 @@ def _color_code(color: str, true_color: bool) -> str:
     channels = bytes.fromhex(color[1:])
     if true_color and not all(channel in _CUBE_LEVELS for channel in channels):
         return f"2;{';'.join(map(str, channels))}"
-    red, green, blue = map(_nearest_level, channels)
+    steps = range(len(_CUBE_LEVELS))
+    red, green, blue = (min(steps, key=lambda step: abs(_CUBE_LEVELS[step] - each)) for each in channels)
     return f"5;{_CUBE_START + 36 * red + 6 * green + blue}"
-
-
-def _nearest_level(channel: int) -> int:
-    distances = [abs(level - channel) for level in _CUBE_LEVELS]
-    return distances.index(min(distances))

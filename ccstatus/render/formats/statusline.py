@@ -1,7 +1,5 @@
 """Claude Code's own status line: the other sessions that need you, and the tasks here and elsewhere."""
 
-from __future__ import annotations
-
 from ccstatus.render import formats, line, words
 from ccstatus.render.formats import plain
 from ccstatus.render.view import View
