@@ -78,6 +78,7 @@ def migrate_sent(sessions: list[Session], now: int) -> None:
 
 def sweep(sessions: list[Session], now: int) -> None:
     """Removes the entries of events that cannot come back."""
+    sessions = [session for session in sessions if session["state"] != "unknown"]  # as on a host that is away
     in_sight = {session["key"] for session in sessions}
     standing = {event["key"] for event in events.standing(sessions, now)}
     by_subject: dict[str, dict[str, int]] = {}

@@ -328,6 +328,14 @@ def test_a_remote_record_outlasts_its_host_but_not_its_session(in_sight, later, 
     assert records.was_sent(event["key"], "command") == kept
 
 
+def test_every_record_of_a_session_that_is_out_of_reach_stays():
+    now = probes.now_ms()
+    sent = events.standing([remote_session(since=now - 1), remote_session(since=now)], now)
+    records.add_sent(sent, "command")
+    records.sweep([remote_session() | {"state": "unknown", "waits": []}], now + 7200_000)
+    assert [records.was_sent(event["key"], "command") for event in sent] == [True, True]
+
+
 @pytest.mark.slow
 def test_a_host_that_drops_out_and_comes_back_repeats_nothing(sandbox, alerts):
     answer, away = sandbox.root / "snapshot.json", sandbox.root / "away.json"

@@ -69,8 +69,7 @@ def _is_over(record: Json, plan: Plan) -> bool:
     hosts = fields.child(record, "events")
     if any(event["key"] in hosts for event in plan.news):
         return False
-    silent = set(filter(None, hosts.values())) - {session["host"] for session in plan.everyone}
-    return not (silent and any(problem["source"] == "remotes" for problem in plan.result["problems"]))
+    return not any(s["may_be_blocked"] and s["host"] and s["host"] in hosts.values() for s in plan.everyone)
 
 
 def _notify(new: list[Event], result: Result) -> None:
