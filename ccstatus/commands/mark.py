@@ -51,7 +51,7 @@ def mark(session: Session, *, unread: bool) -> str:
     return f"{name} is unread" if has_news else f"{name} has no news to bring back"
 
 
-def mark_leftover(pid: int, host: str | None, *, unread: bool) -> str:
+def mark_leftover(pid: int, host: str | None, *, unread: bool = False) -> str:
     """As `mark`. Says nothing if that pid is no leftover's."""
     if host:
         return f"{pid} runs on {host}; run `ccstatus mark {pid}` there"

@@ -15,6 +15,7 @@ keys:
 """
 
 import argparse
+import asyncio
 import importlib.util
 import os
 import shlex
@@ -38,5 +39,6 @@ def run(given: argparse.Namespace) -> int:
     from ccstatus.commands.panel.app import Panel
 
     panel = Panel()
-    panel.run()
-    return panel.return_code or 0
+    # Both `asyncio.run` and a normal exit would wait for a thread whose read hangs.
+    panel.run(loop=asyncio.new_event_loop())
+    os._exit(panel.return_code or 0)

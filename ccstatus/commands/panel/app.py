@@ -12,7 +12,6 @@ from textual.binding import Binding, BindingType
 from ccstatus import jump
 from ccstatus.commands import mark, snooze
 from ccstatus.commands.panel import attach
-from ccstatus.commands.panel.feed import in_thread
 from ccstatus.commands.panel.handover import Handover, WaitEnded
 from ccstatus.commands.panel.keyboard import TAKE_BACK, Keyboard, TakenBack
 from ccstatus.commands.panel.overview import Overview
@@ -21,7 +20,6 @@ from ccstatus.commands.panel.screen_view import pane_of
 from ccstatus.jump import hints, panes
 from ccstatus.model import attention, sessions
 from ccstatus.model.schema import Session
-from ccstatus.task_output import leftovers
 
 _CLOSING_TENTHS = 30
 _LONGEST_LIST = 1 << 30
@@ -85,12 +83,9 @@ class Panel(App[None]):
     async def _keep_current(self) -> None:
         await self._feed.refresh()
         self._select_next()
-        await asyncio.gather(
-            self._feed.follow_snapshots(), self._feed.follow_activities(), self._find_client()
-        )
-
-    async def _find_client(self) -> None:
-        self._list.client = await in_thread(panes.asking_client)
+        self.run_worker(self._feed.follow_snapshots())
+        self.run_worker(self._feed.follow_activities())
+        self._list.client = await asyncio.to_thread(panes.asking_client)
         self._overview.draw()
 
     def on_resize(self) -> None:
@@ -104,19 +99,23 @@ class Panel(App[None]):
     # Marks
 
     async def action_snooze(self) -> None:
-        await self._change(self._list.selected_session, _toggle_snooze)
+        if session := self._list.selected_session:
+            await self._change(lambda: snooze.snooze(session, 0 if session["snoozed_until"] else None))
 
     async def action_mark(self) -> None:
-        await self._change(self._list.selected.session if self._list.selected else None, _toggle_mark)
+        if session := self._list.selected_session:
+            has_news = session["need"] or session["may_be_blocked"]
+            await self._change(lambda: mark.mark(session, unread=not has_news))
+        elif row := self._list.selected:
+            await self._change(lambda: mark.mark_leftover(row.session["pid"], row.session["host"]))
 
-    async def _change(self, session: Session | None, change: Callable[[Session], str]) -> None:
-        if session:
-            try:
-                outcome = await in_thread(lambda: change(session))
-            except OSError as error:
-                outcome = str(error)
-            await self._feed.read()
-            self._overview.say(outcome)
+    async def _change(self, change: Callable[[], str]) -> None:
+        try:
+            outcome = await asyncio.to_thread(change)
+        except OSError as error:
+            outcome = str(error)
+        await self._feed.read()
+        self._overview.say(f"{outcome}.")
 
     # Jumps
 
@@ -147,7 +146,7 @@ class Panel(App[None]):
     async def _jump(self, session: Session) -> None:
         """Closes the panel, unless there is something to read."""
         try:
-            advice = await in_thread(lambda: jump.go_to(session))
+            advice = await asyncio.to_thread(jump.go_to, session)
         except hints.CannotJump as reason:
             advice = str(reason)
         if advice:
@@ -228,16 +227,6 @@ class Panel(App[None]):
                 self._overview.show_banner("")
                 return
         self.exit()
-
-
-def _toggle_mark(session: Session) -> str:
-    if leftovers.is_stand_in(session):
-        return f"{mark.mark_leftover(session['pid'], session['host'], unread=False)}."
-    return f"{mark.mark(session, unread=not (session['need'] or session['may_be_blocked']))}."
-
-
-def _toggle_snooze(session: Session) -> str:
-    return f"{snooze.snooze(session, 0 if session['snoozed_until'] else None)}."
 
 
 def _is_in_popup() -> bool:

@@ -9,7 +9,7 @@ from collections.abc import Callable
 from typing import Literal
 
 from ccstatus.commands.panel import mirror
-from ccstatus.commands.panel.feed import Feed, in_thread
+from ccstatus.commands.panel.feed import Feed
 from ccstatus.commands.panel.keyboard import Keyboard, TakenBack
 from ccstatus.commands.panel.screen_view import ScreenView
 from ccstatus.model import attention, sessions
@@ -101,7 +101,7 @@ class Handover:
         pane = self.session["pane"]
         assert pane
         try:
-            is_sent = await in_thread(lambda: mirror.send(pane, frame, key))
+            is_sent = await asyncio.to_thread(mirror.send, pane, frame, key)
         except programs.Failed as error:
             raise Ended(f"No keys go to {self._name}: {error}") from None
         if not is_sent:

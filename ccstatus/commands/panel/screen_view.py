@@ -1,14 +1,15 @@
 """A pane's live screen, in its colours, with its end in view."""
 
+import asyncio
 import math
 import re
-import threading
 import time
 
 from rich.ansi import AnsiDecoder
 from rich.cells import chop_cells
 from rich.style import Style
 from rich.text import Text
+from textual import work
 from textual.geometry import Size
 from textual.message import Message
 from textual.scroll_view import ScrollView
@@ -80,19 +81,11 @@ class ScreenView(ScrollView, can_focus=False):
     class Changed(Message):
         """There is another frame or problem, or other rows are hidden."""
 
-    class _Captured(Message, bubble=False):
-        def __init__(self, stop: threading.Event, frame: mirror.Frame | None, problem: str = "") -> None:
-            super().__init__()
-            self.stop_signal = stop
-            self.frame = frame
-            self.problem = problem
-
     def __init__(self) -> None:
         super().__init__()
         self.frame: mirror.Frame | None = None
         self.problem = ""
         self._followed: tuple[str, Pane] | None = None
-        self._stop = threading.Event()
         self._hurry_until = 0.0
         self._strips: list[Strip] = []
         self._home_row = 0  # the top row, unless the person has scrolled
@@ -118,13 +111,10 @@ class ScreenView(ScrollView, can_focus=False):
         if followed == self._followed:
             return
         self._followed = followed
-        self._stop.set()
-        self._stop = threading.Event()
-        self.frame = None
-        self.problem = ""
-        self._lay_out(go_home=True)
-        if followed:
-            threading.Thread(target=self._capture, args=(session, pane, self._stop), daemon=True).start()
+        self.workers.cancel_node(self)
+        self._show(None)
+        if session and pane:
+            self._capture(session, pane)
 
     def hurry(self) -> None:
         """Takes frames faster for a while, and returns to the dialog."""
@@ -142,33 +132,25 @@ class ScreenView(ScrollView, can_focus=False):
     def on_resize(self) -> None:
         self._lay_out(go_home=True)
 
-    def on_unmount(self) -> None:
-        self._stop.set()
-
-    def on_screen_view__captured(self, captured: _Captured) -> None:
-        if captured.stop_signal is self._stop:
-            self.frame = captured.frame
-            self.problem = captured.problem
-            self._lay_out(go_home=self.scroll_offset.y == self._home_row)
-
-    def _capture(self, session: Session, pane: Pane, stop: threading.Event) -> None:
-        """Runs in a thread, and wakes the panel only for a frame that differs."""
-        last = None
-        while not stop.is_set():
+    @work
+    async def _capture(self, session: Session, pane: Pane) -> None:
+        while True:
             interval = self._interval()
+            frames = mirror.frames(pane, interval)
             try:
-                for frame in mirror.frames(pane, interval):
-                    if not (last and last.pid == frame.pid) and not mirror.holds(frame, session):
+                while self._interval() >= interval and (frame := await asyncio.to_thread(next, frames, None)):
+                    if not (self.frame and self.frame.pid == frame.pid) and not mirror.holds(frame, session):
                         raise programs.Failed(f"it does not run in the pane {pane['id']}")
-                    if frame != last:
-                        self.post_message(self._Captured(stop, frame))
-                    last = frame
-                    if stop.is_set() or self._interval() < interval:
-                        break
+                    if frame != self.frame:
+                        self._show(frame)
             except programs.Failed as error:
-                last = None
-                self.post_message(self._Captured(stop, None, text.label(str(error))))
-                stop.wait(_RETRY_SECONDS)
+                self._show(None, text.label(str(error)))
+                await asyncio.sleep(_RETRY_SECONDS)
+
+    def _show(self, frame: mirror.Frame | None, problem: str = "") -> None:
+        self.frame = frame
+        self.problem = problem
+        self._lay_out(go_home=not frame or self.scroll_offset.y == self._home_row)
 
     def _interval(self) -> float:
         return _HURRIED_FRAME_SECONDS if time.monotonic() < self._hurry_until else _FRAME_SECONDS

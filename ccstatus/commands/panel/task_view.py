@@ -11,7 +11,6 @@ from textual.widgets import Log, Static
 
 from ccstatus import collect, task_output
 from ccstatus.commands import _table
-from ccstatus.commands.panel.feed import in_thread
 from ccstatus.jump import hints
 from ccstatus.model import sessions
 from ccstatus.model.schema import Settings
@@ -27,7 +26,6 @@ class TaskView(Vertical):
         super().__init__()
         self.progress = progress
         self._settings = settings
-        self._icons = theme.ICONS[settings["icons"]]
         self._details = Static(id="details")
         self._note = Static()
         self._note.display = False
@@ -56,7 +54,7 @@ class TaskView(Vertical):
             words.joined(task["kind"], task["id"]),
             sessions.full_name(session),
             time.strftime("started %H:%M:%S", time.localtime(task["started_at"] / 1000)),
-            by=f" {self._icons['separator']} ",
+            by=f" {theme.ICONS[self._settings['icons']]['separator']} ",
         )
         what = f"$ {task['command']}" if task["command"] else task["agent_type"] or ""
         second = (what, "dim") if self.output.is_vertical_scroll_end else (" paused: End follows ", "reverse")
@@ -70,7 +68,7 @@ class TaskView(Vertical):
                 self._show([])
             else:
                 try:
-                    lines += await in_thread(lambda: list(reader.read(self.progress.task, _KEPT_LINES)))
+                    lines += await asyncio.to_thread(lambda: [*reader.read(self.progress.task, _KEPT_LINES)])
                     note = "" if lines or reader.unfinished else task_output.why_empty(self.progress.task)
                 except OSError as error:
                     note = task_output.why_unreadable(error)
@@ -93,6 +91,6 @@ class TaskView(Vertical):
             except hints.CannotJump as reason:
                 return f"it runs on {session['host']}, and {reason}"
             return f"it runs on {session['host']}. For its output, run:\n{command}"
-        return (
-            "hide_labels is set; `ccstatus tail` prints the output" if self._settings["hide_labels"] else ""
-        )
+        if self._settings["hide_labels"]:
+            return "hide_labels is set; `ccstatus tail` prints the output"
+        return ""
