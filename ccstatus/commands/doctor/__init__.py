@@ -10,7 +10,7 @@ import traceback
 from collections import Counter
 from collections.abc import Callable, Iterator
 
-from ccstatus.commands.doctor import agents, alerts, bars, labels, program, tmux
+from ccstatus.commands.doctor import agents, alerts, bars, program, tmux
 from ccstatus.commands.doctor.findings import REPORT_IT, Examination, Finding, fault, without_home
 from ccstatus.model import text
 from ccstatus.render import words
@@ -21,7 +21,6 @@ _SECTIONS: dict[str, Check] = {
     "Installation": program.check_installation,
     "Settings": program.check_settings,
     "Claude Code": agents.check_claude,
-    "Labels": labels.check,
     "Other agents and machines": agents.check_others,
     "Reading": agents.check_reading,
     "State": program.check_state,
@@ -42,7 +41,7 @@ def run(given: argparse.Namespace) -> int:
     sections = {"Test alert": alerts.send_test} if given.test_alert else _SECTIONS
     for heading, check in sections.items():
         print(heading)
-        for finding in _findings(check, examination):
+        for finding in examine(check, examination):
             _print(finding)
             levels[finding.level] += 1
         print(flush=True)
@@ -52,7 +51,7 @@ def run(given: argparse.Namespace) -> int:
     return 1 if levels["FAULT"] else 0
 
 
-def _findings(check: Check, examination: Examination) -> Iterator[Finding]:
+def examine(check: Check, examination: Examination) -> Iterator[Finding]:
     """Runs a check. If it breaks, that is a fault, and only the rest of its own section is lost."""
     try:
         yield from check(examination)

@@ -7,9 +7,19 @@ from collections.abc import Iterator
 from ccstatus import collect, probes
 from ccstatus.collect import ignore
 from ccstatus.commands import _lookup
-from ccstatus.commands.doctor.findings import REPORT_IT, Examination, Finding, fault, known_reason, note, ok
-from ccstatus.model import attention, limits, sessions
+from ccstatus.commands.doctor.findings import (
+    REPORT_IT,
+    Examination,
+    Finding,
+    fault,
+    known_reason,
+    note,
+    ok,
+    warning,
+)
+from ccstatus.model import attention, fields, limits, sessions
 from ccstatus.model.schema import Problem, Session
+from ccstatus.reading import jsonl
 from ccstatus.reading.scan import Scan
 from ccstatus.render import words
 from ccstatus.sources.claude import registry
@@ -28,6 +38,8 @@ def check_claude(examination: Examination) -> Iterator[Finding]:
     for root in roots:
         if os.path.lexists(f"{root}/sessions"):
             yield from _registry(scan, root, shown)
+            if not scan.settings["hide_labels"]:
+                yield _plugin(root)
         elif root in map(os.path.abspath, scan.settings["roots"]):
             yield note(f"{root} has no sessions folder", "In `roots`, name what CLAUDE_CONFIG_DIR would be.")
     if not any(os.path.lexists(f"{root}/sessions") for root in roots):
@@ -70,6 +82,24 @@ def _registry(scan: Scan, root: str, shown: dict[str, Session]) -> Iterator[Find
             yield note(f"pid {pid} lives, but is not in the snapshot", "See Reading, or run this again.")
     for reason, pids in left_out.items():
         yield ok(f"pid {', '.join(map(str, pids))}: left out, as {reason}")
+
+
+def _plugin(root: str) -> Finding:
+    """Whether a profile tells ccstatus what its prompts ask."""
+    settings = jsonl.read_file(f"{root}/settings.json")
+    marketplace = fields.child(fields.child(settings, "extraKnownMarketplaces"), "ccstatus")
+    folder = fields.text(fields.child(marketplace, "source"), "path")
+    has_plugin = fields.child(settings, "enabledPlugins").get("ccstatus@ccstatus")
+    advice = "Run `ccstatus install`."
+    if settings.get("disableAllHooks"):
+        cause, advice = "has disableAllHooks", "Take that out of its settings.json."
+    elif has_plugin and folder and not os.path.isdir(folder):
+        cause = "has the plugin of an installation that is gone"
+    elif has_plugin or "ccstatus hook" in str(settings.get("hooks")):
+        return ok(f"{root} has the plugin's hooks")
+    else:
+        cause = "lacks the plugin"
+    return warning(f"{root} {cause}, so most prompts will say only that they need permission", advice)
 
 
 def _is_ignored(scan: Scan, pid: int, entry: "registry.Entry") -> bool:

@@ -67,9 +67,7 @@ def send_test(examination: Examination) -> Iterator[Finding]:
         if notify.get(channel) in (False, []):
             yield ok(f"{channel}: off")
         elif not own_routes:
-            yield note(
-                f"{channel}: not sent: {_OUT_OF_REACH[channel]}", "A bar that runs there may reach it."
-            )
+            yield note(f"{channel}: not sent: {_OUT_OF_REACH[channel]}", "A bar elsewhere may reach it.")
         for job in own_routes:
             try:
                 yield from _send(job, result)
@@ -94,10 +92,7 @@ def _send(job: plan.Job, result: collect.Result) -> Iterator[Finding]:
         bell.ring([event], result["snapshot"]["sessions"])
         yield ok("bell: rung")
     else:
-        argv = result["settings"]["notify"]["command"]
-        if not shutil.which(argv[0]):
-            raise programs.Failed("No such file or directory")
-        command.run(argv, event, test=True)
+        command.run(result["settings"]["notify"]["command"], event, test=True)
         yield ok("command: ran and succeeded")
 
 
@@ -113,7 +108,5 @@ def _test_event() -> events.Event:
 def _mac_permission() -> Iterator[Finding]:
     program = os.path.basename(notifications.program())
     if program in _MAC_PERMISSIONS:
-        fact = (
-            f"macOS shows what {program} sends only with your permission, and does not say if it lacks that"
-        )
+        fact = f"macOS shows what {program} sends only with your permission, and else drops it silently"
         yield note(fact, _MAC_PERMISSIONS[program])

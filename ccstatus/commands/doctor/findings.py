@@ -3,7 +3,7 @@
 import errno
 import os
 import re
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Literal, NamedTuple
 
 from ccstatus import cache, collect, probes
@@ -61,21 +61,10 @@ class Finding(NamedTuple):
     advice: str = ""
 
 
-def ok(fact: str) -> Finding:
-    return Finding("ok", fact)
-
-
-def note(fact: str, advice: str) -> Finding:
-    return Finding("note", fact, advice)
-
-
-def warning(fact: str, advice: str) -> Finding:
-    """Nothing is broken, but the person may not get what they expect."""
-    return Finding("warn", fact, advice)
-
-
-def fault(fact: str, advice: str) -> Finding:
-    return Finding("FAULT", fact, advice)
+ok = partial(Finding, "ok")
+note = partial(Finding, "note")
+warning = partial(Finding, "warn")  # nothing is broken, but the person may not get what they expect
+fault = partial(Finding, "FAULT")
 
 
 def without_home(line: str) -> str:

@@ -11,8 +11,6 @@ from ccstatus.commands.doctor.findings import REPORT_IT, Examination, Finding, f
 from ccstatus.render import words
 from ccstatus.system import installation, last_error, programs
 
-_LIBRARIES = ("platformdirs", "psutil")
-
 
 def check_installation(_: Examination) -> Iterator[Finding]:
     yield ok(f"ccstatus {__version__} at {installation.command()}")
@@ -21,14 +19,11 @@ def check_installation(_: Examination) -> Iterator[Finding]:
     if launcher.is_file() and b"\nimport re\n" in launcher.read_bytes():
         advice = "Upgrade pip to 25.2 or later and install ccstatus again, or install it with uv."
         yield note("an old pip wrote the launcher, whose `import re` slows every refresh", advice)
-    loaded = []
-    for name in _LIBRARIES:
+    for name in ("platformdirs", "psutil"):
         try:
-            loaded.append(f"{name} {importlib.import_module(name).__version__}")
+            yield ok(f"{name} {importlib.import_module(name).__version__}")
         except ImportError:
             yield fault(f"{name} does not load", "Install ccstatus again, as after a Python upgrade.")
-    if loaded:
-        yield ok(", ".join(loaded))
 
 
 def check_settings(examination: Examination) -> Iterator[Finding]:

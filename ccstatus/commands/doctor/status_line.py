@@ -64,13 +64,9 @@ def find(place: str, format: str) -> Module | None:
 def _plugin(place: str) -> Module:
     command = expand("#{@ccstatus_command}")
     arguments = expand("#{@ccstatus_refresh}").removeprefix(command)
-    if plugin_watches():
+    if expand("#{@ccstatus_script}").endswith("--watch"):
         arguments += " --watch"
     return Module(place, command, arguments, is_plugin=True)
-
-
-def plugin_watches() -> bool:
-    return expand("#{@ccstatus_script}").endswith("--watch")
 
 
 def flags(arguments: str) -> tuple[argparse.Namespace, list[str]]:

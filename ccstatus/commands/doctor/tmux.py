@@ -44,9 +44,7 @@ def check(examination: Examination) -> Iterator[Finding]:
         try:
             given, unknown = status_line.flags(module.arguments)
         except argparse.ArgumentError as error:
-            yield fault(
-                f"the job's {error.argument_name} is wrong", "Try it with `ccstatus demo` to see why."
-            )
+            yield fault(f"the job's {error.argument_name} is wrong", "Try it with `ccstatus demo`.")
             continue
         yield from _flags_and_room(module, given, unknown)
         yield _schedule(is_watching=given.watch)
@@ -63,9 +61,7 @@ def _no_module(examination: Examination, formats: dict[str, str]) -> Finding:
     fact = "ccstatus is not in its status line"
     advice = "To put it there, run `ccstatus install`."
     if expand("#{@ccstatus_command}"):
-        advice = (
-            "Put #{E:@ccstatus-right} where it should show, or leave @ccstatus-module on: see docs/setup.md."
-        )
+        advice = "Put #{E:@ccstatus-right} where it should show, or leave @ccstatus-module on."
     elif "@ccstatus_command" in formats["status-format[0]"]:  # the marker from `setup tmux`
         return fault("the plugin has not loaded", "Run `ccstatus install`, which corrects its lines.")
     has_jobs = any("#(" in format for format in formats.values())
@@ -123,13 +119,6 @@ def _schedule(is_watching: bool) -> Finding:
     return fault(fact, "In tmux.conf: set -g status-interval 1")
 
 
-def check_plugin() -> Iterator[Finding]:
-    """Says whether a loaded plugin is run often enough, has its keys and hears of the focus."""
-    yield _schedule(is_watching=status_line.plugin_watches())
-    yield from _keys()
-    yield from _focus()
-
-
 def _keys() -> Iterator[Finding]:
     bindings = tmux.run(None, ["list-keys"])
     for command, does in (("jump", "jumps"), ("panel", "opens the panel")):
@@ -151,9 +140,9 @@ def _focus() -> Iterator[Finding]:
         return
     early = expand("#{@ccstatus_early_clients}").split()
     for client in tmux.rows(None, ["list-clients"], "client_pid", "client_tty", "client_termfeatures"):
-        fact = f"the client on {client['client_tty']} sends no focus reports, {effect}"
         if not client["client_tty"]:
             continue  # it is in control mode
+        fact = f"the client on {client['client_tty']} sends no focus reports, {effect}"
         if client["client_pid"] in early:
             yield warning(fact, "It attached before focus-events was on: detach, and attach again.")
         elif "focus" not in client["client_termfeatures"]:
@@ -192,7 +181,7 @@ def _compare(theirs: Snapshot, ours: Snapshot, environment: dict[str, str]) -> F
     elif differing and theirs["degraded"] and not ours["degraded"]:
         fact = "in tmux, ccstatus has a problem that it does not have here"
     else:
-        return ok("tmux can run the command, and sees these sessions")
+        return ok("tmux can run the command, and sees the same sessions")
     cures = [
         f"set-environment -g {name} {shlex.quote(os.environ[name])}"
         if name in os.environ

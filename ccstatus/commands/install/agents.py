@@ -58,7 +58,7 @@ class _Profile:
     def step(self) -> Step:
         state: State = "partial"
         with contextlib.suppress(programs.Failed):  # the change then fails too, and says why
-            plugin, marketplace = self._plugin(), self._marketplace()
+            plugin, marketplace = self._listed()
             if plugin.get("enabled") and marketplace.get("path") == self._folder:
                 state = "in place"
             elif not plugin and not marketplace:
@@ -70,25 +70,20 @@ class _Profile:
         self._run("install", _PLUGIN)
 
     def _remove(self) -> None:
-        if self._plugin():
+        plugin, marketplace = self._listed()
+        if plugin:
             self._run("uninstall", _PLUGIN)
-        if self._marketplace():
+        if marketplace:
             self._run("marketplace", "remove", _MARKETPLACE)
 
-    def _plugin(self) -> Json:
-        ours = (item for item in self._listed("list") if item.get("id") == _PLUGIN)
-        return next((item for item in ours if item.get("scope", "user") == "user"), {})
-
-    def _marketplace(self) -> Json:
-        return next(
-            (item for item in self._listed("marketplace", "list") if item.get("name") == _MARKETPLACE), {}
-        )
-
-    def _listed(self, *command: str) -> list[Json]:
+    def _listed(self) -> tuple[Json, Json]:
+        """What the client says of our plugin and of our marketplace. Empty for one that it lacks."""
         try:
-            return [dict(item) for item in json.loads(self._run(*command, "--json"))]
-        except (ValueError, TypeError):
+            plugins = {(p["id"], p.get("scope", "user")): p for p in json.loads(self._run("list", "--json"))}
+            marketplaces = {m["name"]: m for m in json.loads(self._run("marketplace", "list", "--json"))}
+        except (ValueError, TypeError, KeyError):
             raise programs.Failed("claude does not list its plugins as JSON: update it") from None
+        return plugins.get((_PLUGIN, "user"), {}), marketplaces.get(_MARKETPLACE, {})
 
     def _run(self, *arguments: str) -> str:
         # To name the default folder is not the same as to name none: it moves ~/.claude.json.

@@ -17,12 +17,12 @@ def find() -> Iterator[Step]:
         folder = platformdirs.unix.Unix(bar).user_config_path
         if shutil.which(bar) or os.path.isdir(folder):
             names = [str(path.relative_to(folder)) for path in sorted(folder.rglob("*")) if _names_us(path)]
-            state: State = "in place" if names else "absent"
+            has_module = any(not name.endswith(".css") for name in names)
+            state: State = "in place" if has_module else "partial" if names else "absent"
             add = f"if you use {bar}, add its lines from above and restart it."
             remove = f"take the module out of {', '.join(names)}."
-            yield Step(
-                str(folder), f"the {bar} module", state, add, remove, is_bar=True, lines=setup.TARGETS[bar]()
-            )
+            lines = setup.TARGETS[bar]()
+            yield Step(str(folder), f"the {bar} module", state, add, remove, is_bar=True, lines=lines)
 
 
 def _names_us(path: Path) -> bool:

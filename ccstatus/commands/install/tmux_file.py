@@ -44,7 +44,7 @@ _LOADED_OTHERWISE = re.compile(
     r"""^[ \t]*(?:set.*@plugin\s.*/ccstatus(?:\.git)?[#'"\s]|run.*/ccstatus\.tmux)""", re.MULTILINE
 )
 # What must stay last: the line that starts TPM, and the end of Oh my tmux's settings.
-_LAST_LINE = re.compile(r"""(?<!\\\n)^(?:run.*/tpm['"]?|# EOF)[ \t\r]*$""", re.MULTILINE)
+_LAST_LINE = re.compile(r"""(?<!\\\n)^(?:run.*/tpm['"]?(?: +#.*)?|# EOF)[ \t\r]*$""", re.MULTILINE)
 
 
 def find() -> Iterator[Step]:

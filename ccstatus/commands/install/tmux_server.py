@@ -4,8 +4,10 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from ccstatus import cache, paths
-from ccstatus.commands.doctor import tmux as doctor
+from ccstatus.commands import doctor
+from ccstatus.commands.doctor.findings import Examination
 from ccstatus.commands.doctor.status_line import expand
+from ccstatus.commands.doctor.tmux import check
 from ccstatus.commands.install.steps import State, Step
 from ccstatus.system import installation, programs, tmux
 
@@ -24,7 +26,7 @@ def review() -> tuple[list[str], list[str]]:
     """What doctor finds to work in a server that has the plugin, and what it finds amiss."""
     if not any(step.state == "in place" for step in find()):
         return [], []
-    findings = list(doctor.check_plugin())
+    findings = list(doctor.examine(check, Examination()))
     return (
         [f"tmux: {finding.fact}" for finding in findings if not finding.advice],
         [f"tmux: {finding.fact}. {finding.advice}" for finding in findings if finding.advice],

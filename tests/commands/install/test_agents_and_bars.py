@@ -116,3 +116,11 @@ def test_a_desktop_bar_gets_its_lines_printed(sandbox, run, bar):
     config.write_text(lines)
     assert "Still to do" not in run("install")
     assert f"~/.config/{bar}: take the module out of config." in run("uninstall")
+
+
+def test_a_style_alone_is_no_module(sandbox, run):
+    style = sandbox.home / ".config/waybar/style.css"
+    style.parent.mkdir(parents=True)
+    style.write_text("#custom-ccstatus {}")
+    assert "add its lines from above" in run("install")
+    assert "take the module out of style.css" in run("uninstall")

@@ -63,6 +63,18 @@ def test_a_running_server_gains_the_module_and_is_left_as_it_was(sandbox, tmux_b
         assert everything(server) == before
 
 
+@pytest.mark.parametrize(
+    ("config", "said"),
+    [
+        ("set -g status off", "the status line is off"),
+        ("set -g status-format[0] '#S'", "not in its status line"),
+    ],
+)
+def test_it_says_when_the_module_cannot_show(sandbox, config, said):
+    output = sandbox.output(CCSTATUS, "install", "--yes", env=Tmux(sandbox, config=config).env)
+    assert said in output.partition("Still to do:")[2]
+
+
 def test_the_next_server_loads_what_was_written_and_loses_its_watcher(sandbox, tmux_binary):
     plain = everything(Tmux(sandbox, tmux_binary))
     conf = sandbox.home / ".tmux.conf"

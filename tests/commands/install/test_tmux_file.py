@@ -121,6 +121,13 @@ def test_tpm_stays_last(run, conf):
     assert conf.read_bytes() == TPM
 
 
+def test_tpm_stays_last_with_a_comment_on_its_line(run, conf):
+    last = "run '~/.tmux/plugins/tpm/tpm' # keep this last\n"
+    conf.write_text(f"set -g mouse on\n{last}")
+    run("install")
+    assert conf.read_text().endswith(f"ccstatus.tmux'\n{last}")
+
+
 def test_a_plugin_that_tpm_loads_is_not_loaded_twice(run, conf):
     theirs = b"set -g @plugin 'someone/ccstatus'\n" + TPM
     conf.write_bytes(theirs)
