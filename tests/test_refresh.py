@@ -24,6 +24,7 @@ QUIET = {
 TOO_SLOW_FOR_AN_EVENT = {
     "argparse",
     "dataclasses",
+    "orjson",
     "pathlib",
     "platformdirs",
     "psutil",

@@ -22,6 +22,17 @@ def parse(line: bytes) -> list[Json]:
     return [value for value in values if isinstance(value, dict)]
 
 
+def parse_in_bulk(line: bytes) -> list[Json]:
+    """As `parse`, in a third of the time. But the first call costs as much as parsing some megabytes."""
+    import orjson
+
+    try:
+        value = orjson.loads(line)
+    except orjson.JSONDecodeError:
+        return parse(line)  # it is damaged, or has a lone surrogate
+    return [value] if isinstance(value, dict) else []
+
+
 def parse_file(content: bytes) -> Json:
     """The object that a small file starts with. Raises ValueError if there is none."""
     if found := parse(content):

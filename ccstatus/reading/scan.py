@@ -21,6 +21,7 @@ FOREVER = 1 << 62
 BUDGET = 128 * limits.MIB
 FILE_COST = 16 << 10  # of opening a file
 PARSE_COST = 8  # of parsing a byte
+BULK_BYTES = 4 * limits.MIB  # a scan that has parsed so much is in a backlog, where orjson repays its import
 _RECHECK_PROCESS_MS = 60_000
 
 
@@ -42,6 +43,7 @@ class Scan:
         self._earlier_memos = memos
         self._earlier_cursors = earlier_cursors
         self._spent = 0
+        self._parsed = 0  # bytes
         self._did_slow_work = False
 
     def expire_at(self, moment: int) -> None:
@@ -199,7 +201,8 @@ class Scan:
         """
         for offset, line in cursors.read_marked(cursor, lambda size: self.spend(FILE_COST + size)):
             self.spend(FILE_COST + PARSE_COST * len(line))
-            for record in jsonl.parse(line):
+            self._parsed += len(line)
+            for record in (jsonl.parse_in_bulk if self._parsed > BULK_BYTES else jsonl.parse)(line):
                 yield offset, record
         if cursor["behind"]:
             self.catching_up = True

@@ -3,6 +3,7 @@
 import json
 import shutil
 
+import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
@@ -103,13 +104,14 @@ def test_what_follows_a_notifications_head_names_no_other_task(quoted):
     assert [(end["id"], end["status"]) for end in task_events.in_record(record, 1)] == [("b1", "failed")]
 
 
+@pytest.mark.parametrize("parse", [jsonl.parse, jsonl.parse_in_bulk])
 @given(st.dictionaries(st.sampled_from(KEYS.split()), VALUES, min_size=1), st.binary(max_size=20), st.data())
-def test_a_whole_record_is_recovered_from_behind_damage(other, junk, data):
+def test_a_whole_record_is_recovered_from_behind_damage(parse, other, junk, data):
     record = {"parentUuid": None, "message": {"content": [{"text": 'half \ud83d of {"it"'}]}}
     cut = encode(other)[: data.draw(st.integers(0, len(encode(other))))]
-    assert jsonl.parse(junk + cut + encode(record))[-1] == record
-    assert jsonl.parse(b'{"a":1}{"b":{"c":2}}') == [{"a": 1}, {"b": {"c": 2}}]
-    assert jsonl.parse(b"[" * 100_000) == []
+    assert parse(junk + cut + encode(record))[-1] == record
+    assert parse(b'{"a":1}{"b":{"c":2}}') == [{"a": 1}, {"b": {"c": 2}}]
+    assert [parse(line) for line in (b'{"a":1}\n', b"[1]", b"[" * 100_000)] == [[{"a": 1}], [], []]
 
 
 @with_sandbox

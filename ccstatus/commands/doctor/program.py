@@ -19,7 +19,7 @@ def check_installation(_: Examination) -> Iterator[Finding]:
     if launcher.is_file() and b"\nimport re\n" in launcher.read_bytes():
         advice = "Upgrade pip to 25.2 or later and install ccstatus again, or install it with uv."
         yield note("an old pip wrote the launcher, whose `import re` slows every refresh", advice)
-    for name in ("platformdirs", "psutil"):
+    for name in ("orjson", "platformdirs", "psutil"):
         try:
             yield ok(f"{name} {importlib.import_module(name).__version__}")
         except ImportError:
