@@ -17,10 +17,11 @@ _NOT_RUN = r"(?!\$[({]|[<>]\()"  # no substitution begins here
 _STOPS = r"\\`\r\n↵…"  # for a character class; the last two mark a line break and a cut
 _ESCAPED = r"""\\(?![n;|]|["'](?!\w)|\$\(|`)[^\r\n]"""
 _END = r"""(?![^\s"'`;|&<>(),.\]}\\…])"""
+_KEY_LIKE = r"(?=[\w+/.~-]{0,40}\d)(?=[\w+/.~-]{8})"
 _BARE = rf"""(?![,}}\]]+(?:\s|$))(?:{_NOT_RUN}[^\s"';|&<>(){_STOPS}]|{_ESCAPED})+"""
 # What stands in a secret's place and is none: a variable, a path, a call, a pattern or a keyword.
 _NO_SECRET = (
-    r"(?!\$(?:[A-Za-z_]\w*|\d)(?![\w$!@#%^*])|\$['\"]|~/|\.\.?/|/(?:[a-z]{3,10}|Users)(?![\w+])"
+    r"(?!(?<!')\$(?:[A-Za-z_]\w*|\d)(?![\w$!@#%^*])|\$['\"]|~/|\.\.?/|/(?:[a-z]{3,10}|Users)(?![\w+])"
     r"|(?<!['\"])[\w.]{1,80}(?:\([\w\"')]|\[[\"'])|(?:process\.env|os\.environ|self|args)\."
     r"|\{\{|%s|\.[*+]|\[\^|<[a-z_ -]{1,40}>"
     r"|(?:[\w./-]{1,80}\.(?:json|pem|key|txt|conf|ya?ml)|[01]"
@@ -38,12 +39,12 @@ def _quoted(quote: str) -> str:
     last_word = rf"(?:{_NOT_RUN}[^{quote}\s{_STOPS}]){{1,200}}(?=\\?{quote}(?!\w))"
     closes = rf"(?=[^{quote}…]*(?:(?<!\s){quote}|…))"
     start = rf"(?<={quote})(?![\s;|&){quote}{_STOPS}]){_NOT_RUN}"
-    return rf"{start}(?:{closes}{words}(?:{last_word})?|{_BARE})"
+    sign_and_word = rf"(?<={quote})[;|&)]{_KEY_LIKE}\w+(?={quote}(?!\w))"  # as in '&abc123def'
+    return rf"(?:{start}(?:{closes}{words}(?:{last_word})?|{_BARE})|{sign_and_word})"
 
 
 _OPENING = r"""(?:\$?\\?["'])?"""
 _VALUE = rf"""{_NO_SECRET}(?:{_quoted('"')}|{_quoted("'")}|(?<!["']){_BARE})"""
-_KEY_LIKE = r"(?=[\w+/.~-]{0,40}\d)(?=[\w+/.~-]{8})"
 
 # Names
 
@@ -91,7 +92,7 @@ _KNOWN_KEY_WORDS = (
 )
 _PROGRAM_WORDS = (
     *("mysql", "mariadb", "mongo", "redis-cli", "sqlcmd", "sshpass", " login ", "twine", "gh secret"),
-    *("zip ", "ldap", "openssl enc"),
+    *("zip ", "ldap", "openssl enc", "ssh-keygen"),
 )
 
 # Compiling a pattern takes milliseconds. So each rule begins with two cheaper tests of the text in lower
@@ -111,6 +112,7 @@ RULES: tuple[tuple[tuple[str, ...], str, str], ...] = (
         rf"(?=@(?!sha256:))|(?:{_IN_URL_WORD})+(?=[;|&<>](?:{_IN_URL}){{0,100}}@))",
     ),
     (("://",), "@", rf"(://){_KEY_LIKE}[\w-]{{20,}}(?=:?@)"),  # https://token@host
+    (("@tcp(", "@unix("), "", rf"(\w:)(?!\$\w+@)(?:{_IN_URL_WORD}){{1,100}}(?=@(?:tcp|unix)\()"),  # Go's DSN
     (  # the address of a webhook or a bot
         ("hooks.slack.com", "/api/webhooks", "api.telegram.org"),
         "",
@@ -176,11 +178,12 @@ RULES: tuple[tuple[tuple[str, ...], str, str], ...] = (
     (("curl",), " -u ", rf"""( -u {_OPENING}){_KEY_LIKE}[\w-]{{16,}}(?=:(?![^\s"']))"""),  # curl -u key:
     (  # short options that take a password
         _PROGRAM_WORDS,
-        " --?[pabkw]| auth ",
+        " --?[pabknw]| auth ",
         rf"""((?:{_option("mysql[a-z]*|mariadb(?:-dump)?", r"-p(?![0-9]+:|rint|rune|ath|erm)")}"""
         rf"""|\bsshpass -p ?|{_option("(?:docker|podman|registry|az|oc) login|twine|mongo[a-z]+", "-p ?")}"""
         rf"""|{_option("redis-cli", "-a |AUTH ")}|{_option("sqlcmd|zip|unzip", "-P ?")}"""
         rf"""|{_option("ldap[a-z]+", "-w ")}|{_option("openssl enc", "-k ")}"""
+        rf"""|{_option("ssh-keygen", "-[NP] ")}"""
         rf"""|{_option("gh secret set", "-b |--body[ =]")}){_OPENING})(?!-){_VALUE}""",
     ),
     (  # echo x | sudo -S

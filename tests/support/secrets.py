@@ -108,6 +108,10 @@ _PEM = "-----BEGIN RSA PRIVATE KEY-----{}-----END RSA PRIVATE KEY-----"
 
 # Each text, and what it becomes.
 MASKED = [
+    ("PGPASSWORD='$ecret99x' psql", "PGPASSWORD='***' psql"),
+    ("PGPASSWORD='&abc123def' psql", "PGPASSWORD='***' psql"),
+    ("serve -dsn 'root:hunter2@tcp(db:3306)/shop'", "serve -dsn 'root:***@tcp(db:3306)/shop'"),
+    ("ssh-keygen -N 'my own phrase' -f key", "ssh-keygen -N '***' -f key"),
     *((place.replace("§", SECRET), place.replace("§", "***")) for place in PLACES),
     *((f"./check {key} now", "./check *** now") for key in _KEYS),
     ("PASSWORD='correct horse battery' ./run", "PASSWORD='***' ./run"),
