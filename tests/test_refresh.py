@@ -80,7 +80,7 @@ def test_ordinary_work_only_moves_the_cursor(sandbox, working):
     sandbox.line()
     working.transcript.tool("Bash", {"command": "ls"}, {"stdout": '"backgroundTaskId"'})
     before = cache_files(sandbox)
-    moving = ("reading", "reading.cursors", "model", "model.limits", "system", "system.files")
+    moving = ("reading", "reading.cursors", "system", "system.files")
     assert imports(sandbox) - QUIET == {f"ccstatus.{name}" for name in moving}
     assert sum(written_since(sandbox, before).values()) < 200
     assert imports(sandbox) <= QUIET

@@ -83,7 +83,7 @@ class Worker:
         job.events = [event for event in unsent if not _is_attended(event)]
         self._holding_back[job.route] = len(job.events) < len(unsent)
         if not job.is_empty():
-            channels.CHANNELS[job.channel].send(job, result)
+            channels.load(job.channel).send(job, result)
             records.clear_failures(job.route)
         if job.events and not result["snapshot"]["catching_up"]:  # or events may still be missing
             records.sweep(attention.everyone(result["snapshot"]), probes.now_ms())

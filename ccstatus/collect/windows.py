@@ -1,4 +1,4 @@
-"""What tmux says about the sessions' panes. It is asked only when a session appears or changes state."""
+"""What tmux says about the sessions' panes. It is asked only when a session appears or stops working."""
 
 import os
 from typing import TypedDict
@@ -8,7 +8,7 @@ from ccstatus.model import sessions, text
 from ccstatus.model.schema import Session
 from ccstatus.reading.scan import Scan
 
-States = list[tuple[str, str, str, int]]  # each session's key, pane, state and time
+States = set[tuple[str, str, str, int]]  # a session's key, pane, state and time
 
 
 class Window(TypedDict):
@@ -48,8 +48,8 @@ def find(scan: Scan, found: list[Session], memory: dict[str, Server]) -> tuple[d
     windows = {}
     in_view = set()
     for socket, named in by_socket.items():
-        server = memory.setdefault(socket, {"asked_for": [], "failures": 0, "retry_at": 0, "windows": {}})
-        viewed = _update(scan, socket, server, [(s["key"], id, s["state"], s["since"]) for id, s in named])
+        server = memory.setdefault(socket, {"asked_for": set(), "failures": 0, "retry_at": 0, "windows": {}})
+        viewed = _update(scan, socket, server, _states(named))
         for pane_id, session in named:
             window = server["windows"].get(pane_id)
             if pane_id in server["windows"] and not _is_in(scan, session["key"], window):
@@ -61,6 +61,15 @@ def find(scan: Scan, found: list[Session], memory: dict[str, Server]) -> tuple[d
     panes.quiet_helpers(scan, found, claimed)
     in_panes = {session["key"] for session in found if session["pane"]}
     return {key: window for key, window in windows.items() if key in in_panes}, in_view & in_panes
+
+
+def _states(named: list[tuple[str, Session]]) -> States:
+    """What tmux is asked again for. A turn that starts has no name on the line, and nothing to see."""
+    states = {(session["key"], pane_id, "", 0) for pane_id, session in named}
+    for pane_id, session in named:
+        if session["state"] != "working" or session["asked_at"] or sessions.failed_tasks(session):
+            states.add((session["key"], pane_id, session["state"], session["since"]))
+    return states
 
 
 def _is_in(scan: Scan, key: str, window: Window | None) -> bool:
@@ -76,7 +85,7 @@ def _is_in(scan: Scan, key: str, window: Window | None) -> bool:
 
 def _update(scan: Scan, socket: str, server: Server, states: States) -> set[str]:
     """Asks a server if that is due, and returns the panes in view. After a failure its last answer stands."""
-    has_news = not set(states) <= set(server["asked_for"])
+    has_news = not states <= server["asked_for"]
     is_retrying = 0 < server["failures"] <= len(_RETRY_MS)
     if is_retrying and 0 < server["retry_at"] - scan.now <= max(_RETRY_MS):
         scan.expire_at(server["retry_at"])  # a server that hangs must not delay every alert

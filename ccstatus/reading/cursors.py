@@ -4,7 +4,6 @@ import os
 import zlib
 
 from ccstatus import probes
-from ccstatus.model import limits
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -112,6 +111,8 @@ def _next_lines(file: int, cursor: "Cursor") -> tuple[bytes, int]:
         return b"", 0
     if end := chunk.rfind(b"\n") + 1:
         return chunk, end
+    from ccstatus.model import limits  # two modules that a growing refresh rarely needs
+
     # Measure a longer line before holding it in memory.
     length = 0
     while chunk and length + (end or len(chunk)) <= limits.LINE_BYTES:

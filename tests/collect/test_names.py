@@ -165,13 +165,16 @@ class TestInTmux:
         sandbox.client("busy", pid=pane.pid)
         assert only_session()["short_name"] == "shop"
 
-    def test_tmux_is_asked_again_only_when_a_state_changes(self, sandbox, server):
+    def test_tmux_is_asked_again_only_when_a_session_stops_working(self, sandbox, server):
         client = sandbox.client("busy", pid=server.pane.pid)
         snapshot()
         server("rename-window", "-t", server.pane.id, "billing")
         client.transcript.shell()
         assert only_session()["short_name"] == "shop"
         client.set_status("waiting")
+        assert only_session()["short_name"] == "billing"
+        server("rename-window", "-t", server.pane.id, "later")
+        client.set_status("busy")
         assert only_session()["short_name"] == "billing"
 
     def test_a_name_outlasts_a_stall_which_delays_one_scan_only(self, sandbox, server, monkeypatch):

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from ccstatus import store
 from ccstatus.alerts import records
-from ccstatus.alerts.channels import tmux_message
+from ccstatus.alerts.channels.tmux import sockets
 from ccstatus.alerts.events import Event
 from ccstatus.alerts.plan import Job, Plan
 from ccstatus.collect import Result
@@ -13,8 +13,7 @@ from ccstatus.model.schema import Session
 
 
 def pending(plan: Plan) -> Iterator[Job]:
-    if plan.settings["notify"]["bell"]:
-        yield Job("bell", plan.unsent("bell"))
+    yield Job("bell", plan.unsent("bell"))
 
 
 def send(job: Job, result: Result) -> None:
@@ -29,7 +28,7 @@ def ring(found: list[Event], all_sessions: list[Session]) -> None:
     devices = {terminals.device_of(session["pid"]) if store.owner(session) else "" for session in about}
     if "" in devices:
         devices.remove("")
-        for socket in tmux_message.sockets(all_sessions):
+        for socket in sockets(all_sessions):
             devices |= {client["client_tty"] for client in tmux.rows(socket, ["list-clients"], "client_tty")}
     reasons = []
     for device in devices:

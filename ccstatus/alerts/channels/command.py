@@ -13,8 +13,7 @@ _MOST_AT_ONCE = 64
 
 
 def pending(plan: Plan) -> Iterator[Job]:
-    if plan.settings["notify"]["command"]:
-        yield Job("command", plan.unsent("command"))
+    yield Job("command", plan.unsent("command"))
 
 
 def send(job: Job, result: Result) -> None:

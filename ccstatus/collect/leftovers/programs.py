@@ -19,8 +19,7 @@ _HELPERS = {
     *("watchman", "sccache", "adb", "eslint_d", "prettierd"),
 }
 # Programs that are helpers only with certain arguments. A line begins with the program's own name.
-_HELPER_LINES = re.compile(
-    r"""
+_HELPER_LINES = r"""(?xs)
       ^git\b .* \b(fsmonitor--daemon | credential-cache--daemon | gc | maintenance)\b
     | ^ssh:\ .*\[mux\] | ^ssh\ (.*\ )?-[fnNqT]*M                          # a control master
     | ^(firefox | chrome | chromium) (?!.*-headless)                      # a browser that the person sees
@@ -31,15 +30,13 @@ _HELPER_LINES = re.compile(
     # Scripts, among them our own workers and the shell that waits for a click on a notification
     | ^[Pp]ython\S* (\ -\w+)*\ (\S*[/.]|from\ |/[^-]*/bin/)? (ccstatus|ccstatus\.system|dmypy) (\ |$)
     | ^sh\ .*(notify-send\ --app-name=ccstatus | /xdg-open\ )
-    """,
-    re.VERBOSE | re.DOTALL,
-)
+"""
 
 
 def is_helper(pid: int) -> bool:
     program, *arguments = _words(pid) or [""]
     name = os.path.basename(program)
-    return name in _HELPERS or bool(_HELPER_LINES.search(" ".join([name, *arguments])))
+    return name in _HELPERS or bool(re.search(_HELPER_LINES, " ".join([name, *arguments])))
 
 
 def only_waits_for_helpers(pid: int) -> bool:

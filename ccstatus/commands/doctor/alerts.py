@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from ccstatus import collect, paths, probes
 from ccstatus.alerts import channels, events, plan, records
-from ccstatus.alerts.channels import bell, command, desktop, tmux_message
+from ccstatus.alerts.channels import bell, command, desktop, tmux
 from ccstatus.commands.doctor.findings import Examination, Finding, fault, known_reason, note, ok, warning
 from ccstatus.model import sessions
 from ccstatus.render import words
@@ -63,10 +63,11 @@ def send_test(examination: Examination) -> Iterator[Finding]:
     result = examination.result
     notify = result["settings"]["notify"]
     for channel in _WHEN_IT_FAILS:
-        own_routes = list(channels.CHANNELS[channel].pending(plan.Plan(result, probes.now_ms())))
         if notify.get(channel) in (False, []):
             yield ok(f"{channel}: off")
-        elif not own_routes:
+            continue
+        own_routes = list(channels.load(channel).pending(plan.Plan(result, probes.now_ms())))
+        if not own_routes:
             yield note(f"{channel}: not sent: {_OUT_OF_REACH[channel]}", "A bar elsewhere may reach it.")
         for job in own_routes:
             try:
@@ -80,7 +81,7 @@ def send_test(examination: Examination) -> Iterator[Finding]:
 def _send(job: plan.Job, result: collect.Result) -> Iterator[Finding]:
     event = _test_event()
     if job.channel == "tmux":
-        if count := tmux_message.show(job.socket, [event], over_module=True):
+        if count := tmux.show(job.socket, [event], over_module=True):
             yield ok(f"tmux: shown on {words.plural(count, 'client')}")
         else:
             yield note("tmux: not shown: no client is attached", "Attach one, and try again.")

@@ -20,9 +20,8 @@ _SHOWS_MODULE = "#{E:@ccstatus_shown}#{?#{==:#{status},off},0," + _RUNS_US + "}"
 
 
 def pending(plan: Plan) -> Iterator[Job]:
-    if plan.settings["notify"]["tmux"] is not False:
-        for socket in sockets(plan.everyone):
-            yield Job("tmux", plan.unsent(records.route("tmux", socket)), socket=socket)
+    for socket in sockets(plan.everyone):
+        yield Job("tmux", plan.unsent(records.route("tmux", socket)), socket=socket)
 
 
 def send(job: Job, result: Result) -> None:
