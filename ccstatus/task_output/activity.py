@@ -10,7 +10,7 @@ from typing import NamedTuple
 from ccstatus.model import sessions, text
 from ccstatus.model.schema import Session, Snapshot, Task
 from ccstatus.render import words
-from ccstatus.sources.claude.transcript import last_turn, outputs
+from ccstatus.sources.claude.transcript import outputs, tool_calls
 from ccstatus.sources.codex import threads
 from ccstatus.task_output import session_progress
 from ccstatus.task_output.file import OutputFile
@@ -63,7 +63,7 @@ def _of_session(session: Session) -> Activity:
     if session["agent"] == "codex":
         calls = threads.steps_in_progress(path)
     else:
-        calls = [call["step"] for call in last_turn.open_calls(path)]
+        calls = [call["step"] for call in tool_calls.open_calls(path)]
     return Activity(words.joined(*calls[:1], f"+{len(calls) - 1}" if calls[1:] else ""), progress=progress)
 
 

@@ -11,7 +11,7 @@ from ccstatus.model import fields, text
 from ccstatus.model.schema import Json, Task
 from ccstatus.reading import jsonl
 from ccstatus.render import words
-from ccstatus.sources.claude.transcript import labels, task_events
+from ccstatus.sources.claude.transcript import task_events, tool_calls
 
 _NAME_CELLS = 24
 
@@ -70,7 +70,7 @@ def _in_words(record: Json) -> list[str]:
     steps = []
     for block in fields.children(fields.child(record, "message"), "content"):
         if block.get("type") == "tool_use":
-            steps.append(labels.step(fields.text(block, "name"), fields.child(block, "input")))
+            steps.append(tool_calls.step(fields.text(block, "name"), fields.child(block, "input")))
         elif block.get("type") == "text" and record["type"] == "assistant":
             steps.append(" ".join(fields.text(block, "text").split()))
         elif block.get("is_error"):

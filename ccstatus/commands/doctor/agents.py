@@ -72,11 +72,11 @@ def _registry(scan: Scan, root: str, shown: dict[str, Session]) -> Iterator[Find
         if not entry:
             advice = "If no client has that pid, delete the file. If one has, report a bug with this output."
             yield note(f"{root}/sessions/{pid}.json is not a registry entry, and is left out", advice)
-        elif reason := registry.why_left_out(scan, pid, entry):
+        elif reason := registry.why_left_out(scan, entry):
             left_out[reason].append(pid)
-        elif session := shown.get(registry.key(pid, entry)):
+        elif session := shown.get(entry.key()):
             yield _session(session, entry)
-        elif _is_ignored(scan, pid, entry):
+        elif _is_ignored(scan, entry):
             left_out["it fits `ignore` in the settings"].append(pid)
         else:
             yield note(f"pid {pid} lives, but is not in the snapshot", "See Reading, or run this again.")
@@ -102,12 +102,12 @@ def _plugin(root: str) -> Finding:
     return warning(f"{root} {cause}, so most prompts will say only that they need permission", advice)
 
 
-def _is_ignored(scan: Scan, pid: int, entry: "registry.Entry") -> bool:
-    named = sessions.tidy(bare_session(entry, pid, "unknown"), hide_labels=True)
+def _is_ignored(scan: Scan, entry: registry.Entry) -> bool:
+    named = sessions.tidy(bare_session(entry, "unknown"), hide_labels=True)
     return ignore.matches(named, scan.settings["ignore"])
 
 
-def _session(session: Session, entry: "registry.Entry") -> Finding:
+def _session(session: Session, entry: registry.Entry) -> Finding:
     state = attention.role(session)
     if session["waits"]:
         state += f" on {session['waits'][0]['kind']}"
@@ -119,14 +119,14 @@ def _session(session: Session, entry: "registry.Entry") -> Finding:
         by=", ",
     )
     fact = f"pid {session['pid']}: {details}"
-    if registry.is_foreign(entry):
+    if entry.is_foreign():
         advice = "To follow it, install ccstatus there and add a [[remote]] to the settings."
         return note(f"{fact}; it is from another machine or container", advice)
     if session["state"] == "unknown":
-        status = entry["status"]
+        status = entry.status
         said = f'the status "{status}" is new to ccstatus' if status else "it gives no status"
         return note(f"{fact}; {said}", "Update ccstatus and the client, or report it with this output.")
-    if entry["prompted_at"] and not session["transcript"]:
+    if entry.prompted_at and not session["transcript"]:
         advice = "Tasks and labels come from there. Check that the client keeps its sessions on disk."
         return note(f"{fact}; its transcript was not found", advice)
     return ok(fact)

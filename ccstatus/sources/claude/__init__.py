@@ -2,11 +2,12 @@
 
 from typing import Any
 
+from ccstatus import store
 from ccstatus.model.schema import Session
 from ccstatus.reading.scan import Scan
-from ccstatus.sources.claude import hooks, registry, session
+from ccstatus.sources.claude import locate, registry, session
 from ccstatus.sources.claude.client import Client
-from ccstatus.sources.claude.stays import HANDOVER_MS, Claimant, Owners, Stays
+from ccstatus.sources.claude.stays import HANDOVER_MS, Owners, Stays
 
 Memory = dict[tuple[str, ...], dict[str, Any]]  # each `Client`, as it was saved
 
@@ -15,20 +16,20 @@ def collect(scan: Scan, memory: Memory) -> list[Session]:
     found: list[Session] = []
     clients: list[Client] = []
     owners = Owners()
-    for root, pid, entry in registry.latest_entries(scan):
-        if entry["not_a_session"]:
+    for entry in registry.latest_entries(scan):
+        if entry.not_a_session:
             continue
-        if registry.is_foreign(entry):
-            found.append(session.out_of_reach(entry, pid))
+        if entry.is_foreign():
+            found.append(session.out_of_reach(entry))
             owners.add_unfollowed(entry)
-        elif scan.lives(pid, entry["process_start"]):
-            client = Client(root, pid, entry)
-            client.restore(memory.pop(client.key, {})).note(scan, entry)
+        elif scan.lives(entry.pid, entry.process_start):
+            client = Client(entry)
+            client.restore(memory.pop(client.key, {})).note(scan)
             clients.append(client)
         else:
             owners.add_unfollowed(entry)
-            if registry.is_in_turn(entry):  # a clean exit removes the entry
-                scan.cut_off.add(registry.key(pid, entry))
+            if entry.status == "busy" or entry.is_prompting():  # a clean exit removes the entry
+                scan.cut_off.add(entry.key())
 
     # All stays must be known before anything is read, since they say whose it is.
     everyone = [*(client.stays for client in clients), *_just_ended(scan, memory, owners)]
@@ -36,11 +37,15 @@ def collect(scan: Scan, memory: Memory) -> list[Session]:
         try:
             client.follow(scan, everyone)
         except OSError as error:
-            session.report(scan, client.root, error)
-        owners.add(client.claimant(), client.stays.all)
-    hooked = hooks.of_waits(scan, [client.entry for client in clients])
+            session.report(scan, client.entry.root, error)
+        owners.add(client.stays, client.entry.status == "idle", client.reader.table.running)
+    hooked = {}
+    if notes := store.current(scan, locate.HOOK_LABELS):
+        from ccstatus.sources.claude import hooks
+
+        hooked = hooks.of_waits(scan, notes, [client.entry for client in clients])
     for client in clients:
-        found.append(session.read(scan, client, owners, hooked.get(client.entry["session_id"], [])))
+        found.append(session.read(scan, client, owners, hooked.get(client.entry.session_id, [])))
         memory[client.key] = client.save()
     return found
 
@@ -55,6 +60,6 @@ def _just_ended(scan: Scan, ended: Memory, owners: Owners) -> list[Stays]:
             del ended[key]
         else:
             ended[key] = {"stays": stays.save()}
-            owners.add(Claimant(key, stays.first_id), stays.all)
+            owners.add(stays)
             kept.append(stays)
     return kept

@@ -1,27 +1,28 @@
 """Finds the process behind a registry entry from another pid namespace, such as a container's."""
 
 import contextlib
+import functools
 import os
 
 from ccstatus import probes
+from ccstatus.reading.scan import Scan
 
 
-class ProcessTable:
-    """Linux's processes by their start times. It is read when it is first asked."""
+def our_pid(scan: Scan, pid_domain: str, inner_pid: int, started: str) -> int:
+    """Our pid for the process that has `inner_pid` there, or 0. It is sought once, and kept past its end."""
+    namespace = pid_domain.split(":", 2)[-1]
+    if not pid_domain.startswith("linux:") or probes.machine().endswith(namespace):
+        return 0  # another machine
 
-    def __init__(self) -> None:
-        self._by_start: dict[str, list[int]] = {}
+    def search() -> int:
+        return next((pid for pid in _by_start(scan).get(started, []) if _is(pid, inner_pid, namespace)), 0)
 
-    def find(self, pid_domain: str, inner_pid: int, started: str) -> int:
-        """Our pid for the process that has `inner_pid` in that domain, or 0."""
-        namespace = pid_domain.split(":", 2)[-1]
-        if not pid_domain.startswith("linux:") or probes.machine().endswith(namespace):
-            return 0  # another machine
-        self._by_start = self._by_start or _by_start()
-        return next((pid for pid in self._by_start.get(started, []) if _is(pid, inner_pid, namespace)), 0)
+    return scan.memo(("container", pid_domain, inner_pid, started), None, search)
 
 
-def _by_start() -> dict[str, list[int]]:
+@functools.lru_cache(maxsize=1)
+def _by_start(_scan: Scan) -> dict[str, list[int]]:
+    """Linux's processes by their start times, read once in a scan."""
     table: dict[str, list[int]] = {}
     for pid in map(int, filter(str.isdigit, os.listdir("/proc"))):
         if isinstance(found := probes.probe("process", pid), tuple):

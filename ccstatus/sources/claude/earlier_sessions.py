@@ -14,7 +14,7 @@ from ccstatus.model.schema import Json
 from ccstatus.probes import Stamp
 from ccstatus.reading import jsonl
 from ccstatus.reading.scan import FOREVER
-from ccstatus.sources.claude import stays
+from ccstatus.sources.claude import locate, stays
 from ccstatus.sources.claude.registry import Entry
 from ccstatus.sources.claude.stays import Stay
 from ccstatus.sources.claude.transcript import agents
@@ -34,12 +34,13 @@ class Move(NamedTuple):
     argument: str  # such as the id to resume
 
 
-def sent_to_background(project: str, entry: Entry) -> str | None:
+def sent_to_background(entry: Entry) -> str | None:
     """The id of the session that was sent to the background to become this one."""
-    for path, stamp in agents.changed_transcripts(project, entry["started_at"] - _LAST_RECORD_MS).items():
+    changed = agents.changed_transcripts(locate.project(entry), entry.started_at - _LAST_RECORD_MS)
+    for path, stamp in changed.items():
         for line in itertools.islice(jsonl.lines_backward(path, stamp[probes.SIZE]), _LAST_LINES):
             records = jsonl.parse(line) if b'"continued-in"' in line else []
-            if any(record.get("continuedInSessionId") == entry["session_id"] for record in records):
+            if any(record.get("continuedInSessionId") == entry.session_id for record in records):
                 return _session_id(path)
     return None
 

@@ -8,18 +8,18 @@ from ccstatus import probes
 from ccstatus.model import fields
 from ccstatus.reading import jsonl
 from ccstatus.reading.scan import Scan
-from ccstatus.sources.claude.transcript import agents, last_turn
+from ccstatus.sources.claude.client import Client
+from ccstatus.sources.claude.transcript import agents, tool_calls
 from ccstatus.sources.claude.transcript.agents import Agent
 from ccstatus.sources.claude.transcript.reader import Reader
 
 _HISTORY_REACH_BYTES = 256 << 10
 
 
-def running_since(
-    scan: Scan, root: str, session_id: str, reader: Reader, found: dict[str, Agent], after: int
-) -> int:
+def running_since(scan: Scan, client: Client, found: dict[str, Agent], after: int) -> int:
     """When the command was typed that runs now, or 0. `after` is the time of the last record."""
-    history = f"{root}/history.jsonl"
+    reader, session_id = client.reader, client.entry.session_id
+    history = f"{client.entry.root}/history.jsonl"
     version = scan.folder_stamp(history)  # asks for a second look, by when the command has its file
     command, typed_at = scan.memo(("typed", session_id), version, lambda: _last_typed(history, session_id))
     if typed_at <= after:
@@ -47,7 +47,7 @@ def _shell_command_runs(scan: Scan, reader: Reader, found: dict[str, Agent]) -> 
         bool(call["command"]) and not call["answered_at"]
         for id, agent in found.items()
         if agent["path"] and not agents.outcome(agent) and not agents.is_in_pane(id)
-        for call in last_turn.calls(scan, agent["path"], agent["stamp"], of_agent=True)
+        for call in tool_calls.of_last_reply(scan, agent["path"], probes.peek(agent["path"]), of_agent=True)
     )
     runs = len(reader.outputs.unlisted(scan, reader.table)) > of_agents
     if runs:

@@ -4,12 +4,12 @@ A process stays in a session from one time to another: `/clear`, `/resume` and `
 next. What is written in a session belongs to the process that stays there at that time.
 """
 
-from collections.abc import Container, Iterable
-from typing import NamedTuple, TypedDict
+from collections.abc import Container
+from typing import TypedDict
 
 from ccstatus.reading.saved import Saved
 from ccstatus.reading.scan import FOREVER
-from ccstatus.sources.claude.registry import Entry
+from ccstatus.sources.claude.registry import AT_REST, Entry
 
 # How a stay is known. The higher one wins where two overlap.
 INFERRED = 0  # the process was there at some time in that span, or may have been
@@ -34,7 +34,8 @@ def stay(session: str, since: int, until: int, known: int) -> Stay:
 class Stays(Saved):
     """Those of one process. The last is the present one."""
 
-    def __init__(self) -> None:
+    def __init__(self, key: tuple[str, ...] = ()) -> None:
+        self.key = key  # of the process; empty if it is none of ours
         self.all: list[Stay] = []
         self.began_at = 0
         self.seen_at = 0
@@ -52,18 +53,18 @@ class Stays(Saved):
 
     def note(self, entry: Entry, now: int) -> None:
         """Notes where the process is now."""
-        since = entry["session_since"] or entry["started_at"]
-        present = stay(entry["session_id"], since, FOREVER, SEEN)
+        since = entry.session_since or entry.started_at
+        present = stay(entry.session_id, since, FOREVER, SEEN)
         if not self.all:
-            self.began_at = entry["started_at"]
-            self.first_id = "" if entry["session_since"] else entry["session_id"]
+            self.began_at = entry.started_at
+            self.first_id = "" if entry.session_since else entry.session_id
         if self.all[-1:] != [present]:
             if self.all:  # it stayed on for a while after it was last seen
                 self.close(now)
-                self.all.append(stay(self.session(), self.seen_at, entry["session_since"] or now, INFERRED))
+                self.all.append(stay(self.session(), self.seen_at, entry.session_since or now, INFERRED))
             self.all = [*self.all[-_REMEMBERED:], present]
-            if entry["session_since"] and self.gap_since is None:
-                self.gap_since = self.seen_at or entry["started_at"]
+            if entry.session_since and self.gap_since is None:
+                self.gap_since = self.seen_at or entry.started_at
         self.seen_at = now
         self.gone_at = 0
 
@@ -90,46 +91,36 @@ class Stays(Saved):
         self.gap_since = started_at
 
 
-class Claimant(NamedTuple):
-    """A process, as far as that settles a dispute."""
-
-    key: tuple[str, ...]
-    first_id: str = ""
-    is_idle: bool = False
-    tasks: Container[str] = ()  # those that it has already
-
-
 class Owners:
     """The stays of all processes."""
 
     def __init__(self) -> None:
-        self._by_session: dict[str, list[tuple[Stay, Claimant]]] = {}
+        self._by_session: dict[str, list[tuple[Stay, Stays, bool, Container[str]]]] = {}
 
-    def add(self, process: Claimant, stays: Iterable[Stay]) -> None:
-        for each in stays:
-            self._by_session.setdefault(each["session"], []).append((each, process))
+    def add(self, process: Stays, is_idle: bool = False, tasks: Container[str] = ()) -> None:
+        """Whether the process is idle, and which tasks it has already, may settle a dispute."""
+        for each in process.all:
+            self._by_session.setdefault(each["session"], []).append((each, process, is_idle, tasks))
 
     def add_unfollowed(self, entry: Entry) -> None:
         """Adds a process that was killed or is out of reach. While it is at work, its entry stands still."""
-        until = entry["updated_at"] if entry["status"] in ("idle", "shell") else FOREVER
-        last = stay(entry["session_id"], entry["session_since"] or entry["started_at"], until, INFERRED)
-        self.add(Claimant((), "" if entry["session_since"] else entry["session_id"]), [last])
+        process = Stays()
+        process.note(entry, entry.updated_at)
+        process.all[-1]["until"] = entry.updated_at if entry.status in AT_REST else FOREVER
+        process.all[-1]["known"] = INFERRED
+        self.add(process)
 
     def owner(self, session: str, at: int, writer: str = "", task: str = "") -> tuple[str, ...]:
         """The key of the process that wrote in a session at that time. Empty if it is none of ours.
 
         `writer` is the first id that a record carries. Processes that began with one session share it.
         """
-
-        def could_have(stay: Stay, process: Claimant) -> bool:
-            is_anothers = writer and process.first_id not in ("", writer)
-            return stay["since"] <= at <= stay["until"] and not (is_anothers and stay["known"] < SEEN)
-
-        def strength(claim: tuple[Stay, Claimant]) -> tuple[int, ...]:
-            stay, process = claim
-            is_named = bool(writer) and writer == process.first_id
-            is_active = stay["known"] == SEEN and not process.is_idle
-            return stay["known"], task in process.tasks, is_named, is_active, stay["since"]
-
-        claims = [claim for claim in self._by_session.get(session, []) if could_have(*claim)]
-        return max(claims, key=strength)[1].key if claims else ()
+        claims = []
+        for stay, process, is_idle, tasks in self._by_session.get(session, []):
+            is_anothers = writer and process.first_id not in ("", writer) and stay["known"] < SEEN
+            if stay["since"] <= at <= stay["until"] and not is_anothers:
+                is_named = bool(writer) and writer == process.first_id
+                is_active = stay["known"] == SEEN and not is_idle
+                strength = stay["known"], task in tasks, is_named, is_active, stay["since"]
+                claims.append((strength, process.key))
+        return max(claims, key=lambda claim: claim[0])[1] if claims else ()

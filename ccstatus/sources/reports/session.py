@@ -6,6 +6,7 @@ from ccstatus import probes, store
 from ccstatus.model.schema import Json, Session, Wait
 from ccstatus.reading.scan import Scan
 from ccstatus.sources import silence
+from ccstatus.sources.claude.registry import Entry
 from ccstatus.sources.claude.transcript import tasks
 from ccstatus.sources.claude.transcript.reader import Reader
 from ccstatus.sources.reports import file
@@ -107,7 +108,7 @@ def _add_transcript_tasks(scan: Scan, reader: Reader, path: str, session: Sessio
     reader.advance(scan, lambda _session, at, _writer, _task: at >= reader.since)
     reported = session.copy()
     session.update({"tasks": [], "ended_tasks": []})
-    tasks.add_to(scan, reader, session, tasks.Status())
+    tasks.add_to(scan, reader, session, Entry({}))
     # The transcript knows better about a task that the report lists too.
     followed = {task["id"] for task in (*session["tasks"], *session["ended_tasks"])}
     session["tasks"] += [task for task in reported["tasks"] if task["id"] not in followed]

@@ -45,7 +45,7 @@ def test_it_is_an_ordinary_session_whose_process_is_looked_for_once(sandbox, uns
     assert (session["need"], session["pid"]) == ("blocked", inside.pid)
     assert session["key"] == sessions.key(client.entry["pidDomain"], 1, client.entry["procStart"])
 
-    monkeypatch.setattr(containers.ProcessTable, "find", None)
+    monkeypatch.setattr(containers, "_by_start", None)
     client.set_status("busy")
     assert only_session()["state"] == "working"
     inside.kill()

@@ -38,7 +38,6 @@ class Meta(TypedDict):
 
 class Agent(TypedDict):
     path: str | None  # its newest transcript: each session of the process can hold a part
-    stamp: Stamp | None
     turn: Turn
     at: int  # its last sign of life
     meta: Meta | None
@@ -79,11 +78,11 @@ class AgentFiles(Saved):
         folders = {folder_of(path): (session, "") for session, path in transcripts.items()}
         followed = {file["agent"] for file in self.files.values()}
         for id, task in table.running.items():
-            if task["start"].get("run_id"):
-                for folder in filter(None, (path_of(path, task["start"]) for path in paths)):
+            if task.get("run_id"):
+                for folder in filter(None, (path_of(path, task) for path in paths)):
                     folders[folder] = "", id
                     self.follow(f"{folder}/journal.jsonl", "", id)
-            elif paths and id not in followed and (path := path_of(paths[-1], task["start"])):
+            elif paths and id not in followed and (path := path_of(paths[-1], task)):
                 self.follow(path, id)
         earlier, self.listings = self.listings, {}
         for folder, (session, workflow) in folders.items():
@@ -118,7 +117,6 @@ class AgentFiles(Saved):
                     break
             found[agent] = {
                 "path": path,
-                "stamp": stamp,
                 "turn": last["turn"],
                 "at": last["at"],
                 "meta": next(filter(None, (read_meta(scan, part) for _, part, _ in parts)), None),
@@ -128,15 +126,12 @@ class AgentFiles(Saved):
 
     def retire(self, scan: Scan, table: TaskTable, found: dict[str, Agent], agents_may_run: bool) -> None:
         """Drops the files in which nothing more is expected, and says what to wait for in the rest."""
-        needed = {*table.running, *(task["owner"] for task in table.running.values())}
+        needed = {*table.running, *(task.get("owner") for task in table.running.values())}
         for id, agent in found.items():
             # Agents in the foreground or in a workflow are no tasks, and a teammate may wake at any time.
             works = not outcome(agent) and agent["at"] > table.ended_at.get(id, 0)
-            if (
-                (works and agents_may_run)
-                or (agent["meta"] and agent["meta"]["is_teammate"])
-                or is_in_pane(id)
-            ):
+            is_teammate = is_in_pane(id) or (agent["meta"] and agent["meta"]["is_teammate"])
+            if (works and agents_may_run) or is_teammate:
                 needed.add(id)
         for path, file in list(self.files.items()):
             key = (*self.key, path)

@@ -1,16 +1,16 @@
-"""Reads a transcript's end: whether the turn is over, how it ended, and which calls are unanswered."""
+"""Reads a transcript's end: whether the turn is over, and how it ended."""
 
-import itertools
+import contextlib
 from collections.abc import Iterator
 from typing import Literal, NotRequired, TypedDict
 
 from ccstatus import probes
-from ccstatus.model import fields, limits, text
-from ccstatus.model.schema import Json, WaitKind
+from ccstatus.model import fields, limits
+from ccstatus.model.schema import Json
 from ccstatus.probes import Stamp
 from ccstatus.reading import cursors, jsonl
 from ccstatus.reading.scan import Scan
-from ccstatus.sources.claude.transcript import labels, task_events
+from ccstatus.sources.claude.transcript import task_events
 
 Turn = Literal["none", "open", "finished", "interrupted", "error"]
 
@@ -23,20 +23,6 @@ class LastTurn(TypedDict):
     asks: NotRequired[bool]
     error: NotRequired[str]
     resets_at: NotRequired[int]
-
-
-class Call(TypedDict):
-    id: str
-    tool: str
-    kind: WaitKind
-    label: str  # what the person is asked, if it needs them
-    step: str  # the tool and its subject
-    description: str
-    command: str
-    in_background: bool
-    is_recorded: bool  # False if only its `call-started` is written yet
-    allowed_at: int  # 0 while it may still be asking
-    answered_at: int  # 0 while it has no result
 
 
 _FINAL_STOPS = ("end_turn", "stop_sequence", "refusal")
@@ -53,8 +39,6 @@ _PROGRESS = b'"type":"progress"'  # older clients write these by the thousand
 _REQUEST_COPY = b'{"type":"api-request'
 _LOCAL_COMMANDS = ("<command-name>", "<local-command-", "<bash-input>", "<bash-stdout>")
 _SENDER_FIELDS = ("origin", "turnOrigin", "promptSource", "scheduledTaskId")
-_RECORDS_BEFORE_REPLY = 40  # `call-started` can be written ahead of a whole batch of messages
-_CALLS = 50
 
 
 def read(scan: Scan, path: str, stamp: Stamp | None, *, of_agent: bool = False) -> LastTurn:
@@ -63,7 +47,7 @@ def read(scan: Scan, path: str, stamp: Stamp | None, *, of_agent: bool = False) 
         return {"turn": "none", "at": 0, "command_at": 0}
 
     def from_file() -> LastTurn:
-        last = _interpret(_records(path, stamp[probes.SIZE], of_agent), of_agent)
+        last = _interpret(records(path, stamp[probes.SIZE], of_agent), of_agent)
         if last["turn"] == "none" and stamp[probes.SIZE] > limits.LOOK_BACK_BYTES:
             last["turn"] = "open"  # so much without a message is a tool's huge result, or its progress
         if last["turn"] != "none":
@@ -73,29 +57,13 @@ def read(scan: Scan, path: str, stamp: Stamp | None, *, of_agent: bool = False) 
     return scan.memo(("last turn", path), stamp, from_file)
 
 
-def calls(scan: Scan, path: str, stamp: Stamp | None, *, of_agent: bool = False) -> list[Call]:
-    """The calls of the last reply, in order. Empty if the turn is over."""
-    if not stamp:
-        return []
-    size = stamp[probes.SIZE]
-    return scan.memo(("calls", path), stamp, lambda: _calls(_records(path, size, of_agent), of_agent))
-
-
-def open_calls(path: str) -> list[Call]:
-    """The calls in progress in a session's transcript, for use outside a scan. Raises OSError."""
-    last_first = _records(path, probes.stamp(path)[probes.SIZE], of_agent=False)
-    return [call for call in _calls(last_first, of_agent=False) if not call["answered_at"]]
-
-
 def arguments(call_id: str, path: str, before: int, reach: int = limits.LOOK_BACK_BYTES) -> Json:
     """The input of the call that a result at this offset answers. Empty if it cannot be found."""
-    try:
+    with contextlib.suppress(OSError):
         for record in jsonl.backward(path, before, call_id.encode(), reach):
-            for block in fields.children(fields.child(record, "message"), "content"):
-                if block.get("id") == call_id:
-                    return fields.child(block, "input")
-    except OSError:
-        pass
+            for use in task_events.blocks(record, "tool_use"):
+                if use.get("id") == call_id:
+                    return fields.child(use, "input")
     return {}
 
 
@@ -108,7 +76,7 @@ def typed_command(path: str, before: int) -> str:
     return said(record).removeprefix("<bash-input>").removesuffix("</bash-input>")
 
 
-def _records(path: str, end: int, of_agent: bool) -> Iterator[Json]:
+def records(path: str, end: int, of_agent: bool) -> Iterator[Json]:
     """One thread's records, last first. Older clients mix those of subagents into the session's file."""
     try:
         for line in jsonl.lines_backward(path, end):
@@ -188,7 +156,7 @@ def reply_in(record: Json) -> tuple[str, bool]:
 
 
 def _whole_text(record: Json) -> str:
-    return "\n\n".join(task_events.texts(fields.child(record, "message").get("content")))
+    return "\n\n".join(task_events.message_texts(record))
 
 
 def _add_outcome(last: LastTurn, record: Json) -> None:
@@ -201,55 +169,4 @@ def _add_outcome(last: LastTurn, record: Json) -> None:
 
 
 def said(record: Json) -> str:
-    return next(iter(task_events.texts(fields.child(record, "message").get("content"))), "")
-
-
-def _calls(last_first: Iterator[Json], of_agent: bool) -> list[Call]:
-    asked: dict[str, Json] = {}
-    started: dict[str, Json] = {}
-    answered: dict[str, int] = {}
-    reply_ids = set()
-    reply_start = 0
-    for record in last_first:
-        at = fields.timestamp(record) or 1
-        message = fields.child(record, "message")
-        blocks = fields.children(message, "content")
-        if results := [block for block in blocks if block.get("type") == "tool_result"]:
-            answered |= {fields.text(block, "tool_use_id"): at for block in results}
-        elif record.get("type") == "call-started":
-            started[fields.text(record, "toolUseId")] = record
-        elif record.get("type") == "declined-call":
-            answered[fields.text(fields.child(record, "call"), "id")] = at
-        elif turn := turn_after(record, of_agent):
-            reply_ids.add(fields.text(message, "id"))
-            if record["type"] != "assistant" or turn != "open" or len(reply_ids) > 1 or len(asked) > _CALLS:
-                reply_start = at
-                break
-            asked |= {fields.text(b, "id"): b for b in reversed(blocks) if b.get("type") == "tool_use"}
-    for record in itertools.islice(last_first, 0 if of_agent else _RECORDS_BEFORE_REPLY):
-        id = fields.text(record, "toolUseId")
-        if record.get("type") == "call-started" and (id in asked or fields.timestamp(record) > reply_start):
-            started[id] = record
-    return [
-        _call(id, use, id in asked, started.get(id), answered.get(id, 0))
-        for id, use in reversed((asked | started).items())
-    ]
-
-
-def _call(id: str, use: Json, is_recorded: bool, started: Json | None, answered_at: int) -> Call:
-    tool = text.label(fields.text(use, "name"))
-    arguments = fields.child(use, "input")
-    kind, label = labels.describe(tool, arguments)
-    return {
-        "id": text.label(id),
-        "tool": tool,
-        "kind": kind,
-        "label": label,
-        "step": text.label(labels.step(tool, arguments)),
-        "description": labels.description(arguments),
-        "command": text.label(fields.text(arguments, "command")),
-        "in_background": tool == "Monitor" or arguments.get("run_in_background") is True,
-        "is_recorded": is_recorded,
-        "allowed_at": (fields.timestamp(started) or 1) if started else 0,
-        "answered_at": answered_at,
-    }
+    return next(iter(task_events.message_texts(record)), "")

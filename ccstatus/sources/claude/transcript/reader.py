@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Iterator
-from typing import TypedDict
 
 from ccstatus.model import fields
 from ccstatus.model.cached import Cursor
@@ -25,11 +24,6 @@ _REMEMBERED_SESSIONS = 20
 _JOBS = 100
 
 
-class Transcript(TypedDict):
-    path: str | None
-    done: bool  # the process has left it, and it was read to its end
-
-
 class Reader(Saved):
     """`key` begins the keys of its cursors. What was written before `since` is an earlier process's."""
 
@@ -37,39 +31,33 @@ class Reader(Saved):
         self.key = key
         self.since = since
         self.has_moved = False  # the process has changed session
-        self.transcripts: dict[str, Transcript] = {}  # by session id; the last is the current one
+        self.transcripts: dict[str, str | None] = {}  # paths by session id; the last is the current one
         self.caught_up = False
+        self.outputs = Outputs()
         self._forget()
 
     def _forget(self) -> None:
+        """Forgets what was read, but not where to read."""
+        self.outputs.is_named = False
+        self.done: list[str] = []  # the sessions that the process has left, and that were read to the end
         self.table = TaskTable(self.since)
         self.agents = AgentFiles(self.key, self.since)
-        self.outputs = Outputs()
         self.teammates: dict[str, Start] = {}  # by name, at work or not
         self.jobs: dict[str, Job] = {}
-
-    def restart(self, scan: Scan) -> None:
-        """Forgets all that was read, but not where to read."""
-        scan.forget_cursors(*self.key)
-        folder = self.outputs.folder
-        self._forget()
-        self.outputs.folder = folder
-        for transcript in self.transcripts.values():
-            transcript["done"] = False
 
     def enter(self, session: str, path: str | None = None) -> None:
         """Makes a session the current one."""
         known = self.transcripts.pop(session, None)
-        self.transcripts[session] = {"path": path or (known["path"] if known else None), "done": False}
-        left = [id for id, transcript in self.transcripts.items() if transcript["done"]]
-        if left and len(self.transcripts) > _REMEMBERED_SESSIONS:
-            del self.transcripts[left[0]]
+        self.transcripts[session] = path or known
+        self.done = [id for id in self.done if id != session]
+        if self.done and len(self.transcripts) > _REMEMBERED_SESSIONS:
+            del self.transcripts[self.done.pop(0)]
 
     def paths(self) -> dict[str, str]:
-        return {id: transcript["path"] for id, transcript in self.transcripts.items() if transcript["path"]}
+        return {id: path for id, path in self.transcripts.items() if path}
 
     def current_path(self) -> str | None:
-        return next(reversed(self.transcripts.values()))["path"]
+        return next(reversed(self.transcripts.values()))
 
     def current_cursor(self, scan: Scan) -> Cursor | None:
         return scan.cursors.get((*self.key, next(reversed(self.transcripts))))
@@ -93,12 +81,12 @@ class Reader(Saved):
         try:
             self.caught_up = self._read_all(scan, owns, status_since)
         except cursors.Rewritten:
-            self.restart(scan)
+            scan.forget_cursors(*self.key)
+            self._forget()
             self.caught_up = self._read_all(scan, owns, status_since)
         if self.caught_up:
             self.table.catch_up()
-            for transcript in list(self.transcripts.values())[:-1]:
-                transcript["done"] = True
+            self.done = list(self.transcripts)[:-1]
 
     def _read_all(self, scan: Scan, owns: Owns, status_since: int) -> bool:
         """Reads every file, and then those that the new records lead to. False if the budget ran out."""
@@ -142,9 +130,9 @@ class Reader(Saved):
             markers = task_events.WORDED_MARKERS if file["agent"] else _JOURNAL_MARKERS
             yield scan.cursor((*self.key, path), path, markers), file
         markers = _LIVE_MARKERS if self.caught_up else task_events.MARKERS
-        for id, transcript in self.transcripts.items():
-            if transcript["path"] and not transcript["done"]:
-                yield scan.cursor((*self.key, id), transcript["path"], markers), id
+        for id, path in self.paths().items():
+            if id not in self.done:
+                yield scan.cursor((*self.key, id), path, markers), id
 
     def _enter_record(
         self, scan: Scan, owns: Owns, record: Json, file: AgentFile | str, place: tuple[str, int]
@@ -163,11 +151,11 @@ class Reader(Saved):
                 self._enter_end(event)
             elif not isinstance(file, str):
                 if event["event"] == "start":
-                    self._enter_start(event, file["agent"], file["workflow"], place)
+                    self._enter_start(event | {"owner": file["agent"], "workflow": file["workflow"]}, place)
             elif not owns(file, at, fields.text(record, "session_id"), event["id"]):
                 continue
             elif event["event"] == "start":
-                self._enter_start(event, "", "", place)
+                self._enter_start(event, place)
             else:
                 self._enter_job(event, place)
 
@@ -177,11 +165,12 @@ class Reader(Saved):
             return False
         return event["kind"] == "subagent" if event["event"] == "start" else event["id"] in self.agents
 
-    def _enter_start(self, start: Start, owner: str, workflow: str, place: tuple[str, int]) -> None:
-        self.table.start(start, owner, workflow, place)
+    def _enter_start(self, start: Start, place: tuple[str, int]) -> None:
+        start["place"] = place
+        self.table.start(start)
         if "name" in start:
             self.teammates[start["name"]] = start
-        if not owner and (folder := os.path.dirname(start.get("output", ""))):
+        if "owner" not in start and (folder := os.path.dirname(start.get("output", ""))):
             self.outputs.folder = folder
             self.outputs.is_named = True
 

@@ -15,6 +15,9 @@ class Start(TypedDict):
     kind: TaskKind
     at: int
     description: str
+    owner: NotRequired[str]  # the agent that started it, if not the main thread
+    workflow: NotRequired[str]  # that the owner works for
+    place: NotRequired[tuple[str, int]]  # the file and offset of its record, until its call is looked up
     output: NotRequired[str]
     call_id: NotRequired[str]
     resumed: NotRequired[bool]  # an agent works again under the same id
@@ -103,27 +106,32 @@ def in_record(record: Json, at: int) -> Iterator[Start | End | Job]:
             for content in texts(attachment.get("prompt")):
                 yield from _in_notice(content, at, "typed" if typed else "delivered")
     elif kind == "user":
-        message = fields.child(record, "message")
         sent_at = fields.number(record, "sentAtMs") or at
-        for content in texts(message.get("content")):
+        for content in message_texts(record):
             yield from _in_notice(content, sent_at, "typed" if _is_human(record) else "delivered")
             if content.startswith(_SHELL_OUTPUT):
                 last_line = _between(content, _SHELL_OUTPUT, "</bash-stdout>").rstrip().rpartition("\n")[2]
                 yield from _in_words(last_line, {}, at)
             elif not _is_human(record):
                 yield from _in_teammate_messages(content, sent_at)
-        results = [
-            block for block in fields.children(message, "content") if block.get("type") == "tool_result"
-        ]
-        yield from _in_result(record.get("toolUseResult"), results[0] if results else {}, at)
+        yield from _in_result(record.get("toolUseResult"), next(iter(blocks(record, "tool_result")), {}), at)
+
+
+def blocks(record: Json, kind: str) -> list[Json]:
+    """The blocks of that type in a record's message."""
+    content = fields.children(fields.child(record, "message"), "content")
+    return [block for block in content if block.get("type") == kind]
+
+
+def message_texts(record: Json) -> list[str]:
+    return texts(fields.child(record, "message").get("content"))
 
 
 def texts(content: object) -> list[str]:
     """The text of a message, which is either a string or a list of blocks."""
     if isinstance(content, str):
         return [content]
-    blocks = fields.children({"content": content}, "content")
-    return [fields.text(block, "text") for block in blocks if block.get("type") == "text"]
+    return [fields.text(block, "text") for block in blocks({"message": {"content": content}}, "text")]
 
 
 def start(id: str, kind: TaskKind, at: int, description: str = "") -> Start:
@@ -229,9 +237,8 @@ def _start_in_object(result: Json, at: int) -> Start | None:
         return started
     if task_id and status == "async_launched":
         kind: TaskKind = "workflow" if result.get("taskType") in ("local_workflow", None) else "task"
-        started = start(
-            task_id, kind, at, fields.text(result, "summary") or fields.text(result, "workflowName")
-        )
+        description = fields.text(result, "summary") or fields.text(result, "workflowName")
+        started = start(task_id, kind, at, description)
         started["run_id"] = text.label(fields.text(result, "runId"))
         started["run_folder"] = text.label(fields.text(result, "transcriptDir"), limits.PATH_CHARACTERS)
         return started

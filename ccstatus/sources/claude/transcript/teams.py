@@ -32,11 +32,8 @@ def add_members(scan: Scan, project: str, teammates: list[Start], found: dict[st
         if active is None or not stamp:
             continue
         written_at = probes.modified_ms(stamp)
-        agent = found.setdefault(
-            teammate["id"],
-            {"path": None, "stamp": None, "turn": "open", "at": written_at, "meta": None, "workflow": ""},
-        )
-        agent["meta"] = {
+        starting: Agent = {"path": None, "turn": "open", "at": written_at, "meta": None, "workflow": ""}
+        found.setdefault(teammate["id"], starting)["meta"] = {
             "at": written_at,
             "in_background": True,
             "is_teammate": True,
