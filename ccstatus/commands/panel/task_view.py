@@ -46,6 +46,8 @@ class TaskView(Vertical):
 
     def _describe(self) -> None:
         session, task = self.progress.session, self.progress.task
+        if self._settings["hide_labels"]:  # snapshots do not renew a leftover's words, or an ended task's
+            task = {**task, "description": task["kind"], "command": None}
         status = self.progress.outcome
         lasted = self.progress.alive_at - task["started_at"]
         self.border_title = Text(f" {task['description']} ")

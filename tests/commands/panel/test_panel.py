@@ -299,6 +299,19 @@ def test_a_click_opens_and_closes_a_task_and_hide_labels_covers_it(sandbox, serv
     popup.wait_until_gone("running for")
 
 
+def test_hide_labels_covers_a_task_that_has_ended_while_it_was_open(sandbox, server):
+    log = sandbox.client("busy").transcript
+    log.shell("Secret plan", "make secret", task=TASK)
+    popup = Popup(server)
+    popup.click_on(TASK)
+    popup.wait_for_text("$ make secret")
+    log.finish(TASK, "completed")
+    popup.wait_for_text("completed after")
+    sandbox.configure("hide_labels = true")
+    popup.wait_for_text("hide_labels is set")
+    assert "ecret" not in popup.screen()
+
+
 def test_it_answers_and_closes_while_a_read_hangs(sandbox, server):
     hang = "import time, ccstatus.collect as c; c.result = lambda: time.sleep(3600)"
     (sandbox.home / "hang.py").write_text(
