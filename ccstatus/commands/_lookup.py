@@ -21,24 +21,19 @@ _BACKLOG_TIMEOUT_MS = 10_000
 _CONNECTING_MS = 5000
 
 
-def connected_result() -> collect.Result:
-    """The result, after giving remotes a moment to answer in case no bar has connected to them yet."""
-    give_up_at = probes.now_ms() + _CONNECTING_MS
+def result(*, with_tasks: bool = False) -> collect.Result:
+    """The result, after giving remotes a moment to answer in case no bar has connected to them yet.
+
+    `with_tasks` also reads on through a backlog for a while. Until then, the tasks are out of date.
+    """
+    began_at = probes.now_ms()
     while True:
-        result = collect.result()
-        is_connecting = any(problem["level"] == "pending" for problem in result["problems"])
-        if not is_connecting or probes.now_ms() >= give_up_at:
-            return result
-        time.sleep(0.1)
-
-
-def caught_up_result() -> collect.Result:
-    """The result, after reading on through a backlog for a while. Until then, the tasks are out of date."""
-    give_up_at = probes.now_ms() + _BACKLOG_TIMEOUT_MS
-    result = connected_result()
-    while result["snapshot"]["catching_up"] and probes.now_ms() < give_up_at:
-        result = collect.result()
-    return result
+        found = collect.result()
+        waited = probes.now_ms() - began_at
+        if waited < _CONNECTING_MS and any(problem["level"] == "pending" for problem in found["problems"]):
+            time.sleep(0.1)
+        elif not (with_tasks and found["snapshot"]["catching_up"]) or waited >= _BACKLOG_TIMEOUT_MS:
+            return found
 
 
 def session(among: list[Session], wanted: str) -> Session:

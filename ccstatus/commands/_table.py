@@ -82,7 +82,7 @@ class Table:
         icons: dict[str, str],
     ) -> None:
         self.sessions = found
-        self.icons = icons
+        self._icons = icons
         self._now = probes.now_ms()
         self._activities = activities
         self._separator = f" {icons['separator']} "
@@ -115,18 +115,18 @@ class Table:
             spans += [(self._separator, "faint"), part] if number else [part]
         if row.note and not row.is_heading:
             return spans
-        return text.shorten_spans(spans, cells, self.icons["ellipsis"])
+        return text.shorten_spans(spans, cells, self._icons["ellipsis"])
 
     def _name(self, row: Row, cells: int) -> str:
         if not row.is_heading:
             return row.name  # an id must stay usable
         icon, _, name = row.name.partition(" ")
         room = cells - text.width(f"{icon} ")
-        return f"{icon} {text.shorten_name(name, self._names, room, self.icons['ellipsis'])}"
+        return f"{icon} {text.shorten_name(name, self._names, room, self._icons['ellipsis'])}"
 
     def _fitted(self, row: Row, room: int) -> tuple[str, str]:
         """A row's `about` and `aside`, cut to the room that its note leaves."""
-        ellipsis = self.icons["ellipsis"]
+        ellipsis = self._icons["ellipsis"]
         room = max(0, room - (text.width(self._separator + row.note) if row.note else 0))
         if row.is_status:
             about = words.fitted_status(row.session, self._now, room, ellipsis)
@@ -158,7 +158,7 @@ class Table:
         heading = Row(
             session,
             is_heading=True,
-            name=f"{self.icons[attention.role(session)]} {sessions.shown_name(session)}",
+            name=f"{self._icons[attention.role(session)]} {sessions.shown_name(session)}",
             state=words.state(session),
             age=self._age(words.state_since(session)),
         )
@@ -195,7 +195,7 @@ class Table:
             session,
             session["tasks"][0],
             is_heading=True,
-            name=f"{self.icons['leftovers']} {sessions.shown_name(session)}",
+            name=f"{self._icons['leftovers']} {sessions.shown_name(session)}",
             state="left",
             age=self._age(leftover["started_at"]),
             about=leftover["command"],

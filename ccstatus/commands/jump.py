@@ -52,7 +52,7 @@ def run(given: argparse.Namespace) -> int:
 
 def _target(given: argparse.Namespace) -> Session | None:
     """The session to go to, or None if it is time to go back."""
-    running = attention.everyone(_lookup.connected_result()["snapshot"])
+    running = attention.everyone(_lookup.result()["snapshot"])
     if given.session:
         return _lookup.session(running, given.session)
     needy = list(filter(attention.needs_you, running))

@@ -20,7 +20,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(given: argparse.Namespace) -> int:
-    result = _lookup.caught_up_result()
+    result = _lookup.result(with_tasks=True)
     snapshot, settings = result["snapshot"], result["settings"]
     icons = theme.ICONS[settings["icons"]]
     cells = shutil.get_terminal_size().columns if sys.stdout.isatty() else sys.maxsize

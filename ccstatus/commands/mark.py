@@ -26,7 +26,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(given: argparse.Namespace) -> int:
-    snapshot = _lookup.connected_result()["snapshot"]
+    snapshot = _lookup.result()["snapshot"]
     pid = int(given.session) if re.fullmatch("[0-9]{1,10}", given.session or "") else 0
     host = next((each["host"] for each in snapshot["leftovers"] if each["pid"] == pid), None)
     is_session = any(session["pid"] == pid for session in snapshot["sessions"])

@@ -86,7 +86,7 @@ def _in_words(duration: int) -> str:
 
 
 def _targets(wanted: str | None, *, is_ending: bool) -> list[Session]:
-    running = attention.everyone(_lookup.connected_result()["snapshot"])
+    running = attention.everyone(_lookup.result()["snapshot"])
     if wanted:
         return [_lookup.session(running, wanted)]
     if is_ending:

@@ -33,7 +33,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(given: argparse.Namespace) -> int:
-    result = _lookup.caught_up_result()
+    result = _lookup.result(with_tasks=True)
     if result["snapshot"]["catching_up"]:
         _say(_table.CATCHING_UP)
     session, task = _find(result["snapshot"], given.task)

@@ -139,7 +139,7 @@ def check_others(examination: Examination) -> Iterator[Finding]:
     for agent in sorted({session["agent"] for session in local}):
         yield ok(f"{agent}: {_states([session for session in local if session['agent'] == agent])}")
     hosts = [remote["host"] for remote in examination.result["settings"]["remote"]]
-    answered = _lookup.connected_result()
+    answered = _lookup.result()
     for host in hosts:
         own = [problem for problem in answered["problems"] if problem["subject"] == host_file.subject(host)]
         yield _host(host, [s for s in answered["snapshot"]["sessions"] if s["host"] == host], own)

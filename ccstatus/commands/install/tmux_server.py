@@ -1,5 +1,6 @@
 """Loads the plugin into the running tmux server, and takes it out."""
 
+import contextlib
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -15,11 +16,8 @@ _PLUGIN_SECONDS = 30
 
 
 def find() -> Iterator[Step]:
-    try:
-        state = _state()
-    except programs.Failed:
-        return  # no server runs
-    yield Step("the running tmux", "the module, its keys and window marks", state, _load, _unload)
+    with contextlib.suppress(programs.Failed):  # no server runs
+        yield Step("the running tmux", "the module, its keys and window marks", _state(), _load, _unload)
 
 
 def review() -> tuple[list[str], list[str]]:

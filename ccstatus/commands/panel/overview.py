@@ -10,7 +10,7 @@ from ccstatus import probes
 from ccstatus.commands import _table
 from ccstatus.commands.panel.feed import Feed
 from ccstatus.commands.panel.handover import Handover
-from ccstatus.commands.panel.places import Places, matches
+from ccstatus.commands.panel.places import matches
 from ccstatus.commands.panel.preview import Label, Preview
 from ccstatus.commands.panel.screen_view import pane_of
 from ccstatus.commands.panel.session_list import SessionList
@@ -34,7 +34,6 @@ class Overview(Screen[None]):
         self._filter = Input(compact=True, select_on_focus=False)
         self.list = SessionList()
         self.preview = Preview()
-        self._places = Places()
         self._with_idle = False
         self._message = ""
         self._task_view: TaskView | None = None
@@ -156,7 +155,7 @@ class Overview(Screen[None]):
         icons = theme.ICONS[settings["icons"]]
         wanted = self._filter.value.strip()
         everyone = attention.everyone(snapshot)
-        listed = self._places.arrange(everyone, with_idle=self._with_idle, wanted=wanted)
+        listed = self.list.places.arrange(everyone, with_idle=self._with_idle, wanted=wanted)
         usages = self.feed.usages
         left = [
             each
@@ -165,7 +164,7 @@ class Overview(Screen[None]):
             if (each["host"] or each["key"] in usages) and matches(leftovers.as_session(each, None), wanted)
         ]
         table = _table.Table(listed, self.feed.activities, left, usages, icons)
-        self.list.show(table, self._places.numbers, settings)
+        self.list.show(table, settings)
         self.set_class(not any(map(pane_of, listed)), "-no-screens")
         hidden = len(everyone) - len(listed)
         aside = f"  ({hidden} {'filtered out' if wanted else 'idle'})" if hidden else ""

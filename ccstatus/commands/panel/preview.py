@@ -56,18 +56,15 @@ class Preview(Vertical):
         hidden = separator.join(f"{words.plural(rows, 'row')} hidden {side}" for rows, side in sides if rows)
         right = f" {hidden} " if hidden else ""
         name = sessions.shown_name(session)
-        spans = [
-            (f" {name}", "name"),
-            (words.joined(" ", *facts, by=separator)[1:], ""),
-        ]
-        spans = text.shorten_spans(spans, max(0, cells - len(right) - 6), icons["ellipsis"])
-        fill = max(0, cells - text.spans_width(spans) - len(right) - 5)
+        room = max(0, cells - len(right) - 7)
+        left = text.shorten(words.joined(name, *facts, by=separator), room, icons["ellipsis"])
         rule = " " if has_keyboard else "-" if separator.isascii() else "─"
+        fill = rule * (cells - text.width(left) - len(right) - 6)
         faint = HANDED_OVER if has_keyboard else Style(dim=True)
         return Text.assemble(
-            (rule * 2, faint),
-            *((content, "bold" if role else faint) for content, role in spans),
-            (f" {rule * fill}", faint),
+            (f"{rule * 2} ", faint),
+            (left[: len(name)], "bold"),
+            (f"{left[len(name) :]} {fill}", faint),
             right,
             (rule * 2, faint),
             style=HANDED_OVER if has_keyboard else "",

@@ -7,6 +7,7 @@ from textual.widgets import OptionList
 
 from ccstatus import config
 from ccstatus.commands._table import Row, Table
+from ccstatus.commands.panel.places import Places
 from ccstatus.jump.panes import Client
 from ccstatus.model import sessions
 from ccstatus.model.schema import Session, Settings, Task
@@ -20,9 +21,9 @@ class SessionList(OptionList, can_focus=False):
     def __init__(self) -> None:
         super().__init__(compact=True)
         self.client: Client | None = None  # the person's, whose pane gets a star
+        self.places = Places()
         self._table: Table | None = None
         self._settings = config.defaults()
-        self._numbers: dict[str, int | None] = {}
         self._groups: list[list[Row]] = []
         self._drawn_from: object = None
 
@@ -41,15 +42,14 @@ class SessionList(OptionList, can_focus=False):
         return self._table.sessions if self._table else []
 
     def numbered(self, number: int) -> Session | None:
-        return next((session for session in self.sessions if self._numbers[session["key"]] == number), None)
+        return next((s for s in self.sessions if self.places.numbers[s["key"]] == number), None)
 
-    def show(self, table: Table, numbers: dict[str, int | None], settings: Settings) -> None:
-        drawn_from = table.rows, dict(numbers), settings, self.client
+    def show(self, table: Table, settings: Settings) -> None:
+        drawn_from = table.rows, dict(self.places.numbers), settings, self.client
         if drawn_from == self._drawn_from:
             return
         self._drawn_from = drawn_from
         self._table = table
-        self._numbers = numbers
         self._settings = settings
         selected = self.selected
         self._groups = []
@@ -111,7 +111,7 @@ class SessionList(OptionList, can_focus=False):
     def _gutter(self, row: Row) -> str:
         if not row.is_heading:
             return "   "
-        number = self._numbers.get(row.session["key"]) or " "
+        number = self.places.numbers.get(row.session["key"]) or " "
         is_here = self.client and sessions.is_in_pane(row.session, self.client.socket, self.client.pane)
         return f"{number}{'*' if is_here else ' '} "
 
