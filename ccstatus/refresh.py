@@ -77,9 +77,8 @@ def draw(options: "Options", cached: "Cache", start_alerts: "Callable[[Line], in
     from ccstatus.collect import visits
 
     result = collect.unpack(cached)
-    if options["viewing"] is not None and visits.see_pane(
-        result["snapshot"], result["held"], options["viewing"]
-    ):
+    viewing = options["viewing"]
+    if viewing is not None and visits.see_pane(result["snapshot"], result["unread"], viewing):
         _update(cached)
         result = collect.unpack(cached)
     now = probes.now_ms()

@@ -103,8 +103,11 @@ def _names(named: list[Session]) -> str:
 
 
 def _is_news(event: Event, result: Result, now: int) -> bool:
-    if event["seen"] or event["sessions"][0]["snoozed_until"]:
+    session = event["sessions"][0]
+    if event["seen"] or session["snoozed_until"]:
         return False
+    if event["kind"] in ("error", "finished", "task_failed") and session["key"] in result["unread"]:
+        return False  # the person has put it on the line
     if event["since"] < max(result["first_run"], now - OLDEST_MS):
         return False
     settings = result["settings"]["notify"]

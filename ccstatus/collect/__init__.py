@@ -23,7 +23,7 @@ class Result(TypedDict):
     config_files: list[str]  # where the settings may be
     config_file: str  # where they are, or else the best place for them
     first_run: int  # what happened before it is not news
-    held: list[str]  # the keys of sessions that are marked unread while the person is in their pane
+    unread: dict[str, bool]  # by the key of each session so marked: whether its pane has yet to be left
     memos: Memos
     memory: dict[str, Memory]  # what each source and each part of `collect` keeps between scans
 
@@ -79,7 +79,7 @@ def rebuild(cached: Cache, now: int) -> Snapshot:
         "settings": scan.settings,
         "memos": scan.memos,
     }
-    cached["revision"] = probes.digest(snapshot, scan.settings, last["held"])
+    cached["revision"] = probes.digest(snapshot, scan.settings, last["unread"])
     cached["scan_id"] = os.urandom(8)
     cached["inputs"] = scan.inputs
     cached["cursors"] = scan.cursors
@@ -136,7 +136,7 @@ def _first_result(now: int) -> Result:
         "config_files": paths.config_files(),
         "config_file": "",
         "first_run": store.first_run(now),
-        "held": [],
+        "unread": {},
         "memos": {},
         "memory": {},
     }
@@ -164,7 +164,8 @@ def _guarded(scan: Scan, name: str, memory: dict[str, Memory], find: Callable[[M
 def _presentable(scan: Scan, found: list[Session], last: Result, last_scan: int) -> list[Session]:
     """The live sessions and then those that died: tidied, assessed, in order and named."""
     marked = marks.read(scan, found)
-    last["held"] = [s["key"] for s in found if s["key"] in marked and marked[s["key"]].holds(s)]
+    own_marks = ((session, marked[session["key"]]) for session in found if session["key"] in marked)
+    last["unread"] = {s["key"]: own.is_held for s, own in own_marks if own.unread == s["since"]}
     named = {session["key"] for session in found if session["name"] or session["short_name"]}
     live = _tidied(scan, [session for session in found if session["need"] != "died"])
     _mark_suspended(scan, live)

@@ -26,7 +26,8 @@ def assess(
         pane = sessions.local_pane(facts)
         tells_visits = pane is not None and _viewer_name(pane["socket"]) in viewers
         session = attention.assess(facts, own, scan.now, first_run=first_run, tells_visits=tells_visits)
-        if facts["key"] in in_view and attention.has_unseen_news(session) and not own.holds(facts):
+        is_held = own.is_held and own.unread == facts["since"]
+        if facts["key"] in in_view and attention.has_unseen_news(session) and not is_held:
             with contextlib.suppress(OSError):  # the visit still counts for this scan
                 marks.see(session)
             own = own._replace(**marks.seen_now(session))
@@ -37,17 +38,17 @@ def assess(
     return attention.in_order(assessed)
 
 
-def see_pane(snapshot: Snapshot, held: list[str], pane_id: str) -> bool:
+def see_pane(snapshot: Snapshot, held: dict[str, bool], pane_id: str) -> bool:
     """Records that a pane of our own tmux server is in view, or none. True if that changed the store.
 
-    `held` has the keys of the sessions that were marked unread, and whose pane has not been left since.
+    `held` is true at the key of a session that was marked unread, if its pane has not been left since.
     """
     socket = process.own_tmux_socket()
     has_changed = False
     with contextlib.suppress(OSError):
         for session in (*snapshot["sessions"], *snapshot["died"]):
             is_in_view = sessions.is_in_pane(session, socket, pane_id)
-            if session["key"] in held:
+            if held.get(session["key"]):
                 if not is_in_view and _was_left(session):
                     marks.release(session)
                     has_changed = True

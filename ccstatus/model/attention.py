@@ -30,10 +30,6 @@ class Marks(NamedTuple):
     snoozed_alert: int = 0  # the time of the need with which a plain snooze ends
     snoozed_prompt: str = ""  # tells that prompt from those queued behind it
 
-    def holds(self, session: Session) -> bool:
-        """Whether its pane may be in view without that counting as a visit."""
-        return self.is_held and self.unread == session["since"]
-
 
 def assess(facts: Session, marks: Marks, now: int, *, first_run: int, tells_visits: bool) -> Session:
     """The session with its `need`, and with the flags that follow from it.

@@ -470,3 +470,12 @@ def test_a_slow_channel_holds_up_neither_the_line_nor_the_others(sandbox, alerts
     assert wait_for(alerts.messages) == [BLOCKED]
     gate.write_text("")
     alerts.wait_for_workers()
+
+
+def test_news_that_is_marked_unread_is_not_announced(sandbox, alerts):
+    alerts.configure(finished=True)
+    sandbox.client("idle").transcript.reply("Shall I?")
+    sandbox.output(CCSTATUS, "mark")
+    sandbox.output(CCSTATUS, "mark", "shop", "--unread")
+    assert sandbox.line().startswith("? shop")
+    assert alerts.decide() == NOTHING_TO_DO

@@ -2,6 +2,7 @@
 
 import json
 import os
+import signal
 import sys
 from unittest import mock
 
@@ -305,3 +306,13 @@ def test_a_damaged_record_is_made_again(sandbox, alerts):
     alerts.settle()
     assert mark(server.pane) == "working"
     assert alerts.decide() == (0, FOREVER)
+
+
+def test_a_death_together_with_its_server_leaves_no_failure(sandbox, alerts, server):
+    alerts.configure(tmux=False)
+    sandbox.client("busy", pid=server.pane.pid)
+    alerts.settle(server.env)
+    os.kill(int(server.format("#{pid}")), signal.SIGKILL)
+    wait_for(lambda: not process.birth(server.pane.pid))
+    alerts.settle_until(alerts.messages, server.env)
+    assert (alerts.messages(), alerts.failures()) == (["Claude died mid-turn in shop"], {})

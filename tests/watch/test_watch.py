@@ -15,6 +15,7 @@ from ccstatus.alerts import channels, records
 from ccstatus.commands import _options
 from ccstatus.watch import is_notifying
 from ccstatus.watch.refresher import Refresher
+from tests.support.alerts import Alerts
 from tests.support.sandbox import CCSTATUS, DEADLINE, end_process_tree, has_ended, wait_for
 from tests.support.watching import PROMPTLY, Watch
 
@@ -221,3 +222,22 @@ def test_on_a_mac_it_outlives_the_half_that_tmux_shuts_of_its_socket(sandbox, ma
         sandbox.client("busy")
         assert lines.readline() == "1 working\n"
     assert watch.wait(PROMPTLY) == 0
+
+
+@pytest.mark.slow
+def test_it_announces_a_death_once_and_follows_marks_from_elsewhere(sandbox):
+    alerts = Alerts(sandbox)
+    api, blog = sandbox.client("busy", "/home/dev/api"), sandbox.client("idle", "/home/dev/blog")
+    watch = Watch(sandbox, "--notify")
+    api.kill()
+    watch.wait_for("✗ api: died mid-turn")
+    wait_for(alerts.messages)
+    alerts.settle()  # a second bar
+    blog.transcript.reply("Shall I?")
+    sandbox.output(CCSTATUS, "mark", "api")
+    watch.wait_for("? blog: Shall I?")
+    sandbox.output(CCSTATUS, "mark")
+    watch.wait_for("")
+    sandbox.output(CCSTATUS, "mark", "blog", "--unread")
+    watch.wait_for("? blog: Shall I?")
+    assert alerts.messages() == ["Claude died mid-turn in api"]

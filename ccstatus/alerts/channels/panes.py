@@ -41,7 +41,7 @@ def send(job: Job, result: Result) -> None:
         except programs.Failed as error:
             for place, mark in changes.items():
                 server = fields.number(shown.get(place, {}), "server")
-                if mark or process.birth(server):
+                if (mark and mark["detail"] != "died") or process.birth(server):
                     failure = error
                     shown[place] = {"server": server}  # a server that stalls may still carry out the call
                 else:
