@@ -6,7 +6,7 @@ from ccstatus import store
 from ccstatus.model.schema import Session
 from ccstatus.reading.scan import Scan
 from ccstatus.sources.claude import locate, registry, session
-from ccstatus.sources.claude.client import Client
+from ccstatus.sources.claude.client import Client, key_of
 from ccstatus.sources.claude.stays import HANDOVER_MS, Owners, Stays
 
 Memory = dict[tuple[str, ...], dict[str, Any]]  # each `Client`, as it was saved
@@ -23,12 +23,13 @@ def collect(scan: Scan, memory: Memory) -> list[Session]:
             found.append(session.out_of_reach(entry))
             owners.add_unfollowed(entry)
         elif scan.lives(entry.pid, entry.process_start):
-            client = Client(entry)
-            client.restore(memory.pop(client.key, {})).note(scan)
+            client = Client(entry).restore(memory.pop(key_of(entry), {}))
+            client.note(scan)
             clients.append(client)
         else:
             owners.add_unfollowed(entry)
-            if entry.status == "busy" or entry.is_prompting():  # a clean exit removes the entry
+            # A clean exit removes the entry that was followed, but not one in a copy of the profile.
+            if key_of(entry) in memory and (entry.status == "busy" or entry.is_prompting()):
                 scan.cut_off.add(entry.key())
 
     # All stays must be known before anything is read, since they say whose it is.

@@ -10,9 +10,13 @@ from ccstatus.sources.claude.registry import AT_REST, Entry
 from ccstatus.sources.claude.transcript.reader import Reader
 
 
+def key_of(entry: Entry) -> tuple[str, ...]:
+    return "claude", entry.root, str(entry.pid), entry.process_start
+
+
 class Client(Saved):
     def __init__(self, entry: Entry) -> None:
-        self.key = ("claude", entry.root, str(entry.pid), entry.process_start)
+        self.key = key_of(entry)
         self.entry = entry
         self.first_cwd = entry.cwd
         self.stays = stays.Stays(self.key)

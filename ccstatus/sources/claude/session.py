@@ -11,7 +11,7 @@ from ccstatus.sources.claude import locate
 from ccstatus.sources.claude.client import Client
 from ccstatus.sources.claude.registry import Entry
 from ccstatus.sources.claude.stays import Owners
-from ccstatus.sources.claude.transcript import last_turn, questions, retries, tasks
+from ccstatus.sources.claude.transcript import last_turn, retries, tasks
 from ccstatus.sources.claude.transcript.agents import Agent
 from ccstatus.sources.claude.transcript.last_turn import LastTurn, Turn
 from ccstatus.sources.claude.transcript.reader import Reader
@@ -85,7 +85,7 @@ def read(scan: Scan, client: Client, owners: Owners, hooked: list[Json]) -> Sess
         if cursor := reader.current_cursor(scan):
             not_before = max(entry.started_at, entry.session_since, entry.prompted_at)
             with contextlib.suppress(FileNotFoundError):  # just moved; the next scan finds it
-                questions.add_to(scan, session, cursor, not_before)
+                reader.question.add_to(session, cursor, not_before)
                 retries.mark(scan, session, cursor)
                 silence.mark(scan, session, [cursor["path"], *reader.agents.files])
     except OSError as error:

@@ -61,6 +61,16 @@ def test_one_that_is_not_found_is_unknown_and_counts_while_it_waits(sandbox, uns
     assert (only_session()["state"], only_session()["may_be_blocked"]) == ("unknown", False)
 
 
+def test_a_mark_takes_one_that_is_not_found_off_the_line_until_its_next_prompt(sandbox):
+    client = sandbox.client("busy", pidDomain="linux::pid:[1]")
+    client.ask("Bash", {"command": "deploy"}, age=10)
+    assert sandbox.line() == "1 may be blocked"
+    sandbox.run("mark")
+    assert sandbox.line() == ""
+    client.ask("Bash", {"command": "deploy"})
+    assert sandbox.line() == "1 may be blocked"
+
+
 @pytest.mark.slow
 def test_a_sandbox_with_a_cleared_environment_has_the_pane_that_started_it(sandbox, unshare):
     pane = Tmux(sandbox).new_pane(*unshare, "env", "-i", require("setsid"), require("sleep"), "600")

@@ -4,8 +4,10 @@ import os
 
 import pytest
 
+import ccstatus
 from ccstatus import cache
 from ccstatus.model import limits
+from ccstatus.reading import scan
 from tests.support.fake_client import now_ms
 from tests.support.in_process import only_session
 
@@ -63,6 +65,7 @@ def test_a_turn_that_the_person_did_not_start_leaves_it(client, log, words, fiel
     [
         lambda client: client.transcript.prompt("Yes"),
         lambda client: client.transcript.prompt("<task-notification>, what is that?"),
+        lambda client: client.transcript.prompt("tool_result"),
         lambda client: user(client.transcript, "Yes"),
         lambda client: client.update(promptedAt=now_ms()),
         lambda client: client.transcript.record(
@@ -70,7 +73,7 @@ def test_a_turn_that_the_person_did_not_start_leaves_it(client, log, words, fiel
         ),
         lambda client: client.clear(),
     ],
-    ids=["typed", "quoting", "older client", "not written yet", "queued", "cleared"],
+    ids=["typed", "quoting", "a key word", "older client", "not written yet", "queued", "cleared"],
 )
 def test_the_persons_prompt_ends_it(client, answer):
     client.set_status("busy")
@@ -109,4 +112,23 @@ def test_once_read_it_outlasts_the_look_back(log):
 
 def test_one_from_before_the_process_began_is_not_asked_again(client):
     client.update(startedAt=now_ms())
+    assert owed() is None
+
+
+def test_one_that_was_half_written_during_a_backlog_is_found(client, log, monkeypatch):
+    client.set_status("busy")
+    for _ in range(8):
+        log.say("x" * 200_000)
+    log.reply("Shall I revert?")
+    whole = log.path.read_bytes()
+    cut = whole.index(b"revert")
+    log.path.write_bytes(whole[:cut])
+    monkeypatch.setattr(scan, "BUDGET", limits.MIB)
+    assert ccstatus.snapshot()["catching_up"]
+    log.raw(whole[cut:])
+    assert only_session()["question"] == "Shall I revert?"
+
+
+def test_it_goes_when_the_transcript_is_rewritten_without_it(log):
+    log.path.write_text(log.path.read_text().replace(QUESTION, "It is merged, and the build is green."))
     assert owed() is None

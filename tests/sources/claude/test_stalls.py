@@ -1,6 +1,7 @@
 """Sessions that have stopped moving: suspended, retrying, silent or killed."""
 
 import os
+import shutil
 import signal
 import time
 from datetime import UTC, datetime
@@ -151,3 +152,11 @@ def test_a_kill_is_a_death_only_in_a_turn(client, status, fields, died):
     client.set_status(status, **fields)
     client.kill()
     assert [session["id"] for session in snapshot()["died"]] == [client.session_id] * died
+
+
+def test_a_clean_exit_is_no_death_though_a_copy_of_the_profile_says_busy(sandbox, client):
+    shutil.copytree(sandbox.claude_dir, f"{sandbox.claude_dir}-backup")
+    client.set_status("idle")
+    only_session()
+    client.exit()
+    assert snapshot()["died"] == []

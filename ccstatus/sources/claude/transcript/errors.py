@@ -1,5 +1,8 @@
 """Says which API error ended a turn, and finds when a usage limit resets."""
 
+import re
+from datetime import datetime, timedelta
+
 from ccstatus.model import errors, fields, sessions
 from ccstatus.model.schema import Json
 
@@ -57,8 +60,6 @@ def _reset_in_words(said: str, said_at: int) -> int:
         return int(seconds) * 1000
     if "reset" not in said or not said_at:
         return 0
-    import re
-    from datetime import datetime, timedelta
     from zoneinfo import ZoneInfo
 
     if not (found := re.search(_RESET, said)):

@@ -3,46 +3,48 @@
 Turns that a task, a monitor or a schedule starts in between do not answer it.
 """
 
-from typing import TypedDict
-
 from ccstatus import probes
 from ccstatus.model import fields, limits
 from ccstatus.model.cached import Cursor
 from ccstatus.model.schema import Json, Session
 from ccstatus.reading import cursors, jsonl
-from ccstatus.reading.scan import Scan
+from ccstatus.reading.saved import Saved
 from ccstatus.sources.claude.transcript import last_turn
 
-
-class Known(TypedDict):
-    offset: int  # how far the transcript has been looked through
-    question: tuple[str, int] | None  # its words and time
-    is_last_reply: bool
-
-
+_RESULT = b'"type":"tool_result"'
 _QUEUED_PROMPT = b'"commandMode":"prompt"'
-_PROMPT_MARKERS = cursors.not_followed_by(b'"role":"user"', b'"tool_result"') + cursors.any_of(_QUEUED_PROMPT)
+_PROMPT_MARKERS = cursors.not_followed_by(b'"role":"user"', _RESULT) + cursors.any_of(_QUEUED_PROMPT)
 _OTHER_SENDERS = ("<task-notification>", "<teammate-message")  # older clients give these no `origin`
 
 
-def add_to(scan: Scan, session: Session, cursor: Cursor, not_before: int) -> None:
-    """Sets the session's question. It reads back to the person's prompt, and later only what is new."""
-    path = cursor["path"]
-    stamp = probes.peek(path)
-    if not stamp:
-        return
-    unread: Known = {"offset": 0, "question": None, "is_last_reply": False}
-    known = scan.memo(("question", session["key"], path), None, lambda: unread)
-    end = stamp[probes.SIZE] if cursor["behind"] else cursor["offset"]
-    if end < known["offset"]:
-        known.update(unread)
-    if end > known["offset"]:
-        for record in reversed(_back_to_prompt(path, end, end - known["offset"] + 1)):
-            _apply(known, record)
-        known["offset"] = end
-    if known["question"] and known["question"][1] >= not_before:
-        session["question"], session["asked_at"] = known["question"]
-        cursor["markers"] += _PROMPT_MARKERS  # an older client's entry does not tell of a prompt
+class Question(Saved):
+    def __init__(self) -> None:
+        self.path = ""
+        self.offset = 0  # how far that transcript has been looked through
+        self.owed: tuple[str, int] | None = None  # its words and time
+        self.is_last_reply = False
+
+    def add_to(self, session: Session, cursor: Cursor, not_before: int) -> None:
+        """Sets the session's question. It reads back to the person's prompt, and later only what is new."""
+        if cursor["path"] != self.path:
+            self.path, self.offset, self.owed = cursor["path"], 0, None
+        end = probes.stamp(self.path)[probes.SIZE] if cursor["behind"] else cursor["offset"]
+        if end > self.offset:
+            for record in reversed(_back_to_prompt(self.path, end, end - self.offset + 1)):
+                self._enter(record)
+        self.offset = cursor["offset"]  # the file's own end may be in the middle of a line
+        if self.owed and self.owed[1] >= not_before:
+            session["question"], session["asked_at"] = self.owed
+            cursor["markers"] += _PROMPT_MARKERS  # an older client's entry does not tell of a prompt
+
+    def _enter(self, record: Json) -> None:
+        # A Stop hook that sends the model back to work takes the question away before anyone was asked.
+        if _is_persons_prompt(record) or (self.is_last_reply and last_turn.is_hook_feedback(record)):
+            self.owed = None
+        elif last_turn.turn_after(record) == "finished":
+            words, self.is_last_reply = last_turn.reply_in(record)
+            if self.is_last_reply:
+                self.owed = words, fields.timestamp(record)
 
 
 def _back_to_prompt(path: str, end: int, reach: int) -> list[Json]:
@@ -58,19 +60,8 @@ def _back_to_prompt(path: str, end: int, reach: int) -> list[Json]:
 
 def _may_matter(line: bytes) -> bool:
     if b'"type":"user"' in line:
-        return b'"tool_result"' not in line
+        return _RESULT not in line
     return b'"end_turn"' in line or b':"stop_sequence"' in line or _QUEUED_PROMPT in line
-
-
-def _apply(known: Known, record: Json) -> None:
-    # A Stop hook that sends the model back to work takes the question away before anyone was asked.
-    if _is_persons_prompt(record) or (known["is_last_reply"] and last_turn.is_hook_feedback(record)):
-        known["question"] = None
-    elif last_turn.turn_after(record) == "finished":
-        words, asks = last_turn.reply_in(record)
-        known["is_last_reply"] = asks
-        if asks:
-            known["question"] = words, fields.timestamp(record)
 
 
 def _is_persons_prompt(record: Json) -> bool:

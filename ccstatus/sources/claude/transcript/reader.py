@@ -12,6 +12,7 @@ from ccstatus.reading.scan import Scan
 from ccstatus.sources.claude.transcript import agents, last_turn, task_events
 from ccstatus.sources.claude.transcript.agents import Agent, AgentFile, AgentFiles, Owns
 from ccstatus.sources.claude.transcript.outputs import Outputs
+from ccstatus.sources.claude.transcript.questions import Question
 from ccstatus.sources.claude.transcript.task_events import End, Job, Start
 from ccstatus.sources.claude.transcript.task_table import TaskTable
 
@@ -44,6 +45,7 @@ class Reader(Saved):
         self.agents = AgentFiles(self.key, self.since)
         self.teammates: dict[str, Start] = {}  # by name, at work or not
         self.jobs: dict[str, Job] = {}
+        self.question = Question()
 
     def enter(self, session: str, path: str | None = None) -> None:
         """Makes a session the current one."""
