@@ -1,6 +1,8 @@
 """`ccstatus setup` for the bars. The tests that draw them run what it prints."""
 
 import plistlib
+import re
+import shlex
 import shutil
 import subprocess
 import sys
@@ -59,6 +61,15 @@ def test_the_systemd_unit_keeps_the_folders_of_the_shell(sandbox):
         r'Environment="CLAUDE_CONFIG_DIR=/a \"b\" 5%%\\"',
         f'Environment="XDG_STATE_HOME={sandbox.home}/.local/state"',
     ]
+
+
+def test_the_systemd_unit_sees_a_profile_that_only_the_shell_names(sandbox):
+    profile = sandbox.home / "my profile"
+    sandbox.client("waiting", root=profile)
+    unit = sandbox.output(CCSTATUS, "setup", "systemd", env={"CLAUDE_CONFIG_DIR": profile})
+    words = shlex.split(" ".join(re.findall(r"(?m)^(?:Environment|ExecStart)=(.*)", unit)))
+    service = sandbox.start("env", "-i", f"HOME={sandbox.home}", *words, stdout=subprocess.PIPE)
+    assert service.stdout.readline().decode().startswith("⚠ shop")
 
 
 def test_the_launchd_agent_announces_with_nothing_but_its_own_environment(sandbox, mac):
