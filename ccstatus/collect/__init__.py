@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 from typing import Any, TypedDict, TypeVar
 
 from ccstatus import cache, config, paths, probes, sources, store
-from ccstatus.collect import deaths, ignore, leftovers, names, settings, visits, windows
+from ccstatus.collect import deaths, leftovers, names, settings, visits, windows
 from ccstatus.model import limits, sessions, text
 from ccstatus.model.cached import Cache
 from ccstatus.model.schema import Leftover, Problem, Session, Settings, Snapshot
@@ -193,7 +193,7 @@ def _mark_suspended(scan: Scan, live: list[Session]) -> None:
 def _tidied(scan: Scan, found: list[Session]) -> list[Session]:
     """Clean copies of the sessions, less those that are ignored."""
     tidied = (sessions.tidy(session, scan.settings["hide_labels"]) for session in _once_each(found))
-    return [session for session in tidied if not ignore.matches(session, scan.settings["ignore"])]
+    return [session for session in tidied if not settings.is_ignored(scan, session)]
 
 
 def _once_each(found: list[Session]) -> list[Session]:

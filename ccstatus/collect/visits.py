@@ -39,7 +39,7 @@ def assess(
 
 
 def see_pane(snapshot: Snapshot, held: dict[str, bool], pane_id: str) -> bool:
-    """Records that a pane of our own tmux server is in view, or none. True if that changed the store.
+    """Records that a pane of our own tmux server is in view, or none. True if the store may have changed.
 
     `held` is true at the key of a session that was marked unread, if its pane has not been left since.
     """
@@ -48,6 +48,8 @@ def see_pane(snapshot: Snapshot, held: dict[str, bool], pane_id: str) -> bool:
     with contextlib.suppress(OSError):
         for session in (*snapshot["sessions"], *snapshot["died"]):
             is_in_view = sessions.is_in_pane(session, socket, pane_id)
+            # The scan may have marked it. To scan again now is cheaper than in the next refresh.
+            has_changed |= is_in_view and not snapshot["catching_up"]
             if held.get(session["key"]):
                 if not is_in_view and _was_left(session):
                     marks.release(session)

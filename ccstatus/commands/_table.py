@@ -39,21 +39,18 @@ class Row(NamedTuple):
 def summary(snapshot: Snapshot, icons: dict[str, str]) -> str:
     """Such as `2 of 7 sessions need you · 3 working · 4 tasks running`."""
     found = attention.everyone(snapshot)
-    left = len(snapshot["leftovers"])
+    number = attention.numbers(snapshot)
     needy = sum(map(attention.needs_you, found))
     who = f"{needy} of {words.plural(len(found), 'session')} {'needs' if needy == 1 else 'need'} you"
     if not needy:
         who = "Nobody needs you" if found else "No agent session is running"
-    activities = ["snoozed" if attention.quieted(s) else attention.activity(s) for s in found]
     counted = ("snoozed", "suspended", "retrying", "silent", "working")
-    unsure = sum(session["may_be_blocked"] for session in found)
-    tasks = snapshot["counts"]["tasks"]
     return words.joined(
         who,
-        f"{unsure} may be blocked" if unsure else "",
-        *(f"{activities.count(activity)} {activity}" for activity in counted if activity in activities),
-        f"{words.plural(tasks, 'task')} running" if tasks else "",
-        f"{left} left running" if left else "",
+        f"{number['unknown']} may be blocked" if number["unknown"] else "",
+        *(f"{number[activity]} {activity}" for activity in counted if number[activity]),
+        f"{words.plural(number['tasks'], 'task')} running" if number["tasks"] else "",
+        f"{number['leftovers']} left running" if number["leftovers"] else "",
         by=f" {icons['separator']} ",
     )
 

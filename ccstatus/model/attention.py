@@ -12,6 +12,7 @@ from ccstatus.model.schema import Need, Session, Snapshot
 
 NEEDS: tuple[Need, ...] = get_args(Need)  # most urgent first
 ALERTS = ("blocked", "died", "error")
+_COUNTED = (*ALERTS, "stopped", "snoozed", "working", "suspended", "retrying", "silent")
 AGED_AFTER_MS = 30 * 60_000
 _FOLLOW_UP_MS = 2 * 3600_000  # a later turn, such as a nightly job's, is no sequel to this one
 
@@ -223,3 +224,21 @@ def indicator(session: Session) -> tuple[str, str]:
         "retrying": ("working", "retrying"),
         "silent": ("working", "silent"),
     }.get(shown, (shown, ""))
+
+
+def numbers(snapshot: Snapshot) -> dict[str, int]:
+    """The counts, by their names in templates. `done` includes the finished turns that ask."""
+    found = [*snapshot["sessions"], *snapshot["died"]]
+    activities = ["snoozed" if quieted(s) else activity(s) for s in found]
+    needs = [session["need"] for session in found]
+    return {name: activities.count(name) for name in _COUNTED} | {
+        "idle": sum(activity(s) == "idle" and not s["unseen"] for s in found),
+        "done": snapshot["counts"]["unseen"],
+        "asking": needs.count("asks"),
+        "unanswered": needs.count("unanswered"),
+        "failed": sum(len(sessions.failed_tasks(session)) for session in found),
+        "held_up": sum(activity(s) == s["held_up"] for s in found),
+        "unknown": sum(session["may_be_blocked"] for session in found),
+        "tasks": snapshot["counts"]["tasks"],
+        "leftovers": len(snapshot["leftovers"]),
+    }

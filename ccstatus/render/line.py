@@ -76,7 +76,7 @@ def _count(view: View, role: str, number: int, in_words: str = "", in_detail: st
 
 def _counts(view: View) -> list[Count]:
     """The counts of what does not need you. A narrow line loses the last ones first."""
-    number = view.numbers()
+    number = attention.numbers(view.snapshot)
     resets = {s["resets_at"] or 0 for s in view.sessions if attention.activity(s) == "stopped"}
     stopped = f"{number['stopped']} stopped"
     if len(resets) == 1 and max(resets) > view.now:

@@ -89,7 +89,7 @@ def _within_spaces(spans: list[Span]) -> tuple[int, int]:
 def _values(view: View) -> dict[str, Span]:
     """Every field but `who`, which depends on the room that these leave."""
     values = dict.fromkeys(FIELDS, ("", ""))
-    values |= {role: (str(number or ""), role) for role, number in view.numbers().items()}
+    values |= {role: (str(number or ""), role) for role, number in attention.numbers(view.snapshot).items()}
     counts = view.snapshot["counts"]
     values["sessions"] = str(counts["sessions"] - counts["unknown"] or ""), ""
     values["kinds"] = view.task_kinds(), "tasks"

@@ -6,8 +6,6 @@ from ccstatus.model import attention, sessions, text
 from ccstatus.model.schema import Options, Session, Settings, Snapshot
 from ccstatus.render import theme, words
 
-_ACTIVITIES = ("blocked", "died", "error", "stopped", "snoozed", "working", "suspended", "retrying", "silent")
-
 
 class View:
     """All that a format needs in order to draw. `until` is when the words that it gave out change."""
@@ -34,23 +32,6 @@ class View:
     def name(self, session: Session, cells: int) -> str:
         """What a session is called, shortened so that it still differs from the others."""
         return self._shorten(sessions.shown_name(session), cells=cells)
-
-    def numbers(self) -> dict[str, int]:
-        """The counts, by their names in templates. `done` includes the finished turns that ask."""
-        found = self.sessions
-        activities = ["snoozed" if attention.quieted(s) else attention.activity(s) for s in found]
-        needs = [session["need"] for session in found]
-        return {activity: activities.count(activity) for activity in _ACTIVITIES} | {
-            "idle": sum(attention.activity(s) == "idle" and not s["unseen"] for s in found),
-            "done": self.snapshot["counts"]["unseen"],
-            "asking": needs.count("asks"),
-            "unanswered": needs.count("unanswered"),
-            "failed": sum(len(sessions.failed_tasks(session)) for session in found),
-            "held_up": sum(attention.activity(s) == s["held_up"] for s in found),
-            "unknown": sum(session["may_be_blocked"] for session in found),
-            "tasks": self.snapshot["counts"]["tasks"],
-            "leftovers": len(self.snapshot["leftovers"]),
-        }
 
     def task_kinds(self) -> str:
         return words.task_counts([task for session in self.sessions for task in session["tasks"]])

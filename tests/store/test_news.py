@@ -5,7 +5,7 @@ import os
 
 import pytest
 
-from ccstatus import probes
+from ccstatus import cache, probes
 from ccstatus.model import attention, sessions
 from ccstatus.store import marks
 from tests.support.in_process import only_session, set_clock, snapshot
@@ -144,3 +144,14 @@ def test_without_a_bar_in_tmux_a_turn_that_ends_in_view_is_seen(sandbox, tmux_bi
     client.transcript.title("Another event")
     client.rename("renamed")
     assert only_session()["unseen"] != has_focus
+
+
+@pytest.mark.slow
+def test_a_turn_that_ends_in_view_leaves_no_scan_for_the_next_refresh(sandbox):
+    server = Tmux(sandbox)
+    server.attach()
+    client = sandbox.client("idle", pid=server.pane.pid)
+    sandbox.line("--viewing", server.pane.id, env=server.env)
+    client.transcript.reply()
+    assert sandbox.line("--viewing", server.pane.id, env=server.env) == ""
+    assert probes.unchanged(cache.load()["inputs"])

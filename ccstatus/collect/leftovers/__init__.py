@@ -3,7 +3,7 @@
 from typing import Any
 
 from ccstatus import probes, store
-from ccstatus.collect import ignore, names
+from ccstatus.collect import names, settings
 from ccstatus.model import sessions
 from ccstatus.model.schema import Leftover, Session
 from ccstatus.reading.scan import Scan
@@ -24,7 +24,7 @@ def find(scan: Scan, found: list[Session], memory: dict[str, Any]) -> list[Lefto
     for each in (*_pipelines(scan, orphans, local), *scan.leftovers):
         command = "" if scan.settings["hide_labels"] else each["command"]
         by_key.setdefault(each["key"], {**each, "command": command or _GENERAL_LABEL})  # a remote may be us
-    return [each for each in by_key.values() if not ignore.matches(each, scan.settings["ignore"])]
+    return [each for each in by_key.values() if not settings.is_ignored(scan, each)]
 
 
 def _orphans(

@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 
 from ccstatus import collect, probes
-from ccstatus.collect import ignore
+from ccstatus.collect import settings
 from ccstatus.commands import _lookup
 from ccstatus.commands.doctor.findings import (
     REPORT_IT,
@@ -54,7 +54,7 @@ def check_claude(examination: Examination) -> Iterator[Finding]:
 
 def _missed_by_ignore(shown: list[Session], patterns: list[str]) -> Iterator[Finding]:
     for pattern in patterns:
-        if missed := [wider for session in shown if (wider := ignore.wider_pattern(session, pattern))]:
+        if missed := [wider for session in shown if (wider := settings.wider_pattern(session, pattern))]:
             count = words.plural(len(missed), "session")
             fact = f'"{pattern}" in `ignore` is a name and not a path, so it misses {count} in such a folder'
             yield note(fact, f'To leave out all that is in or below that folder, write "{missed[0]}".')
@@ -86,16 +86,16 @@ def _registry(scan: Scan, root: str, shown: dict[str, Session]) -> Iterator[Find
 
 def _plugin(root: str) -> Finding:
     """Whether a profile tells ccstatus what its prompts ask."""
-    settings = jsonl.read_file(f"{root}/settings.json")
-    marketplace = fields.child(fields.child(settings, "extraKnownMarketplaces"), "ccstatus")
+    theirs = jsonl.read_file(f"{root}/settings.json")
+    marketplace = fields.child(fields.child(theirs, "extraKnownMarketplaces"), "ccstatus")
     folder = fields.text(fields.child(marketplace, "source"), "path")
-    has_plugin = fields.child(settings, "enabledPlugins").get("ccstatus@ccstatus")
+    has_plugin = fields.child(theirs, "enabledPlugins").get("ccstatus@ccstatus")
     advice = "Run `ccstatus install`."
-    if settings.get("disableAllHooks"):
+    if theirs.get("disableAllHooks"):
         cause, advice = "has disableAllHooks", "Take that out of its settings.json."
     elif has_plugin and folder and not os.path.isdir(folder):
         cause = "has the plugin of an installation that is gone"
-    elif has_plugin or "ccstatus hook" in str(settings.get("hooks")):
+    elif has_plugin or "ccstatus hook" in str(theirs.get("hooks")):
         return ok(f"{root} has the plugin's hooks")
     else:
         cause = "lacks the plugin"
@@ -104,7 +104,7 @@ def _plugin(root: str) -> Finding:
 
 def _is_ignored(scan: Scan, entry: registry.Entry) -> bool:
     named = sessions.tidy(bare_session(entry, "unknown"), hide_labels=True)
-    return ignore.matches(named, scan.settings["ignore"])
+    return settings.is_ignored(scan, named)
 
 
 def _session(session: Session, entry: registry.Entry) -> Finding:

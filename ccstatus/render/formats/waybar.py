@@ -36,7 +36,7 @@ def _span(view: View, content: str, role: str) -> str:
 
 def _classes(view: View) -> list[str]:
     """The most urgent state, then whatever else is on the line."""
-    shown = view.numbers()
+    shown = attention.numbers(view.snapshot)
     shown["error"] += shown["died"]
     shown["working"] += shown["retrying"] + shown["silent"]
     state = next((role for role in ("blocked", "error", "working") if shown[role]), "idle")
