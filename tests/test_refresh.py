@@ -39,7 +39,8 @@ def imports(sandbox, *arguments):
         report = sandbox.execute(sys.executable, "-X", "importtime", *argv).stderr
         return {row.rpartition("|")[2].strip() for row in report.splitlines()}
 
-    return modules(CCSTATUS, *arguments) - modules("-c", "pass")
+    launcher = "from ccstatus.__main__ import main; main()"  # that of an old pip imports `re` itself
+    return modules("-c", launcher, *arguments) - modules("-c", "pass")
 
 
 def cache_files(sandbox):
