@@ -18,7 +18,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any, Literal
 
-    from ccstatus.model.cached import Cache, Request
+    from ccstatus.model.schema import Cache, Request, Result
 
 
 PREFIX = "cache-v2-"
@@ -73,7 +73,8 @@ def load() -> "Cache":
 
 def check(cached: "Cache") -> "Literal['current', 'grown', 'stale']":
     """Compares the result with its inputs. `grown`: cursors have moved, but over nothing of interest."""
-    if not cached["since"] <= probes.now_ms() < cached["until"] or not probes.unchanged(cached["inputs"]):
+    changes = (probes.probe(*question) != answer for question, answer in cached["inputs"].items())
+    if not cached["since"] <= probes.now_ms() < cached["until"] or any(changes):
         return "stale"
     followed = cached["cursors"].values()
     grown = [cursor for cursor in followed if probes.probe("stamp", cursor["path"]) != cursor["stamp"]]
@@ -86,16 +87,16 @@ def check(cached: "Cache") -> "Literal['current', 'grown', 'stale']":
 
 def save(cached: "Cache") -> bool:
     """Writes the main file. False if it cannot be written."""
-    result = cached["result"]
+    result: Any = cached["result"]
     packed = result if isinstance(result, bytes) else zlib.compress(marshal.dumps(result), level=1)
     return _write(file_path(), {**cached, "result": packed})
 
 
-def result_of(cached: "Cache") -> "Any":
+def result_of(cached: "Cache") -> "Result":
     """The result, unpacked. Every caller gets the same one, so only a scan may change it."""
-    if isinstance(cached["result"], bytes):
-        cached["result"] = marshal.loads(zlib.decompress(cached["result"]))
-    return cached["result"]
+    known = cached["result"]
+    cached["result"] = result = marshal.loads(zlib.decompress(known)) if isinstance(known, bytes) else known
+    return result
 
 
 def save_progress(cached: "Cache") -> None:

@@ -39,8 +39,8 @@ def peek(path: str) -> Stamp | None:
         return None
 
 
-def modified_ms(of: Stamp) -> int:
-    return of[MODIFIED_NS] // 1_000_000
+def modified_ms(of: Stamp | None) -> int:
+    return of[MODIFIED_NS] // 1_000_000 if of else 0
 
 
 def names(folder: str, prefix: str | tuple[str, ...]) -> list[str]:
@@ -60,11 +60,16 @@ def checksum(path: str, size: int) -> int:
     return zlib.crc32(read_start(path, size))
 
 
+def process_status(pid: int) -> list[bytes]:
+    """Linux's facts about a process: state, parent, group, session, terminal and so on. Raises OSError."""
+    return read_start(f"/proc/{pid}/stat", 1024).rpartition(b")")[2].split(None, 20)
+
+
 def process(pid: int) -> tuple[bytes, bool] | None:
     """A process's start time in ticks, and whether it is stopped. Only Linux tells. None for a zombie."""
     if sys.platform == "linux":
-        status, *_, started, _ = read_start(f"/proc/{pid}/stat", 1024).rpartition(b")")[2].split(None, 20)
-        return None if status in b"ZX" else (started, status == b"T")
+        state, *_, started, _ = process_status(pid)
+        return None if state in b"ZX" else (started, state == b"T")
     os.kill(pid, 0)
     return b"", False
 
@@ -116,7 +121,3 @@ def probe(name: str, *arguments: object) -> object:
 
 def error_answer(error: OSError) -> str | None:
     return None if isinstance(error, MISSING) else error.strerror
-
-
-def unchanged(inputs: Inputs) -> bool:
-    return all(probe(*question) == answer for question, answer in inputs.items())

@@ -9,8 +9,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
 
-    from ccstatus.model.cached import Cache, Line, Request
-    from ccstatus.model.schema import Options
+    from ccstatus.model.schema import Cache, Line, Options, Request
 
 # The variables that can change a line, or the channels that an announcement can reach.
 _ENVIRONMENT = (
@@ -76,11 +75,11 @@ def draw(options: "Options", cached: "Cache", start_alerts: "Callable[[Line], in
     from ccstatus import collect, render
     from ccstatus.collect import visits
 
-    result = collect.unpack(cached)
+    result = cache.result_of(cached)
     viewing = options["viewing"]
     if viewing is not None and visits.see_pane(result["snapshot"], result["unread"], viewing):
         _update(cached)
-        result = collect.unpack(cached)
+        result = cache.result_of(cached)
     now = probes.now_ms()
     text, until = render.render(result["snapshot"], result["settings"], options, now)
     drawn: Line = {"text": text, "revision": cached["revision"], "since": now, "until": until}

@@ -164,7 +164,7 @@ def test_own_files_are_private_and_the_clients_are_untouched(sandbox, working):
 
 
 def test_a_failing_source_is_a_marker_and_leaves_the_others(sandbox, working, monkeypatch):
-    monkeypatch.setattr(sources, "SOURCES", ("missing", *sources.SOURCES))
+    monkeypatch.setattr(sources, "SOURCES", {"missing": bool, **sources.SOURCES})
     found = snapshot()
     assert (found["counts"]["blocked"], found["degraded"]) == (1, True)
     assert found["problems"] == ["missing: ModuleNotFoundError"]

@@ -6,9 +6,10 @@ that are left. The `worker` does them.
 
 from collections.abc import Callable
 
-from ccstatus import collect
+from ccstatus import cache
+from ccstatus import collect as collect
 from ccstatus.alerts import channels, records
-from ccstatus.model.cached import Cache
+from ccstatus.model.schema import Cache
 
 
 def dispatch(cached: Cache, now: int, on_done: Callable[[int], None]) -> int:
@@ -16,7 +17,7 @@ def dispatch(cached: Cache, now: int, on_done: Callable[[int], None]) -> int:
 
     The worker's last act is to call `on_done`, in its own process, with when to look again in truth.
     """
-    jobs, due = channels.pending(collect.unpack(cached), now)
+    jobs, due = channels.pending(cache.result_of(cached), now)
     if not jobs:
         return due
     from ccstatus.alerts import worker

@@ -4,9 +4,8 @@ from collections.abc import Iterator
 from typing import Literal, TypedDict
 
 from ccstatus import probes
-from ccstatus.collect import Result
 from ccstatus.model import attention, sessions, text
-from ccstatus.model.schema import Session
+from ccstatus.model.schema import Result, Session
 from ccstatus.render import words
 
 Kind = Literal["blocked", "died", "error", "limit_reset", "finished", "task_failed"]

@@ -6,8 +6,8 @@ from typing import Any
 from ccstatus import probes
 from ccstatus.alerts import events, records
 from ccstatus.alerts.events import Event
-from ccstatus.collect import Result
 from ccstatus.model import attention, sessions
+from ccstatus.model.schema import Result
 from ccstatus.reading.scan import FOREVER
 
 

@@ -12,9 +12,8 @@ from ccstatus import cache, collect, probes
 from ccstatus.alerts import channels, records
 from ccstatus.alerts.events import Event
 from ccstatus.alerts.plan import Job
-from ccstatus.collect import Result
 from ccstatus.model import attention, sessions
-from ccstatus.model.cached import Cache
+from ccstatus.model.schema import Cache, Result
 from ccstatus.system import files, programs, tmux, workers
 
 RECHECK_MS = 3000  # after which a refresh looks at work that may have been left undone
@@ -94,7 +93,7 @@ def run(cached: Cache) -> int:
     worker = Worker()
     try:
         while True:
-            due = worker.step(collect.unpack(cached), probes.now_ms())
+            due = worker.step(cache.result_of(cached), probes.now_ms())
             if not worker.is_busy:
                 return due
             worker.pause()

@@ -2,30 +2,18 @@
 
 import os
 from collections.abc import Callable, Iterable
-from typing import Any, TypedDict, TypeVar
+from functools import partial
+from typing import TypeVar
 
 from ccstatus import cache, config, paths, probes, sources, store
 from ccstatus.collect import deaths, leftovers, names, settings, visits, windows
 from ccstatus.model import limits, sessions, text
-from ccstatus.model.cached import Cache
-from ccstatus.model.schema import Leftover, Problem, Session, Settings, Snapshot
-from ccstatus.reading.scan import Memos, Scan
+from ccstatus.model.schema import Cache, Leftover, Memory, Problem, Result, Session, Snapshot
+from ccstatus.model.schema import Settings as Settings
+from ccstatus.reading.scan import Scan
 from ccstatus.store import marks
 
 T = TypeVar("T")
-Memory = dict[Any, Any]
-
-
-class Result(TypedDict):
-    snapshot: Snapshot
-    problems: list[Problem]  # of which the snapshot has the sentences
-    settings: Settings
-    config_files: list[str]  # where the settings may be
-    config_file: str  # where they are, or else the best place for them
-    first_run: int  # what happened before it is not news
-    unread: dict[str, bool]  # by the key of each session so marked: whether its pane has yet to be left
-    memos: Memos
-    memory: dict[str, Memory]  # what each source and each part of `collect` keeps between scans
 
 
 SCHEMA = 1
@@ -38,12 +26,7 @@ def result() -> Result:
     cached = cache.load()
     if cache.check(cached) == "stale":
         scan_and_save(cached)
-    return unpack(cached)
-
-
-def unpack(cached: Cache) -> Result:
-    unpacked: Result = cache.result_of(cached)
-    return unpacked
+    return cache.result_of(cached)
 
 
 def scan_and_save(cached: Cache) -> None:
@@ -56,7 +39,18 @@ def scan_and_save(cached: Cache) -> None:
 
 def begin_scan(cached: Cache, now: int) -> tuple[Scan, Result]:
     """A scan that has read the settings, and the result that it continues from."""
-    last = unpack(cached) if cached["result"] else _first_result(now)
+    cached["result"] = cached["result"] or {
+        "snapshot": assemble([], [], catching_up=False),
+        "problems": [],
+        "settings": config.defaults(),
+        "config_files": paths.config_files(),
+        "config_file": "",
+        "first_run": store.first_run(now),
+        "unread": {},
+        "memos": {},
+        "memory": {},
+    }
+    last = cache.result_of(cached)
     last["first_run"] = min(last["first_run"], now)  # the clock may have been set back
     scan = Scan(now, last["memos"], cached["cursors"])
     scan.source = "settings"
@@ -67,10 +61,13 @@ def begin_scan(cached: Cache, now: int) -> tuple[Scan, Result]:
 def rebuild(cached: Cache, now: int) -> Snapshot:
     """Runs one scan, and puts its result in `cached`."""
     scan, last = begin_scan(cached, now)
-    found = [session for name in sources.SOURCES for session in _ask(scan, name, last["memory"])]
+    found = []
+    for name in sources.SOURCES:
+        scan.source = name
+        found += _guarded(scan, name, last["memory"], partial(sources.collect, name, scan))
     scan.source = "ccstatus"
     presentable = _presentable(scan, found, last, cached["since"])
-    left = _guarded(scan, "leftovers", last["memory"], lambda own: leftovers.find(scan, presentable, own))
+    left = _guarded(scan, "leftovers", last["memory"], partial(leftovers.find, scan, presentable))
     snapshot = assemble(presentable, scan.problems, scan.catching_up, left)
     cached["result"] = {
         **last,
@@ -128,25 +125,6 @@ def with_failure(snapshot: Snapshot, summary: str) -> Snapshot:
     }
 
 
-def _first_result(now: int) -> Result:
-    return {
-        "snapshot": assemble([], [], catching_up=False),
-        "problems": [],
-        "settings": config.defaults(),
-        "config_files": paths.config_files(),
-        "config_file": "",
-        "first_run": store.first_run(now),
-        "unread": {},
-        "memos": {},
-        "memory": {},
-    }
-
-
-def _ask(scan: Scan, name: str, memory: dict[str, Memory]) -> list[Session]:
-    scan.source = name
-    return _guarded(scan, name, memory, lambda own: sources.load(name).collect(scan, own))
-
-
 def _guarded(scan: Scan, name: str, memory: dict[str, Memory], find: Callable[[Memory], list[T]]) -> list[T]:
     """What one part finds with its own memory. If it fails, the others still count, and it starts afresh."""
     try:
@@ -168,7 +146,10 @@ def _presentable(scan: Scan, found: list[Session], last: Result, last_scan: int)
     last["unread"] = {s["key"]: own.is_held for s, own in own_marks if own.unread == s["since"]}
     named = {session["key"] for session in found if session["name"] or session["short_name"]}
     live = _tidied(scan, [session for session in found if session["need"] != "died"])
-    _mark_suspended(scan, live)
+    for session in filter(store.owner, live):
+        if scan.is_stopped(session["pid"]):  # nothing records since when, so that is the first look
+            session["held_up"] = "suspended"
+            session["held_up_since"] = scan.memo(("suspended", session["key"]), None, lambda: scan.now)
     their_windows, in_view = windows.find(scan, live, last["memory"].setdefault("windows", {}))
     died = deaths.current(scan, live, marked, last["snapshot"]["sessions"], last_scan)
     died = _tidied(scan, died + [session for session in found if session["need"] == "died"])
@@ -182,28 +163,13 @@ def _presentable(scan: Scan, found: list[Session], last: Result, last_scan: int)
     return live + [session for session in died if session["need"]]
 
 
-def _mark_suspended(scan: Scan, live: list[Session]) -> None:
-    """Marks the sessions whose process is stopped. Nothing records since when, so that is the first look."""
-    for session in live:
-        if not session["host"] and session["state"] != "unknown" and scan.is_stopped(session["pid"]):
-            session["held_up"] = "suspended"
-            session["held_up_since"] = scan.memo(("suspended", session["key"]), None, lambda: scan.now)
-
-
 def _tidied(scan: Scan, found: list[Session]) -> list[Session]:
-    """Clean copies of the sessions, less those that are ignored."""
-    tidied = (sessions.tidy(session, scan.settings["hide_labels"]) for session in _once_each(found))
-    return [session for session in tidied if not settings.is_ignored(scan, session)]
-
-
-def _once_each(found: list[Session]) -> list[Session]:
-    """Drops a session that an earlier source has too, as when a remote is this very machine.
+    """Clean copies of the sessions, less those that are ignored. Each counts once, as a remote may be us.
 
     A known state wins over `unknown`: a container that shares our files knows more of its own sessions.
     """
     by_key: dict[str, Session] = {}
-    for session in found:
-        earlier = by_key.get(session["key"])
-        if earlier is None or (earlier["state"] == "unknown" and session["state"] != "unknown"):
-            by_key[session["key"]] = session
-    return list(by_key.values())
+    for session in sorted(found, key=lambda session: session["state"] == "unknown"):
+        by_key.setdefault(session["key"], session)
+    tidied = (sessions.tidy(session, scan.settings["hide_labels"]) for session in by_key.values())
+    return [session for session in tidied if not settings.is_ignored(scan, session)]

@@ -12,6 +12,7 @@ from ccstatus.model.attention import Marks
 from ccstatus.model.schema import Json, Session
 from ccstatus.reading.scan import Scan
 from ccstatus.store import marks
+from ccstatus.system import process
 
 _FOLDER = "died"
 _KEPT_FIELDS = ("key", "id", "agent", "pid", "cwd", "name", "branch", "pane", "transcript")
@@ -27,7 +28,7 @@ def current(
             continue
         # Another bar may have noticed the death already, and the person may have seen it there.
         is_known = marked.get(session["key"], Marks()).at > last_scan or store.get(_name(session))
-        if not is_known and _is_this_boot(last_scan):
+        if not is_known and process.boot_time() <= last_scan:  # a reboot is no death
             entries[_name(session)] = _record(session, last_scan, scan.now)
     resumed = {(session["agent"], session["id"]) for session in live if not session["host"]}
     died = []
@@ -41,12 +42,6 @@ def current(
         else:
             died.append(session)
     return died
-
-
-def _is_this_boot(moment: int) -> bool:
-    import psutil
-
-    return psutil.boot_time() * 1000 <= moment
 
 
 def _record(session: Session, alive_at: int, now: int) -> Json:

@@ -1,6 +1,5 @@
 """Reads the settings for a scan, and applies `ignore`. The parser is loaded only for a changed file."""
 
-import functools
 import os
 
 from ccstatus import config
@@ -11,9 +10,15 @@ from ccstatus.system import files
 
 def read(scan: Scan, places: list[str]) -> tuple[str, Settings]:
     """The first of these files that exists, and its settings."""
+
+    def parse(content: bytes) -> tuple[Settings, list[str]]:
+        from ccstatus.config import reader
+
+        return reader.read(path, content)
+
     for path in places:
         try:
-            parsed = scan.parsed(path, functools.partial(_parse, path))
+            parsed = scan.parsed(path, parse)
             if not parsed and config.has_lost_target(path):
                 scan.names(os.path.dirname(path))  # so that removing the link is noticed
                 os.stat(path)  # raises the error that the reading has passed over
@@ -29,12 +34,6 @@ def read(scan: Scan, places: list[str]) -> tuple[str, Settings]:
             return path, settings
         files.remove(config.copy_path(path))  # settings that were deleted must not come back
     return places[-1], config.defaults()
-
-
-def _parse(path: str, content: bytes) -> tuple[Settings, list[str]]:
-    from ccstatus.config import reader
-
-    return reader.read(path, content)
 
 
 def is_ignored(scan: Scan, session: Session | Leftover) -> bool:

@@ -75,10 +75,10 @@ def _was_left(session: Session) -> bool:
 def _add_viewer(tmux_variable: str) -> bool:
     """Records that a server reports visits, for as long as it runs. False if that was known."""
     name = _viewer_name(process.tmux_socket(tmux_variable))
-    server_pid = process.tmux_server_pid(tmux_variable)
-    if not server_pid or os.path.exists(store.path(name)):
+    server_pid = tmux_variable.rpartition(",")[0].rpartition(",")[2]
+    if not server_pid.isdecimal() or not int(server_pid) or os.path.exists(store.path(name)):
         return False
-    owner = {"machine": probes.machine(), "pid": server_pid}
+    owner = {"machine": probes.machine(), "pid": int(server_pid)}
     store.put(name, {"owner": owner, "until": probes.now_ms() + _VIEWER_KEPT_MS})
     return True
 

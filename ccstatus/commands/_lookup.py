@@ -9,7 +9,7 @@ from typing import TypeVar
 from ccstatus import collect, probes
 from ccstatus.commands import CommandError
 from ccstatus.model import attention, sessions, text
-from ccstatus.model.schema import Session, Task
+from ccstatus.model.schema import Result, Session, Task
 
 T = TypeVar("T")
 OwnedTask = tuple[Session, Task]
@@ -21,7 +21,7 @@ _BACKLOG_TIMEOUT_MS = 10_000
 _CONNECTING_MS = 5000
 
 
-def result(*, with_tasks: bool = False) -> collect.Result:
+def result(*, with_tasks: bool = False) -> Result:
     """The result, after giving remotes a moment to answer in case no bar has connected to them yet.
 
     `with_tasks` also reads on through a backlog for a while. Until then, the tasks are out of date.

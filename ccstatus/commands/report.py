@@ -20,8 +20,8 @@ import sys
 from ccstatus import probes, store
 from ccstatus.commands import CommandError
 from ccstatus.model import limits
-from ccstatus.sources import validate
-from ccstatus.sources.reports import file, session
+from ccstatus.sources import reports, validate
+from ccstatus.sources.reports import file
 
 _INPUT_BYTES = limits.MIB  # more than a file may hold, since long text is cut and unknown fields are dropped
 
@@ -43,4 +43,4 @@ def publish(given: validate.Fields) -> None:
         raise given.fault("pid", "a process that is running")
     store.first_run(now)  # from now on, a finished turn is news
     # Completed here, since no refresh may have seen the report that this one replaces.
-    file.write(session.complete(report, file.read(report["session"])))
+    file.write(reports.complete(report, file.read(report["session"])))

@@ -6,8 +6,7 @@ import os
 import re
 import tomllib
 import unicodedata
-from collections.abc import Callable
-from typing import Any, cast
+from typing import cast
 
 from ccstatus import config, paths, probes
 from ccstatus.config import intent
@@ -21,6 +20,18 @@ _EXPECTED = {
     str: "text in quotes",
     list: 'a list of texts, such as ["one", "two"]',
     dict: "a [table]",
+}
+
+
+# By a setting's name or its last part: the pattern of its text, and what to say if that does not fit.
+_FORMS = {
+    "roots": (r"/[^\0]*", "expected a path that starts with / or ~"),
+    "folder": (r"(/[^\0]*)?", "expected a path that starts with / or ~"),
+    "ignore": (r"(?s).+", "an empty pattern would fit every session"),
+    "command": (r"[^\0]*", "a command cannot hold a NUL character"),
+    "icons": ("default|ascii|nerd", 'expected "default", "ascii" or "nerd"'),
+    "colors": (r"(#([0-9a-fA-F]{3}){1,2})?", 'expected a colour such as "#ffaf00"'),
+    "host": (r"(?a)\w[\w.@:%+-]{0,199}", 'expected a name as ssh takes it, such as "devbox" or "me@devbox"'),
 }
 
 
@@ -121,19 +132,38 @@ def _merge(table: Json, given: Json, prefix: str) -> list[str]:
         name = prefix + key
         # None is the default of a switch that is automatic unless it is set.
         expected = bool if table.get(key) is None else type(table[key])
+        is_right = type(value) is expected or (type(value) is int and expected is float)
+        if isinstance(value, list):
+            is_right &= all(isinstance(item, str) for item in value)
         if key not in table:
             mistakes.append(f"{name}: unknown setting{_what_was_meant(key, table)}")
-        elif not _has_type(value, expected):
+        elif not is_right:
             mistakes.append(f"{name}: expected {_EXPECTED[expected]}")
         elif isinstance(value, dict):
             mistakes += _merge(table[key], value, f"{name}.")
         else:
-            check = _color if prefix == "colors." else _CHECKS.get(name)
             try:
-                table[key] = check(value) if check else value
+                table[key] = _checked("colors" if prefix == "colors." else key, value)
             except ValueError as error:
                 mistakes.append(f"{name}: {error}")
     return mistakes
+
+
+def _checked(key: str, value: object) -> object:
+    """A value of the right type, as it is used. Raises ValueError if it has the wrong form."""
+    if isinstance(value, list):
+        return [_checked(key, item) for item in value]
+    if key == "delay" and not 0 <= cast(float, value) <= 3600:
+        raise ValueError("expected 0 to 3600 seconds")
+    if not isinstance(value, str):
+        return value
+    is_own_path = value.startswith(("~", "$HOME/", "${HOME}/"))  # any other $ in a command may be a shell's
+    if key in ("roots", "folder", "ignore") or (key == "command" and is_own_path):
+        value = os.path.expanduser(os.path.expandvars(value))
+    pattern, mistake = _FORMS[key]
+    if not re.fullmatch(pattern, value):
+        raise ValueError(mistake)
+    return re.sub(r"\w", r"\g<0>\g<0>", value) if key == "colors" and len(value) == 4 else value
 
 
 def _what_was_meant(key: str, table: Json) -> str:
@@ -144,12 +174,6 @@ def _what_was_meant(key: str, table: Json) -> str:
         return "; it belongs above the first [table]"
     homes = [f"[{name}]" for name, inner in defaults.items() if isinstance(inner, dict) and key in inner]
     return f"; it belongs under {' or '.join(homes)}" if homes else ""
-
-
-def _has_type(value: object, expected: type) -> bool:
-    if isinstance(value, list):
-        return expected is list and all(isinstance(item, str) for item in value)
-    return type(value) is expected or (type(value) is int and expected is float)
 
 
 def _add_remotes(settings: Settings, given: object) -> list[str]:
@@ -167,63 +191,3 @@ def _add_remotes(settings: Settings, given: object) -> list[str]:
             settings["remote"].append({"host": remote["host"], "command": remote["command"]})
         mistakes += [f"{mistake} (in [[remote]] number {number})" for mistake in found]
     return mistakes
-
-
-def _expanded(path: str) -> str:
-    return os.path.expanduser(os.path.expandvars(path))
-
-
-def _pattern(pattern: str) -> str:
-    if not pattern:
-        raise ValueError("an empty pattern would fit every session")
-    return _expanded(pattern)
-
-
-def _folder(path: str) -> str:
-    path = _expanded(path)
-    if not os.path.isabs(path) or "\0" in path:
-        raise ValueError("expected a path that starts with / or ~")
-    return path
-
-
-def _command(words: list[str]) -> list[str]:
-    """Expands a leading `~` or `$HOME` in each word. Any other `$` may be meant for a shell."""
-    if any("\0" in word for word in words):
-        raise ValueError("a command cannot hold a NUL character")
-    return [_expanded(word) if word.startswith(("~", "$HOME/", "${HOME}/")) else word for word in words]
-
-
-def _color(value: str) -> str:
-    if not re.fullmatch(r"(#([0-9a-fA-F]{3}){1,2})?", value):
-        raise ValueError('expected a colour such as "#ffaf00"')
-    return "#" + "".join(digit * 2 for digit in value[1:]) if len(value) == 4 else value
-
-
-def _icons(value: str) -> str:
-    if value not in ("default", "ascii", "nerd"):
-        raise ValueError('expected "default", "ascii" or "nerd"')
-    return value
-
-
-def _delay(seconds: float) -> float:
-    if not 0 <= seconds <= 3600:
-        raise ValueError("expected 0 to 3600 seconds")
-    return float(seconds)
-
-
-def _host(value: str) -> str:
-    if not re.fullmatch(r"\w[\w.@:%+-]{0,199}", value, re.ASCII):
-        raise ValueError('expected a name as ssh takes it, such as "devbox" or "me@devbox"')
-    return value
-
-
-_CHECKS: dict[str, Callable[[Any], object]] = {
-    "roots": lambda paths: [_folder(path) for path in paths],
-    "ignore": lambda patterns: [_pattern(pattern) for pattern in patterns],
-    "icons": _icons,
-    "notify.delay": _delay,
-    "notify.command": _command,
-    "tabby.folder": lambda path: path and _folder(path),
-    "remote.host": _host,
-    "remote.command": _command,
-}

@@ -4,8 +4,6 @@ import contextlib
 import os
 from typing import NamedTuple
 
-import psutil
-
 from ccstatus.jump.hints import CannotJump
 from ccstatus.model import sessions
 from ccstatus.model.schema import Session
@@ -45,11 +43,13 @@ def named_by(session: Session) -> Place | None:
 
 def holding(session: Session, pids: list[int]) -> Place | None:
     """The pane that runs one of these processes. The pane that the session names may be inherited."""
-    server = next(filter(_is_tmux, pids), None)
-    if not server:
+    servers = [pid for pid in pids if process.ask(pid, lambda found: found.name().startswith("tmux"))]
+    if not servers:
         return None
+    connections = process.ask(servers[0], lambda found: found.net_connections("unix")) or []
     named = session["pane"]["socket"] if session["pane"] else None
-    return next((place for place in _places(named or _socket_of(server)) if place.pid in pids), None)
+    socket = named or next(filter(os.path.isabs, (str(each.laddr) for each in connections)), None)
+    return next((place for place in _places(socket) if place.pid in pids), None)
 
 
 def clients(socket: str | None) -> list[Client]:
@@ -113,21 +113,6 @@ def switch(client: Client, place: Place) -> None:
 def select(place: Place) -> None:
     """Makes the pane the active one, for whoever attaches next."""
     tmux.run(place.socket, ["select-window", "-t", place.id], ["select-pane", "-Z", "-t", place.id])
-
-
-def _is_tmux(pid: int) -> bool:
-    try:
-        return psutil.Process(pid).name().startswith("tmux")
-    except (psutil.Error, OSError):
-        return False
-
-
-def _socket_of(server: int) -> str | None:
-    try:
-        addresses = [str(connection.laddr) for connection in psutil.Process(server).net_connections("unix")]
-    except (psutil.Error, OSError):
-        return None
-    return next(filter(os.path.isabs, addresses), None)
 
 
 def _places(socket: str | None) -> list[Place]:

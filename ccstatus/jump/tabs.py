@@ -5,8 +5,6 @@ import shutil
 import sys
 from typing import NamedTuple
 
-import psutil
-
 from ccstatus.system import process, programs, terminals
 
 _BUNDLES = {  # by TERM_PROGRAM
@@ -102,7 +100,8 @@ def find(pid: int, window_owner: int | None = None) -> Tab | None:
     bundle = ""
     if sys.platform == "darwin":
         bundle = variables.get("__CFBundleIdentifier") or _BUNDLES.get(variables.get("TERM_PROGRAM", ""), "")
-    tab = Tab(terminals.device_of(pid), _folder(pid), *kitty, *wezterm, bundle)
+    folder = process.ask(pid, lambda found: found.cwd()) or ""
+    tab = Tab(terminals.device_of(pid), folder, *kitty, *wezterm, bundle)
     return tab if tab.kitty_socket or tab.wezterm_pane or tab.bundle else None
 
 
@@ -187,10 +186,3 @@ def _run_script(tab: Tab) -> None:
         raise
     if answer.strip() == "no match":
         raise programs.Failed("the terminal does not tell which tab it is")
-
-
-def _folder(pid: int) -> str:
-    try:
-        return psutil.Process(pid).cwd()
-    except (psutil.Error, OSError):
-        return ""

@@ -1,8 +1,14 @@
-"""The types of the snapshot, the settings and a request."""
+"""The types of the snapshot, the settings and the cache. Quiet and growing refreshes do not load them."""
 
 from typing import Any, Literal, NotRequired, TypedDict
 
+from ccstatus.probes import Inputs, Stamp
+
 Json = dict[str, Any]
+Memory = dict[Any, Any]  # plain data that a part keeps between scans
+Memos = dict[tuple[object, ...], tuple[object, Any]]  # by key: a version, and what was computed for it
+Words = tuple[bytes, ...]
+Markers = tuple[tuple[bytes, Words, Words, bytes], ...]  # made by `reading.cursors`
 SessionState = Literal["blocked", "error", "working", "idle", "unknown"]
 Need = Literal["blocked", "died", "error", "asks", "task_failed", "done", "unanswered"]
 HeldUp = Literal["suspended", "retrying", "silent"]
@@ -181,3 +187,49 @@ class Options(TypedDict):
     true_color: bool  # the terminal takes 24-bit colours
     columns: int | None  # the terminal's width, which Claude Code tells its status line
     asking_session: str | None  # the one whose status line this is
+
+
+class Result(TypedDict):
+    snapshot: Snapshot
+    problems: list[Problem]  # of which the snapshot has the sentences
+    settings: Settings
+    config_files: list[str]  # where the settings may be
+    config_file: str  # where they are, or else the best place for them
+    first_run: int  # what happened before it is not news
+    unread: dict[str, bool]  # by the key of each session so marked: whether its pane has yet to be left
+    memos: Memos
+    memory: dict[str, Memory]  # of each source, and of each part of `collect`
+
+
+class Cursor(TypedDict):
+    path: str
+    markers: Markers
+    offset: int
+    fingerprint: int  # of the bytes before the offset
+    stamp: Stamp | None  # the file's, when it was last read to its end; None if there was no file
+    behind: bool  # it has not reached the end
+    in_long_line: bool
+    long_lines: int
+
+
+class Cache(TypedDict):
+    inputs: Inputs
+    cursors: dict[tuple[str, ...], Cursor]
+    since: int  # the result holds between these two times, if its inputs do
+    until: int
+    result: bytes | Result  # packed until it is needed, which a quiet refresh never does
+    revision: str  # a digest of what lines are drawn from
+    scan_id: bytes  # ties a progress file to the cursors that it continues
+
+
+class Line(TypedDict):
+    text: str
+    revision: str
+    since: int
+    until: int
+
+
+class Request(TypedDict):
+    key: str
+    options: Options
+    lines: dict[str | None, Line]  # by the session whose status line asks

@@ -9,7 +9,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterator
 
-    from ccstatus.model.cached import Cursor, Markers, Words
+    from ccstatus.model.schema import Cursor, Markers, Words
 
 
 _CHUNK_BYTES = 256 << 10

@@ -70,22 +70,23 @@ def _values_at_both_ends(line: str) -> list[object]:
 
 
 def backward(
-    path: str, end: int, containing: bytes = b"", reach: int = limits.LOOK_BACK_BYTES
+    path: str, containing: bytes = b"", end: int | None = None, reach: int = limits.LOOK_BACK_BYTES
 ) -> Iterator[Json]:
-    """The records before an offset, last first, from the lines that hold these bytes."""
+    """The records before an offset or the file's end, last first, from the lines that hold these bytes."""
     for line in lines_backward(path, end, reach):
         if containing in line:
             yield from reversed(parse(line))
 
 
-def last_record_at(path: str, stamp: probes.Stamp) -> int:
+def last_record_at(path: str) -> int:
     """The time of a file's last record that has one, or 0. A title has none."""
-    records = backward(path, stamp[probes.SIZE], b'"timestamp"')
-    return next(filter(None, map(fields.timestamp, records)), 0)
+    return next(filter(None, map(fields.timestamp, backward(path, b'"timestamp"'))), 0)
 
 
-def lines_backward(path: str, end: int, reach: int = limits.LOOK_BACK_BYTES) -> Iterator[bytes]:
-    """The whole lines before an offset, last first, within so many bytes of it."""
+def lines_backward(path: str, end: int | None = None, reach: int = limits.LOOK_BACK_BYTES) -> Iterator[bytes]:
+    """The whole lines before an offset or the file's end, last first, within so many bytes of it."""
+    if end is None:
+        end, *_ = probes.peek(path) or (0,)
     floor = max(0, end - reach)
     size = 32 << 10
     cut_line: bytes | None = None

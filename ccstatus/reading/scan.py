@@ -3,18 +3,16 @@
 import sys
 import zlib
 from collections.abc import Callable, Iterator
-from typing import Any, TypeVar
+from typing import Any, Self, TypeVar
 
 from ccstatus import config, probes
 from ccstatus.model import limits
-from ccstatus.model.cached import Cursor, Markers
-from ccstatus.model.schema import Json, Leftover, Level, Problem
+from ccstatus.model.schema import Cursor, Json, Leftover, Level, Markers, Memos, Problem
 from ccstatus.probes import Inputs, Stamp
 from ccstatus.reading import cursors, jsonl
 from ccstatus.system import process
 
 T = TypeVar("T")
-Memos = dict[tuple[object, ...], tuple[object, Any]]
 
 FOREVER = 1 << 62
 # A scan's budget is work, not time, so that it gets as far on a loaded machine. The unit is a byte searched.
@@ -108,7 +106,7 @@ class Scan:
     def folder_stamp(self, folder: str) -> object:
         """A value that changes when the folder's entries do, at one cost however many they are."""
         stamp = self.stamp(folder)
-        settles = probes.modified_ms(stamp) + probes.FILE_CLOCK_MS if stamp else 0
+        settles = probes.modified_ms(stamp) + probes.FILE_CLOCK_MS
         if self.now < settles <= self.now + 2 * probes.FILE_CLOCK_MS:
             self.expire_at(settles)  # a second change in the same tick would not show
             return stamp, self.now
@@ -176,9 +174,11 @@ class Scan:
         if sys.platform == "linux":
             _, is_stopped = self.probe("process", pid) or (b"", False)
             return bool(is_stopped)
-        minute = self.now // _RECHECK_PROCESS_MS
-        was_stopped = self.memo(("stopped", pid), minute, lambda: process.is_stopped(pid))
-        return was_stopped and process.is_stopped(pid)
+
+        def is_now() -> bool:
+            return process.ask(pid, lambda found: found.status()) == "stopped"
+
+        return self.memo(("stopped", pid), self.now // _RECHECK_PROCESS_MS, is_now) and is_now()
 
     def variables(self, pid: int, started: str = "") -> dict[str, str]:
         return self.memo(("variables", pid), started, lambda: process.variables(pid))
@@ -214,3 +214,16 @@ class Scan:
         for known in (self.cursors, self._earlier_cursors):
             for key in [key for key in known if key[: len(key_start)] == key_start]:
                 del known[key]
+
+
+class Saved:
+    """Is kept between scans. Its attributes are plain data, or such objects that its constructor makes."""
+
+    def save(self) -> dict[str, Any]:
+        return {name: part.save() if isinstance(part, Saved) else part for name, part in vars(self).items()}
+
+    def restore(self, saved: dict[str, Any]) -> Self:
+        for name, value in saved.items():
+            part = getattr(self, name)
+            setattr(self, name, part.restore(value) if isinstance(part, Saved) else value)
+        return self

@@ -1,5 +1,7 @@
 """`--template`: text with `{fields}`, where a `[group]` vanishes if a field in it is empty."""
 
+import re
+
 from ccstatus.model import attention, sessions, text
 from ccstatus.model.text import Span
 from ccstatus.render import line, words
@@ -20,26 +22,18 @@ FIELDS = (
 def parse(template: str) -> list[Group]:
     """Splits a template into groups. Raises ValueError, with a message for the person who wrote it."""
     groups: list[Group] = [([], False)]
-    characters = iter(text.clean(template))
-    for character in characters:
+    for token in re.findall(r"\\.|\{[^}]*\}?|.", text.clean(template)):
         pieces, in_group = groups[-1]
-        if character == "\\":
-            pieces.append((next(characters, "\\"), False))
-        elif character in "[]":
-            if in_group == (character == "["):
-                raise ValueError(
-                    f"unexpected {character}; groups do not nest, and \\{character} is a bracket"
-                )
+        if token == ("[" if in_group else "]"):
+            raise ValueError(f"unexpected {token}; groups do not nest, and \\{token} is a bracket")
+        if token in ("[", "]"):
             groups.append(([], not in_group))
-        elif character == "{":
-            name = ""
-            while (character := next(characters, "")) not in ("}", ""):
-                name += character
-            if not character or name not in FIELDS:
-                raise ValueError(f"{{{name}{character} is not a field; these are: {', '.join(FIELDS)}")
-            pieces.append((name, True))
+        elif not token.startswith("{"):
+            pieces.append((token[-1], False))
+        elif token.endswith("}") and token[1:-1] in FIELDS:
+            pieces.append((token[1:-1], True))
         else:
-            pieces.append((character, False))
+            raise ValueError(f"{token} is not a field; these are: {', '.join(FIELDS)}")
     if groups[-1][1]:
         raise ValueError("a [ is not closed")
     return groups

@@ -25,7 +25,7 @@ def mark(scan: Scan, session: Session, transcripts: Iterable[str], known_to_move
             break
         stamps[path] = stamp = probes.peek(path)
         if stamp:
-            written_at = scan.memo(("last record", path), stamp, partial(jsonl.last_record_at, path, stamp))
+            written_at = scan.memo(("last record", path), stamp, partial(jsonl.last_record_at, path))
             modified_at = probes.modified_ms(stamp)
             moved_at = max(moved_at, min(written_at or modified_at, modified_at))
     if scan.now < moved_at + AFTER_MS:

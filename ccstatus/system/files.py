@@ -52,8 +52,7 @@ def touch(path: str) -> None:
 
 def modified_at(path: str) -> int:
     """When a file was last written, in epoch milliseconds, or 0 if it is missing."""
-    stamp = probes.peek(path)
-    return probes.modified_ms(stamp) if stamp else 0
+    return probes.modified_ms(probes.peek(path))
 
 
 def remove(path: str) -> None:
@@ -70,9 +69,7 @@ def prune(folder: str, prefix: str, now: int, kept_ms: int) -> None:
     except OSError:
         return
     for name in names:
-        limit = _TEMP_FILE_MS if name.endswith(".tmp") else kept_ms
-        stamp = probes.peek(f"{folder}/{name}")
-        if stamp and now - probes.modified_ms(stamp) > limit:
+        if 0 < modified_at(f"{folder}/{name}") < now - (_TEMP_FILE_MS if name.endswith(".tmp") else kept_ms):
             remove(f"{folder}/{name}")
 
 

@@ -3,34 +3,43 @@
 import os
 import sys
 import time
+from collections.abc import Callable
+from typing import TYPE_CHECKING, TypeVar
 
 from ccstatus import probes
 from ccstatus.model.schema import Pane
 
+if TYPE_CHECKING:
+    from psutil import Process
+
+T = TypeVar("T")
 LARGEST_PID = (1 << 31) - 1
 _VARIABLES = ("TMUX", "TMUX_PANE", "TMPDIR", "CLAUDE_CODE_TMPDIR")
-_MONTHS = ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec")
 _first_boot_time = 0.0
+
+
+def ask(pid: int, question: "Callable[[Process], T]") -> T | None:
+    """What psutil says about a process. None if that has ended, or hides from us."""
+    import psutil
+
+    try:
+        return question(psutil.Process(pid))
+    except (psutil.Error, OSError):
+        return None
 
 
 def birth(pid: int) -> tuple[str, int] | None:
     """When a process began, as `Scan.lives` takes it and in epoch milliseconds. None if it has ended."""
     if not 0 < pid <= LARGEST_PID:
         return None
-    if sys.platform == "linux":
-        found = probes.probe("process", pid)
-        if not isinstance(found, tuple):
-            return None
-        ticks, _ = found
-        age = time.clock_gettime(time.CLOCK_BOOTTIME) - int(ticks) / os.sysconf("SC_CLK_TCK")
-        return ticks.decode(), int((time.time() - age) * 1000)
-    import psutil
-
-    try:
-        began = psutil.Process(pid).create_time()
-    except (psutil.Error, OSError):
+    if sys.platform != "linux":
+        began = ask(pid, lambda found: found.create_time())
+        return (time.asctime(time.gmtime(began)), int(began * 1000)) if began else None
+    found = probes.probe("process", pid)
+    if not isinstance(found, tuple):
         return None
-    return time.asctime(time.gmtime(began)), int(began * 1000)
+    age = time.clock_gettime(time.CLOCK_BOOTTIME) - int(found[0]) / os.sysconf("SC_CLK_TCK")
+    return found[0].decode(), int((time.time() - age) * 1000)
 
 
 def start_order(pid: int) -> int:
@@ -59,44 +68,26 @@ def started_at_date(pid: int, date: str) -> bool:
         found = psutil.Process(pid)
         if found.status() == psutil.STATUS_ZOMBIE:
             return False
-        _, month, day, clock, year = date.split()
-        hour, minute, second = map(int, clock.split(":"))
-        expected = calendar.timegm((int(year), _MONTHS.index(month) + 1, int(day), hour, minute, second))
-        return abs(found.create_time() - expected) < tolerance
+        return abs(found.create_time() - calendar.timegm(time.strptime(date))) < tolerance
     except psutil.NoSuchProcess:
         return False
     except (psutil.AccessDenied, OSError, ValueError):
         return True  # a check that cannot be made keeps the session
 
 
-def is_stopped(pid: int) -> bool:
-    import psutil
-
-    try:
-        return psutil.Process(pid).status() == psutil.STATUS_STOPPED
-    except (psutil.Error, OSError):
-        return False
-
-
 def variables(pid: int) -> dict[str, str]:
-    """The few variables of a process that we need. The rest, which may hold secrets, are not kept."""
-    if sys.platform == "linux":
-        try:
-            with open(f"/proc/{pid}/environ", "rb") as file:
-                pairs = (entry.partition("=") for entry in os.fsdecode(file.read()).split("\0"))
-        except OSError:
-            return {}
-        return {name: value for name, _, value in pairs if name in _VARIABLES}
+    """The few variables of a process that we need, and that may be kept."""
     return {name: value for name, value in all_variables(pid).items() if name in _VARIABLES}
 
 
 def all_variables(pid: int) -> dict[str, str]:
     """A process's variables, or none if they are hidden. They may hold secrets, so do not keep them."""
-    import psutil
-
+    if sys.platform != "linux":
+        return ask(pid, lambda found: found.environ()) or {}
     try:
-        return psutil.Process(pid).environ()
-    except (psutil.Error, OSError):
+        with open(f"/proc/{pid}/environ", "rb") as file:  # spares an event the import of psutil
+            return dict(entry.partition("=")[::2] for entry in os.fsdecode(file.read()).split("\0"))
+    except OSError:
         return {}
 
 
@@ -108,14 +99,6 @@ def tmux_socket(tmux_variable: str) -> str | None:
 def own_tmux_socket() -> str | None:
     """The socket of the tmux server that we run in."""
     return tmux_socket(os.environ.get("TMUX", ""))
-
-
-def tmux_server_pid(tmux_variable: str) -> int:
-    """The server's pid in a value of $TMUX, or 0."""
-    match tmux_variable.rsplit(",", 2):
-        case [_, pid, _] if pid.isdecimal():
-            return int(pid)
-    return 0
 
 
 def pane(environment: dict[str, str], pane_id: str = "") -> Pane | None:
@@ -130,30 +113,25 @@ def is_pane_id(text: str) -> bool:
     return text.startswith("%") and text.isascii() and text[1:].isdigit()
 
 
-def parent(pid: int) -> int:
-    """Raises OSError or psutil.Error. On Linux psutil takes four times as long, which adds up in a search."""
-    if sys.platform == "linux":
-        return int(probes.read_start(f"/proc/{pid}/stat", 1024).rpartition(b")")[2].split(None, 2)[1])
-    import psutil
-
-    return psutil.Process(pid).ppid()
+def parent(pid: int) -> int | None:
+    """Raises OSError. On Linux psutil takes four times as long, which adds up in a search."""
+    return int(probes.process_status(pid)[1]) if sys.platform == "linux" else ask(pid, lambda p: p.ppid())
 
 
 def ancestry(pid: int) -> list[int]:
     """A process, its parent, and so on. Too slow for a refresh."""
+    return [pid, *(parent.pid for parent in ask(pid, lambda found: found.parents()) or [])]
+
+
+def boot_time() -> int:
     import psutil
 
-    try:
-        return [pid, *(parent.pid for parent in psutil.Process(pid).parents())]
-    except (psutil.Error, OSError):
-        return [pid]
+    return int(psutil.boot_time() * 1000)
 
 
 def program_listening_on(socket_path: str) -> str:
     """The executable of our user's process behind a Unix socket, or empty."""
     import socket
-
-    import psutil
 
     # The pid is the first number in either answer. The second option is macOS's LOCAL_PEERPID.
     option = (socket.SOL_SOCKET, socket.SO_PEERCRED, 12) if hasattr(socket, "SO_PEERCRED") else (0, 2, 4)
@@ -161,7 +139,7 @@ def program_listening_on(socket_path: str) -> str:
         with socket.socket(socket.AF_UNIX) as connection:
             connection.settimeout(0.5)
             connection.connect(socket_path)
-            server = psutil.Process(int.from_bytes(connection.getsockopt(*option)[:4], sys.byteorder))
-        return server.exe() if server.uids().real == os.getuid() else ""
-    except (psutil.Error, OSError):
+            pid = int.from_bytes(connection.getsockopt(*option)[:4], sys.byteorder)
+    except OSError:
         return ""
+    return ask(pid, lambda server: server.exe() if server.uids().real == os.getuid() else "") or ""

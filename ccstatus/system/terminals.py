@@ -17,7 +17,7 @@ def device_of(pid: int) -> str:
         if sys.platform != "linux":
             name = programs.run(["/bin/ps", "-o", "tty=", "-p", str(pid)]).strip("? \n")
             return name and f"/dev/{name}"
-        number = int(probes.read_start(f"/proc/{pid}/stat", 1024).rpartition(b")")[2].split()[4])
+        number = int(probes.process_status(pid)[4])
         for path in glob.glob("/dev/pts/*") + glob.glob("/dev/tty*") if number else ():
             with contextlib.suppress(FileNotFoundError):  # it has just closed
                 if os.stat(path).st_rdev == number:

@@ -49,11 +49,10 @@ def _todo_files(lists: Path, session_id: str) -> list[Json]:
 @functools.lru_cache(limits.SESSIONS)  # the panel asks every few seconds
 def _of_claude(path: str, stamp: Stamp) -> tuple[list[Json], int]:
     """The list of an older client's last TodoWrite, and the tokens that the last reply was sent."""
-    size = stamp[probes.SIZE]
-    own = (record for record in jsonl.backward(path, size, b'"newTodos"') if not record.get("isSidechain"))
+    own = (record for record in jsonl.backward(path, b'"newTodos"') if not record.get("isSidechain"))
     results = (fields.child(record, "toolUseResult") for record in own)
     items = next((fields.children(result, "newTodos") for result in results if "newTodos" in result), [])
-    for record in jsonl.backward(path, size):
+    for record in jsonl.backward(path):
         if record.get("isSidechain"):
             continue
         if record.get("subtype") == "compact_boundary":
@@ -67,12 +66,11 @@ def _of_claude(path: str, stamp: Stamp) -> tuple[list[Json], int]:
 @functools.lru_cache(limits.SESSIONS)
 def _of_codex(path: str, stamp: Stamp) -> tuple[list[Json], int]:
     """The last plan, and the last count of tokens."""
-    size = stamp[probes.SIZE]
-    calls = (fields.child(record, "payload") for record in jsonl.backward(path, size, b'"update_plan"'))
+    calls = (fields.child(record, "payload") for record in jsonl.backward(path, b'"update_plan"'))
     arguments = next(
         (fields.text(call, "arguments") for call in calls if call.get("name") == "update_plan"), ""
     )
     plan = next(iter(jsonl.parse(arguments.encode(errors="replace"))), {})
-    events = (fields.child(record, "payload") for record in jsonl.backward(path, size, b'"token_count"'))
+    events = (fields.child(record, "payload") for record in jsonl.backward(path, b'"token_count"'))
     counts = (fields.child(fields.child(event, "info"), "last_token_usage") for event in events)
     return fields.children(plan, "plan"), fields.number(next(filter(None, counts), {}), "total_tokens")

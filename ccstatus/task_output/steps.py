@@ -55,7 +55,7 @@ class Steps:
 
     def _unseen(self, path: Path) -> Iterator[tuple[int, str]]:
         """The steps that were not read yet, each with its time, last first."""
-        for line in jsonl.lines_backward(str(path), path.stat().st_size):
+        for line in jsonl.lines_backward(str(path)):
             if hash(line) in self._seen:
                 return
             for record in reversed(jsonl.parse(line)):

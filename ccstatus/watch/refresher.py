@@ -5,8 +5,7 @@ import sys
 
 from ccstatus import cache, collect, probes, refresh
 from ccstatus.alerts.worker import Worker
-from ccstatus.model.cached import Line
-from ccstatus.model.schema import Options
+from ccstatus.model.schema import Line, Options
 
 _SAVE_MS = 60_000
 _RETRY_MS = 5000
@@ -51,7 +50,7 @@ class Refresher:
         return {subject for (probe, subject, *_), answer in inputs if probe == "process" and answer}
 
     def _start_alerts(self, drawn: Line) -> int:
-        return self.worker.step(collect.unpack(self._cached), drawn["since"])
+        return self.worker.step(cache.result_of(self._cached), drawn["since"])
 
     def _update_view(self) -> None:
         """While the file is missing or half written, what it said last stands."""

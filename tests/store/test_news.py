@@ -154,4 +154,4 @@ def test_a_turn_that_ends_in_view_leaves_no_scan_for_the_next_refresh(sandbox):
     sandbox.line("--viewing", server.pane.id, env=server.env)
     client.transcript.reply()
     assert sandbox.line("--viewing", server.pane.id, env=server.env) == ""
-    assert probes.unchanged(cache.load()["inputs"])
+    assert all(probes.probe(*question) == answer for question, answer in cache.load()["inputs"].items())

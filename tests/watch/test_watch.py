@@ -98,7 +98,7 @@ def test_it_saves_a_new_session_for_other_runs(sandbox):
     watch = Watch(sandbox)
     sandbox.client("busy")
     watch.wait_for("1 working")
-    assert len(collect.unpack(cache.load())["snapshot"]["sessions"]) == 1
+    assert len(cache.result_of(cache.load())["snapshot"]["sessions"]) == 1
 
 
 def new_refresher(**options):

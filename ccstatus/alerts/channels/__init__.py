@@ -12,7 +12,7 @@ from types import ModuleType
 from ccstatus import store
 from ccstatus.alerts import records
 from ccstatus.alerts.plan import Job, Plan
-from ccstatus.collect import Result
+from ccstatus.model.schema import Result
 
 
 def _in_use(plan: Plan) -> list[str]:

@@ -7,9 +7,8 @@ from ccstatus.alerts import records
 from ccstatus.alerts.channels.tmux import sockets
 from ccstatus.alerts.events import Event
 from ccstatus.alerts.plan import Job, Plan
-from ccstatus.collect import Result
 from ccstatus.model import attention
-from ccstatus.model.schema import Session
+from ccstatus.model.schema import Result, Session
 
 
 def pending(plan: Plan) -> Iterator[Job]:

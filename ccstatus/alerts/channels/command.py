@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from ccstatus.alerts import events, records
 from ccstatus.alerts.events import Event
 from ccstatus.alerts.plan import Job, Plan
-from ccstatus.collect import Result
+from ccstatus.model.schema import Result
 from ccstatus.reading import jsonl
 
 _TIMEOUT_SECONDS = 30

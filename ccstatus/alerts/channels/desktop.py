@@ -12,9 +12,8 @@ from ccstatus import cache, paths, probes, store
 from ccstatus.alerts import events, records
 from ccstatus.alerts.events import Event
 from ccstatus.alerts.plan import Job, Plan
-from ccstatus.collect import Result
 from ccstatus.model import fields
-from ccstatus.model.schema import Json
+from ccstatus.model.schema import Json, Result
 
 _ROUTE = "desktop"
 _MOST_SHOWN_SINGLY = 3

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from ccstatus.alerts import marks
 from ccstatus.alerts.marks import Marks
 from ccstatus.alerts.plan import Job, Plan
-from ccstatus.collect import Result
 from ccstatus.model import fields
+from ccstatus.model.schema import Result
 from ccstatus.system import process
 
 _OPTIONS = {"state": "@ccstatus-state", "detail": "@ccstatus-detail"}

@@ -7,9 +7,8 @@ from ccstatus import probes
 from ccstatus.alerts import marks
 from ccstatus.alerts.marks import Marks
 from ccstatus.alerts.plan import Job, Plan
-from ccstatus.collect import Result
 from ccstatus.model import fields
-from ccstatus.model.schema import Json
+from ccstatus.model.schema import Json, Result
 from ccstatus.reading import jsonl
 from ccstatus.system import files, process
 

@@ -5,9 +5,8 @@ from collections.abc import Iterator
 from ccstatus.alerts import marks
 from ccstatus.alerts.marks import Marks
 from ccstatus.alerts.plan import Job, Plan
-from ccstatus.collect import Result
 from ccstatus.model import attention, fields
-from ccstatus.model.schema import Json, Session, Settings
+from ccstatus.model.schema import Json, Result, Session, Settings
 from ccstatus.render import theme
 
 _RENEW_PROGRESS_MS = 8000  # Ghostty drops a tab's progress after 15 s, and kitty after 60 s

@@ -6,9 +6,8 @@ from collections.abc import Iterator
 from ccstatus.alerts import events, records
 from ccstatus.alerts.events import Event
 from ccstatus.alerts.plan import Job, Plan
-from ccstatus.collect import Result
 from ccstatus.model import sessions
-from ccstatus.model.schema import Session
+from ccstatus.model.schema import Result, Session
 from ccstatus.system import process
 
 _MESSAGE_MS = 3000  # a client runs no refresh while it shows a message

@@ -8,6 +8,7 @@ import shlex
 import psutil
 
 from ccstatus.model import limits, text
+from ccstatus.system import process
 
 _SHELLS = ("sh", "bash", "dash", "zsh", "fish")
 _HELPERS = {
@@ -69,7 +70,5 @@ def _argument(word: str) -> str:
 
 
 def _words(pid: int) -> list[str]:
-    try:
-        return list(filter(None, psutil.Process(pid).cmdline()))  # a program that sets its title leaves gaps
-    except (psutil.Error, OSError):
-        return []
+    words = process.ask(pid, psutil.Process.cmdline) or []
+    return list(filter(None, words))  # a program that sets its title leaves gaps

@@ -4,11 +4,12 @@ import os
 import shutil
 from collections.abc import Iterator
 
-from ccstatus import collect, paths, probes
+from ccstatus import paths, probes
 from ccstatus.alerts import channels, events, plan, records
 from ccstatus.alerts.channels import bell, command, desktop, tmux
 from ccstatus.commands.doctor.findings import Examination, Finding, fault, known_reason, note, ok, warning
 from ccstatus.model import sessions
+from ccstatus.model.schema import Result
 from ccstatus.render import words
 from ccstatus.system import notifications, programs
 
@@ -78,7 +79,7 @@ def send_test(examination: Examination) -> Iterator[Finding]:
                 yield fault(fact, _WHEN_IT_FAILS[channel])
 
 
-def _send(job: plan.Job, result: collect.Result) -> Iterator[Finding]:
+def _send(job: plan.Job, result: Result) -> Iterator[Finding]:
     event = _test_event()
     if job.channel == "tmux":
         if count := tmux.show(job.socket, [event], over_module=True):

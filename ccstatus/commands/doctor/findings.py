@@ -7,8 +7,7 @@ from functools import cached_property, partial
 from typing import Literal, NamedTuple
 
 from ccstatus import cache, collect, probes
-from ccstatus.model.cached import Cache
-from ccstatus.model.schema import Options
+from ccstatus.model.schema import Cache, Options, Result
 
 REPORT_IT = "If it stays, report a bug with this output."
 _RECENT_MS = 2 * 60_000
@@ -41,8 +40,8 @@ class Examination:
         return cached
 
     @cached_property
-    def result(self) -> collect.Result:
-        return collect.unpack(self.cached)
+    def result(self) -> Result:
+        return cache.result_of(self.cached)
 
     @cached_property
     def recent_refreshes(self) -> list[Options]:

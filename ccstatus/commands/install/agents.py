@@ -10,9 +10,9 @@ from pathlib import Path
 
 import platformdirs.unix
 
-from ccstatus import paths, probes
-from ccstatus.collect import settings
+from ccstatus import probes
 from ccstatus.commands.install.steps import State, Step
+from ccstatus.config import reader
 from ccstatus.model.schema import Json
 from ccstatus.reading.scan import Scan
 from ccstatus.sources.claude import registry
@@ -37,7 +37,7 @@ def _claude() -> Iterator[Step]:
     client = shutil.which("claude", path=os.pathsep.join(folders))
     usual = os.path.abspath(os.path.expanduser(os.environ.get("CLAUDE_CONFIG_DIR") or "~/.claude"))
     scan = Scan(probes.now_ms(), {}, {})
-    _, scan.settings = settings.read(scan, paths.config_files())
+    scan.settings = reader.load()
     for root in registry.roots(scan):
         is_used = any(os.path.exists(f"{root}/{name}") for name in _SIGNS_OF_A_PROFILE)
         if client and (is_used or root == usual):

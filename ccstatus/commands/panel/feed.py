@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Callable
 
 from ccstatus import collect
-from ccstatus.model.schema import Snapshot
+from ccstatus.model.schema import Result, Snapshot
 from ccstatus.task_output import activity, leftovers
 
 _SNAPSHOT_SECONDS = 1
@@ -15,7 +15,7 @@ class Feed:
     """The latest snapshot and settings, and what each session, task and leftover is doing."""
 
     def __init__(self, on_change: Callable[[], None]) -> None:
-        self.result: collect.Result | None = None
+        self.result: Result | None = None
         self.activities: activity.Activities = {}
         self.usages: dict[str, leftovers.Usage] = {}
         self._on_change = on_change

@@ -9,11 +9,11 @@ from textual.app import ComposeResult
 from textual.containers import Vertical
 from textual.widgets import Log, Static
 
-from ccstatus import collect, task_output
+from ccstatus import task_output
 from ccstatus.commands import _table
 from ccstatus.jump import hints
 from ccstatus.model import sessions
-from ccstatus.model.schema import Settings
+from ccstatus.model.schema import Result, Settings
 from ccstatus.render import theme, words
 from ccstatus.task_output.status import Progress
 
@@ -39,7 +39,7 @@ class TaskView(Vertical):
         self.watch(self.output, "scroll_y", self._describe)
         self.run_worker(self._follow())
 
-    def update(self, result: collect.Result, now: int) -> None:
+    def update(self, result: Result, now: int) -> None:
         self.progress.update(result["snapshot"], now)
         self._settings = result["settings"]
         self._describe()

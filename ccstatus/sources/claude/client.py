@@ -3,8 +3,7 @@
 import os
 from typing import Any
 
-from ccstatus.reading.saved import Saved
-from ccstatus.reading.scan import Scan
+from ccstatus.reading.scan import Saved, Scan
 from ccstatus.sources.claude import locate, stays
 from ccstatus.sources.claude.registry import AT_REST, Entry
 from ccstatus.sources.claude.transcript.reader import Reader
@@ -89,9 +88,9 @@ class Client(Saved):
         from ccstatus.sources.claude import earlier_sessions
 
         path = self.reader.current_path()
-        if not path or not (stamp := scan.stamp(path)):
+        if not path or not scan.stamp(path):
             return
-        writer = earlier_sessions.last_writer(path, stamp, self.entry.session_since)
+        writer = earlier_sessions.last_writer(path, self.entry.session_since)
         self.stays.first_id_is_confirmed = writer is not None
         if writer and writer != self.stays.first_id:
             self.stays.correct_first_id(writer, self.entry.started_at)
@@ -115,5 +114,5 @@ class Client(Saved):
             found += [stays.stay(session, since, until, stays.INFERRED) for session in used]
         self.stays.fill_gap(found)
         for stay in reversed(found):
-            self.reader.enter(stay["session"], gap.path_of(stay["session"]))
+            self.reader.enter(stay["session"], gap.paths.get(stay["session"]))
         self._find_files(scan)

@@ -11,13 +11,13 @@ from typing import NamedTuple
 from ccstatus import probes
 from ccstatus.model import fields, text
 from ccstatus.model.schema import Json
-from ccstatus.probes import Stamp
 from ccstatus.reading import jsonl
 from ccstatus.reading.scan import FOREVER
 from ccstatus.sources.claude import locate, stays
 from ccstatus.sources.claude.registry import Entry
 from ccstatus.sources.claude.stays import Stay
 from ccstatus.sources.claude.transcript import agents
+from ccstatus.system import files
 
 _LAST_RECORD_MS = 60_000  # a session that is left gets a last record within this time
 _LAST_LINES = 50
@@ -37,8 +37,8 @@ class Move(NamedTuple):
 def sent_to_background(entry: Entry) -> str | None:
     """The id of the session that was sent to the background to become this one."""
     changed = agents.changed_transcripts(locate.project(entry), entry.started_at - _LAST_RECORD_MS)
-    for path, stamp in changed.items():
-        for line in itertools.islice(jsonl.lines_backward(path, stamp[probes.SIZE]), _LAST_LINES):
+    for path in changed:
+        for line in itertools.islice(jsonl.lines_backward(path), _LAST_LINES):
             records = jsonl.parse(line) if b'"continued-in"' in line else []
             if any(record.get("continuedInSessionId") == entry.session_id for record in records):
                 return _session_id(path)
@@ -52,14 +52,10 @@ class Gap:
         self._since = since
         self._until = until
         self._moves = list(_moves_since(root, since))
-        self._changed = {
-            _session_id(path): (path, stamp)
-            for project in sorted(projects)
-            for path, stamp in agents.changed_transcripts(project, since).items()
-        }
-
-    def path_of(self, session: str) -> str | None:
-        return self._changed[session][0] if session in self._changed else None
+        changed = (
+            path for project in sorted(projects) for path in agents.changed_transcripts(project, since)
+        )
+        self.paths = {_session_id(path): path for path in changed}
 
     def trace(self, taken: set[str]) -> Iterator[Stay]:
         """The stays, last first: each began when the one before it ended. Others are in `taken`."""
@@ -67,8 +63,8 @@ class Gap:
         while until > self._since and (session := self._typed_in(until) or self._ending_at(until, taken)):
             taken.add(session)
             arrivals = [move.at for move in self._moves if move.argument == session]
-            if session in self._changed:
-                arrivals.append(_created_at(*self._changed[session]))
+            last_records = jsonl.backward(self.paths.get(session, ""), b'"cost-state"')  # written on leaving
+            arrivals.append(next(filter(None, (fields.number(r, "startTime") for r in last_records)), 0))
             came_at = max([self._since, *(at for at in arrivals if at < until)])
             known = stays.TRACED if any(arrivals) else stays.INFERRED
             yield stays.stay(session, came_at, until + _LATE_RECORD_MS, known)
@@ -82,20 +78,19 @@ class Gap:
 
     def writer_in(self, traced: list[Stay]) -> str:
         """The process's first id, from a reply in one of its stays."""
-        written = (stay for stay in traced if stay["session"] in self._changed)
-        writers = (last_writer(*self._changed[s["session"]], s["since"], s["until"]) for s in written)
+        writers = (last_writer(self.paths.get(s["session"], ""), s["since"], s["until"]) for s in traced)
         return next(filter(None, writers), "")
 
     def used_by(self, first_id: str, outputs: str) -> Iterator[str]:
         """The sessions in which the process that began with this id has left a reply or an agent."""
-        for session, (path, stamp) in self._changed.items():
-            marked = jsonl.backward(path, stamp[probes.SIZE], first_id.encode())
+        for session, path in self.paths.items():
+            marked = jsonl.backward(path, first_id.encode())
             record = next((record for record in marked if record.get("session_id") == first_id), {})
             if fields.timestamp(record) >= max(self._since, 1):
                 yield session
-            elif not last_writer(path, stamp, self._since):  # another's reply outweighs a shared folder
-                files = agents.changed_transcripts(agents.folder_of(path), self._since)
-                if any(os.path.lexists(f"{outputs}/{agents.id_of(file)}.output") for file in files):
+            elif not last_writer(path, self._since):  # another's reply outweighs a shared folder
+                of_agents = agents.changed_transcripts(agents.folder_of(path), self._since)
+                if any(os.path.lexists(f"{outputs}/{agents.id_of(file)}.output") for file in of_agents):
                     yield session
 
     def _typed_in(self, switched_at: int) -> str:
@@ -105,19 +100,17 @@ class Gap:
 
     def _ending_at(self, switched_at: int, taken: set[str]) -> str:
         """The session whose transcript ends at that time. Leaving one writes a record without a time."""
-        delays = {id: probes.modified_ms(stamp) - switched_at for id, (_, stamp) in self._changed.items()}
+        delays = {id: files.modified_at(path) - switched_at for id, path in self.paths.items()}
         for session in sorted(delays.keys() - taken, key=lambda id: (abs(delays[id]), id)):
-            path, stamp = self._changed[session]
-            if not -probes.FILE_CLOCK_MS <= delays[session] <= _LAST_RECORD_MS:
-                continue
-            if jsonl.last_record_at(path, stamp) <= switched_at + probes.FILE_CLOCK_MS:
+            is_near = -probes.FILE_CLOCK_MS <= delays[session] <= _LAST_RECORD_MS
+            if is_near and jsonl.last_record_at(self.paths[session]) <= switched_at + probes.FILE_CLOCK_MS:
                 return session
         return ""
 
 
-def last_writer(path: str, stamp: Stamp, since: int, until: int = FOREVER) -> str | None:
+def last_writer(path: str, since: int, until: int = FOREVER) -> str | None:
     """The first id that the last reply in that time names. None if there is no reply, "" if it names none."""
-    for record in jsonl.backward(path, stamp[probes.SIZE], b'"assistant"'):
+    for record in jsonl.backward(path, b'"assistant"'):
         is_synthetic = fields.child(record, "message").get("model") == "<synthetic>"
         if record.get("type") == "assistant" and not is_synthetic and fields.timestamp(record) <= until:
             return _id_in(record, "session_id") if fields.timestamp(record) >= since else None
@@ -125,21 +118,13 @@ def last_writer(path: str, stamp: Stamp, since: int, until: int = FOREVER) -> st
 
 
 def _moves_since(root: str, since: int) -> Iterator[Move]:
-    history = f"{root}/history.jsonl"
-    stamp = probes.peek(history)
-    for record in jsonl.backward(history, stamp[probes.SIZE] if stamp else 0, b'"/'):
+    for record in jsonl.backward(f"{root}/history.jsonl", b'"/'):
         at = fields.number(record, "timestamp")
         if at < since - _MOVE_MS:
             return
         command, _, argument = fields.text(record, "display").partition(" ")
         if command in _MOVES:
             yield Move(at, _id_in(record, "sessionId"), argument.strip())
-
-
-def _created_at(path: str, stamp: Stamp) -> int:
-    """When a session began, by the record that it got when it was left. 0 if it has none."""
-    records = jsonl.backward(path, stamp[probes.SIZE], b'"cost-state"')
-    return next(filter(None, (fields.number(record, "startTime") for record in records)), 0)
 
 
 def _id_in(record: Json, field: str) -> str:

@@ -31,9 +31,7 @@ def running_since(scan: Scan, client: Client, found: dict[str, Agent], after: in
 
 def _last_typed(history: str, session_id: str) -> tuple[str, int]:
     """`!`, `/compact` or "" for any other input, and its time. The words themselves are not kept."""
-    stamp = probes.peek(history)
-    size = stamp[probes.SIZE] if stamp else 0
-    for record in jsonl.backward(history, size, session_id.encode(), _HISTORY_REACH_BYTES):
+    for record in jsonl.backward(history, session_id.encode(), reach=_HISTORY_REACH_BYTES):
         if record.get("sessionId") == session_id:
             typed = fields.text(record, "display")
             command = next((start for start in ("!", "/compact") if typed.startswith(start)), "")
@@ -58,8 +56,8 @@ def _shell_command_runs(scan: Scan, reader: Reader, found: dict[str, Agent]) -> 
 def _compaction_runs(scan: Scan, reader: Reader) -> bool:
     """Whether the last request for a summary has neither been answered nor cancelled."""
     path = f"{agents.folder_of(reader.current_path() or '')}/model-calls/calls.jsonl.record"
-    stamp = scan.stamp(path)
-    for record in jsonl.backward(path, stamp[probes.SIZE] if stamp else 0, b'"model_call"'):
+    scan.stamp(path)  # makes it an input
+    for record in jsonl.backward(path, b'"model_call"'):
         call = fields.child(record, "attachment")
         if call.get("source") == "compact":
             return "sent" in call

@@ -7,8 +7,7 @@ next. What is written in a session belongs to the process that stays there at th
 from collections.abc import Container
 from typing import TypedDict
 
-from ccstatus.reading.saved import Saved
-from ccstatus.reading.scan import FOREVER
+from ccstatus.reading.scan import FOREVER, Saved
 from ccstatus.sources.claude.registry import AT_REST, Entry
 
 # How a stay is known. The higher one wins where two overlap.

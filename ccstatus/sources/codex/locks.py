@@ -1,6 +1,7 @@
 """Finds who holds a thread's writer lock. Trying the lock ourselves could make Codex fail to take it."""
 
 import contextlib
+import glob
 import os
 
 from ccstatus import probes
@@ -19,10 +20,10 @@ def find(lock: str) -> Holder | None:
         pids = _holders(table.read(), status.st_ino)
     # The table's device numbers are not stat's on btrfs or overlayfs, so ask the process.
     for pid in pids:
-        for descriptor in _descriptors(pid):
+        for path in glob.glob(f"/proc/{pid}/fd/*"):
             with contextlib.suppress(OSError):  # closed meanwhile
-                if os.path.samestat(os.stat(f"/proc/{pid}/fd/{descriptor}"), status):
-                    return pid, descriptor, status.st_ino
+                if os.path.samestat(os.stat(path), status):
+                    return pid, os.path.basename(path), status.st_ino
     return None
 
 
@@ -40,7 +41,7 @@ def still_holds(scan: Scan, holder: Holder) -> bool:
 def terminal(pid: int) -> tuple[int, int]:
     """The leader of a process's terminal session, and the terminal's device number. Zeros if it has none."""
     try:
-        leader, device = probes.read_start(f"/proc/{pid}/stat", 1024).rpartition(b")")[2].split()[3:5]
+        leader, device = probes.process_status(pid)[3:5]
     except OSError:
         return 0, 0
     return (int(leader), int(device)) if int(device) else (0, 0)
@@ -50,10 +51,3 @@ def _holders(table: bytes, inode: int) -> list[int]:
     """The pids in lines such as `3: FLOCK  ADVISORY  WRITE 2698 fe:00:1745469 0 EOF`, less the waiters."""
     rows = [line.removeprefix(b"lock:").split() for line in table.splitlines() if b":%d " % inode in line]
     return [int(row[4]) for row in rows if row[1] == b"FLOCK" and row[3] == b"WRITE"]
-
-
-def _descriptors(pid: int) -> list[str]:
-    try:
-        return os.listdir(f"/proc/{pid}/fd")
-    except OSError:
-        return []  # it has ended, or is another user's

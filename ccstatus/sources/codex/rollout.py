@@ -5,7 +5,7 @@ from typing import Literal
 from ccstatus.model import fields, limits, replies, sessions, text
 from ccstatus.model.schema import EndedTask, Json, Task, Wait
 from ccstatus.reading import cursors
-from ccstatus.reading.saved import Saved
+from ccstatus.reading.scan import Saved
 from ccstatus.sources.codex import calls
 from ccstatus.sources.codex.calls import Call
 

@@ -6,8 +6,7 @@ import time
 from ccstatus import probes
 from ccstatus.model import fields, limits, sessions, text
 from ccstatus.reading import cursors, jsonl
-from ccstatus.reading.saved import Saved
-from ccstatus.reading.scan import Scan
+from ccstatus.reading.scan import Saved, Scan
 from ccstatus.sources.codex import locks, rollout
 
 _DAY_SECONDS = 86_400
@@ -140,7 +139,7 @@ def _current_summary(scan: Scan, id: str, thread: Thread) -> rollout.Summary | N
     stamp = cursor["stamp"]
     if cursor["behind"]:
         stamp = probes.stamp(path)
-        summary = _from_the_end(summary, path, stamp[probes.SIZE], loaded_at)
+        summary = _from_the_end(summary, path, loaded_at)
     if not stamp or not summary.since:
         return None
     if probes.modified_ms(stamp) < loaded_at:  # resuming a thread writes nothing
@@ -148,19 +147,19 @@ def _current_summary(scan: Scan, id: str, thread: Thread) -> rollout.Summary | N
     return summary
 
 
-def _from_the_end(known: rollout.Summary, path: str, size: int, loaded_at: int) -> rollout.Summary:
+def _from_the_end(known: rollout.Summary, path: str, loaded_at: int) -> rollout.Summary:
     """A summary by the rollout's end alone. If no turn begins or ends there, one is under way."""
     summary = rollout.Summary().restore(known.save())
     summary.shells, summary.ended = {}, []
     summary.set_turn("open", known.since)
-    for record in reversed(list(jsonl.backward(path, size, reach=limits.MIB))):
+    for record in reversed(list(jsonl.backward(path, reach=limits.MIB))):
         summary.apply(record, loaded_at)
     return summary
 
 
 def steps_in_progress(path: str) -> list[str]:
     """What the unanswered calls at the end of a rollout do, oldest first. Raises OSError."""
-    summary = _from_the_end(rollout.Summary(), path, os.path.getsize(path), 0)
+    summary = _from_the_end(rollout.Summary(), path, 0)
     return [call["step"] for call in summary.calls.values() if call["step"]]
 
 

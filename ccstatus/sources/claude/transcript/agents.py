@@ -12,12 +12,12 @@ from ccstatus import probes
 from ccstatus.model import fields, text
 from ccstatus.probes import Stamp
 from ccstatus.reading import jsonl
-from ccstatus.reading.saved import Saved
-from ccstatus.reading.scan import FOREVER, Scan
+from ccstatus.reading.scan import FOREVER, Saved, Scan
 from ccstatus.sources.claude.transcript import last_turn, task_events
 from ccstatus.sources.claude.transcript.last_turn import Turn
 from ccstatus.sources.claude.transcript.task_events import Start
 from ccstatus.sources.claude.transcript.task_table import TaskTable
+from ccstatus.system import files
 
 
 class AgentFile(TypedDict):
@@ -89,27 +89,26 @@ class AgentFiles(Saved):
             version = scan.folder_stamp(folder), status_since
             listed_version, listed_at = earlier.get(folder, (None, self.since))
             if version[0] and version != listed_version:
-                changed = changed_transcripts(folder, min(listed_at, scan.now) - probes.FILE_CLOCK_MS)
-                for path, stamp in changed.items():
-                    id = id_of(path)
+                for path in changed_transcripts(folder, min(listed_at, scan.now) - probes.FILE_CLOCK_MS):
                     if path in self.files or not path.startswith(f"{folder}/{_PREFIX}"):
                         continue
-                    at = jsonl.last_record_at(path, stamp) or probes.modified_ms(stamp)
+                    id, written_at = id_of(path), files.modified_at(path)
+                    at = jsonl.last_record_at(path) or written_at
                     if workflow or id in table.running or owns(session, at, "", id):
-                        self.follow(path, id, workflow, probes.modified_ms(stamp) + GRACE_MS)
+                        self.follow(path, id, workflow, written_at + GRACE_MS)
                 listed_at = scan.now
             self.listings[folder] = version, listed_at
 
     def survey(self, scan: Scan) -> dict[str, Agent]:
         """What the followed files say about each agent."""
-        files: dict[str, list[tuple[int, str, Stamp]]] = {}
+        by_agent: dict[str, list[tuple[int, str, Stamp]]] = {}
         for path, file in self.files.items():
             cursor = scan.cursors[(*self.key, path)]
             stamp = probes.peek(path) if cursor["behind"] else cursor["stamp"]
             if file["agent"] and stamp:
-                files.setdefault(file["agent"], []).append((stamp[probes.MODIFIED_NS], path, stamp))
+                by_agent.setdefault(file["agent"], []).append((stamp[probes.MODIFIED_NS], path, stamp))
         found: dict[str, Agent] = {}
-        for agent, parts in files.items():
+        for agent, parts in by_agent.items():
             parts.sort(reverse=True)
             for _, path, stamp in parts:
                 last = last_turn.read(scan, path, stamp, of_agent=True)
@@ -170,16 +169,14 @@ def is_in_pane(agent: str) -> bool:
     return "@" in agent
 
 
-def changed_transcripts(folder: str, since: int) -> dict[str, Stamp]:
+def changed_transcripts(folder: str, since: int) -> list[str]:
     """The transcripts in a folder that were written since then, the oldest first."""
     try:
         paths = [f"{folder}/{name}" for name in os.listdir(folder) if name.endswith(".jsonl")]
     except probes.MISSING:
-        return {}
-    stamps = ((path, probes.peek(path)) for path in paths)
-    changed = [(path, stamp) for path, stamp in stamps if stamp and probes.modified_ms(stamp) >= since]
-    changed.sort(key=lambda item: (item[1][probes.MODIFIED_NS], item[0]))
-    return {path: stamp for path, stamp in changed if os.path.isfile(path)}
+        return []
+    by_time = sorted((files.modified_at(path), path) for path in paths)
+    return [path for at, path in by_time if at >= since and os.path.isfile(path)]
 
 
 def id_of(transcript: str) -> str:

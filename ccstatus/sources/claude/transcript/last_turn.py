@@ -60,7 +60,7 @@ def read(scan: Scan, path: str, stamp: Stamp | None, *, of_agent: bool = False) 
 def arguments(call_id: str, path: str, before: int, reach: int = limits.LOOK_BACK_BYTES) -> Json:
     """The input of the call that a result at this offset answers. Empty if it cannot be found."""
     with contextlib.suppress(OSError):
-        for record in jsonl.backward(path, before, call_id.encode(), reach):
+        for record in jsonl.backward(path, call_id.encode(), before, reach):
             for use in task_events.blocks(record, "tool_use"):
                 if use.get("id") == call_id:
                     return fields.child(use, "input")
@@ -70,7 +70,7 @@ def arguments(call_id: str, path: str, before: int, reach: int = limits.LOOK_BAC
 def typed_command(path: str, before: int) -> str:
     """The `!` command whose output is at this offset."""
     try:
-        record = next(jsonl.backward(path, before, b"<bash-input>", limits.SMALL_FILE_BYTES), {})
+        record = next(jsonl.backward(path, b"<bash-input>", before, limits.SMALL_FILE_BYTES), {})
     except OSError:
         return ""
     return said(record).removeprefix("<bash-input>").removesuffix("</bash-input>")

@@ -9,8 +9,7 @@ from collections.abc import Iterable
 from ccstatus import probes
 from ccstatus.probes import Stamp
 from ccstatus.reading import jsonl
-from ccstatus.reading.saved import Saved
-from ccstatus.reading.scan import Scan
+from ccstatus.reading.scan import Saved, Scan
 from ccstatus.sources.claude.transcript import task_events
 from ccstatus.sources.claude.transcript.task_table import TaskTable
 
@@ -36,7 +35,7 @@ class Outputs(Saved):
         def likelihood(folder: str) -> tuple[bool, int]:
             stamp = probes.peek(folder)
             has_ours = any(os.path.lexists(f"{folder}/{id}{_SUFFIX}") for id in table.running)
-            return has_ours, probes.modified_ms(stamp) if stamp else 0
+            return has_ours, probes.modified_ms(stamp)
 
         if not self.is_named:
             self.folder = max(folders, key=likelihood)

@@ -5,10 +5,9 @@ Turns that a task, a monitor or a schedule starts in between do not answer it.
 
 from ccstatus import probes
 from ccstatus.model import fields, limits
-from ccstatus.model.cached import Cursor
-from ccstatus.model.schema import Json, Session
+from ccstatus.model.schema import Cursor, Json, Session
 from ccstatus.reading import cursors, jsonl
-from ccstatus.reading.saved import Saved
+from ccstatus.reading.scan import Saved
 from ccstatus.sources.claude.transcript import last_turn
 
 _RESULT = b'"type":"tool_result"'

@@ -4,11 +4,9 @@ import os
 from collections.abc import Iterator
 
 from ccstatus.model import fields
-from ccstatus.model.cached import Cursor
-from ccstatus.model.schema import Json
+from ccstatus.model.schema import Cursor, Json
 from ccstatus.reading import cursors
-from ccstatus.reading.saved import Saved
-from ccstatus.reading.scan import Scan
+from ccstatus.reading.scan import Saved, Scan
 from ccstatus.sources.claude.transcript import agents, last_turn, task_events
 from ccstatus.sources.claude.transcript.agents import Agent, AgentFile, AgentFiles, Owns
 from ccstatus.sources.claude.transcript.outputs import Outputs

@@ -6,8 +6,7 @@ Some versions write an `api_error` for each refusal instead.
 
 from ccstatus import probes
 from ccstatus.model import fields
-from ccstatus.model.cached import Cursor
-from ccstatus.model.schema import Session
+from ccstatus.model.schema import Cursor, Session
 from ccstatus.reading import cursors, jsonl
 from ccstatus.reading.scan import Scan
 
@@ -25,7 +24,7 @@ def mark(scan: Scan, session: Session, cursor: Cursor) -> None:
     if session["state"] != "working" or not stamp:
         return
     cursor["markers"] += _MARKERS
-    attempts = scan.memo(("attempts", path), stamp, lambda: _attempts(path, stamp[probes.SIZE]))
+    attempts = scan.memo(("attempts", path), stamp, lambda: _attempts(path))
     if len(attempts) < 2 or attempts[-1] - attempts[0] < _AFTER_MS or attempts[-1] < session["since"]:
         return
     # An attempt that gets through writes nothing until its reply ends. It shows only in that none follows.
@@ -36,10 +35,10 @@ def mark(scan: Scan, session: Session, cursor: Cursor) -> None:
         scan.depend_on(path, stamp)
 
 
-def _attempts(path: str, size: int) -> list[int]:
+def _attempts(path: str) -> list[int]:
     """The times of the attempts at the request that is still open, oldest first."""
     times = set()
-    for line in jsonl.lines_backward(path, size):
+    for line in jsonl.lines_backward(path):
         if b'"type":"api-request"' in line or b'"api_error"' in line:
             record = next(iter(jsonl.parse(line)), {})
             is_request = fields.text(record, "querySource").startswith(_MAIN_THREAD)

@@ -135,24 +135,12 @@ def texts(content: object) -> list[str]:
 
 
 def start(id: str, kind: TaskKind, at: int, description: str = "") -> Start:
-    return {
-        "event": "start",
-        "id": text.label(id),
-        "kind": kind,
-        "at": at,
-        "description": text.label(description),
-    }
+    return Start(event="start", id=text.label(id), kind=kind, at=at, description=text.label(description))
 
 
 def end(id: str, status: str, at: int, carrier: Carrier = "result", checksum: int = 0) -> End:
-    return {
-        "event": "end",
-        "id": text.label(id),
-        "status": text.label(status),
-        "at": at,
-        "carrier": carrier,
-        "checksum": checksum,
-    }
+    id, status = text.label(id), text.label(status)
+    return End(event="end", id=id, status=status, at=at, carrier=carrier, checksum=checksum)
 
 
 def _is_human(record: Json) -> bool:

@@ -1,7 +1,7 @@
 """Keeps the tasks of one process, from starts and ends that come late, twice and out of order. Pure."""
 
 from ccstatus.model import limits
-from ccstatus.reading.saved import Saved
+from ccstatus.reading.scan import Saved
 from ccstatus.sources.claude.transcript import task_events
 from ccstatus.sources.claude.transcript.task_events import End, Start
 

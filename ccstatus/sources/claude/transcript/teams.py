@@ -51,8 +51,8 @@ def _active_members(content: bytes) -> list[str]:
 
 def _transcript(scan: Scan, project: str, teammate: Start) -> str | None:
     def search() -> str | None:
-        for path, stamp in agents.changed_transcripts(project, teammate["at"] - probes.FILE_CLOCK_MS).items():
-            named = jsonl.backward(path, stamp[probes.SIZE], b'"teamName"', _NAME_REACH_BYTES)
+        for path in agents.changed_transcripts(project, teammate["at"] - probes.FILE_CLOCK_MS):
+            named = jsonl.backward(path, b'"teamName"', reach=_NAME_REACH_BYTES)
             record = next(named, {})
             if (record.get("teamName"), record.get("agentName")) == (teammate["team"], teammate["name"]):
                 return path
