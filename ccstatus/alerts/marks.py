@@ -25,11 +25,8 @@ def wanted(sessions: list[Session]) -> Iterator[tuple[Session, str, str]]:
 def job(channel: str, marks: Marks) -> Job:
     """The job that makes a channel show these marks and no others. It is empty if that is so already."""
     migrations.take_over_shown(_name(channel), _RECORD_BYTES)
-    is_done = (
-        store.get(_name(channel), _RECORD_BYTES).get("for") == _digest(marks)
-        if marks
-        else not shown_at(channel)
-    )
+    done_for = store.get(_name(channel), _RECORD_BYTES).get("for")
+    is_done = done_for == _digest(marks) if marks else not shown_at(channel)
     return Job(channel, changes=None if is_done else marks)
 
 

@@ -22,7 +22,6 @@ from ccstatus.system import files, process
 _SHORTEST_RETRY_MS = 1000
 _LONGEST_RETRY_MS = 60_000
 _FAILURE_KEPT_MS = 24 * 3600_000
-_REMOTE_KEPT_MS = 3600_000  # at least: another bar may have a newer answer from that host
 
 
 def view() -> str:
@@ -55,10 +54,7 @@ def was_sent(event_key: str, route: str) -> bool:
 def add_sent(sent: list[Event], route: str) -> None:
     """Raises OSError."""
     for event in sent:
-        session = event["sessions"][0]
-        is_shared = not event["key"].startswith(session["key"])
-        whose = {} if is_shared else {"owner": store.owner(session), "host": session["host"]}
-        store.put(f"sent/{event['key']}-{route}", {**whose, "until": event["since"] + events.OLDEST_MS})
+        store.put(f"sent/{event['key']}-{route}", {"until": event["since"] + events.OLDEST_MS})
 
 
 def remove_sent(event_key: str, route: str) -> None:
@@ -77,34 +73,21 @@ def migrate_sent(sessions: list[Session], now: int) -> None:
 
 
 def sweep(sessions: list[Session], now: int) -> None:
-    """Removes the entries of events that cannot come back."""
-    sessions = [session for session in sessions if session["state"] != "unknown"]  # as on a host that is away
-    in_sight = {session["key"] for session in sessions}
+    """Removes the entries of events that a later one has replaced, and all that are a week old."""
+    in_sight = {session["key"] for session in sessions if session["state"] != "unknown"}
     standing = {event["key"] for event in events.standing(sessions, now)}
-    by_subject: dict[str, dict[str, int]] = {}
+    by_session: dict[str, dict[str, int]] = {}
     for name in store.listed("sent"):
         match name.removeprefix("sent/").split("-"):
-            case [subject, _, digits, _] if digits.isdecimal():
-                by_subject.setdefault(subject, {})[name] = int(digits)
-    for subject, times in by_subject.items():
+            case [key, _, since, _] if key in in_sight and since.isdecimal():
+                by_session.setdefault(key, {})[name] = int(since)
+    for times in by_session.values():
         latest = max(times.values())  # is kept, since an error shows again after a slash command
-        for name, since in times.items():
-            if name.removeprefix("sent/").rpartition("-")[0] in standing:
-                continue
-            is_past = since < latest if subject in in_sight else _has_ended(name, now - latest, sessions)
-            if is_past:
+        for name in times:
+            if times[name] < latest and name.removeprefix("sent/").rpartition("-")[0] not in standing:
                 store.remove(name)
     for folder in ("sent", "announced", "notifications", "failures"):
         files.prune(f"{paths.state_directory()}/{folder}", "", now, events.OLDEST_MS)
-
-
-def _has_ended(name: str, age: int, sessions: list[Session]) -> bool:
-    """Whether a session that is out of sight is gone. Its host may be away, or another bar may read it."""
-    entry = store.get(name)
-    if host := fields.text(entry, "host"):
-        return age > _REMOTE_KEPT_MS and any(session["host"] == host for session in sessions)
-    owner = fields.child(entry, "owner")
-    return owner.get("machine") == probes.machine() and not process.birth(fields.number(owner, "pid"))
 
 
 # Failures

@@ -8,11 +8,10 @@ from ccstatus.commands import COMMANDS
 from ccstatus.model.schema import Options
 from ccstatus.render import FORMATS, line, template
 
-_DESCRIPTION = "Prints one line: which coding agent needs you, and what runs in the background."
 _EXAMPLES = """\
 examples:
   ccstatus demo                      see it with made-up sessions
-  ccstatus setup tmux                print the configuration for tmux
+  ccstatus install                   put it in tmux
   ccstatus --format waybar --notify  what a bar runs
   ccstatus --template '[{alert} ][{tasks} running]'
 
@@ -24,19 +23,15 @@ def refresh_parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="ccstatus",
         usage="%(prog)s [options]\n       %(prog)s COMMAND ...",
-        description=_DESCRIPTION,
+        description="Prints one line: which coding agent needs you, and what runs in the background.",
         epilog=f"commands:\n{commands}\n\n{_EXAMPLES}",
         formatter_class=argparse.RawDescriptionHelpFormatter,
         allow_abbrev=False,
     )
     add_arguments(parser)
     parser.add_argument("--notify", action="store_true", help="also announce what is new")
-    parser.add_argument(
-        "--viewing", metavar="PANE", help="the tmux pane in view: what finished there is seen"
-    )
-    parser.add_argument(
-        "--watch", action="store_true", help="keep running, and print the line when it changes"
-    )
+    parser.add_argument("--viewing", metavar="PANE", help="the tmux pane in view, whose news is seen")
+    parser.add_argument("--watch", action="store_true", help="keep running, and print each new line")
     parser.add_argument("--view-file", help=argparse.SUPPRESS)  # private to the tmux plugin
     parser.add_argument("--version", action="version", version=f"ccstatus {__version__}")
     return parser

@@ -16,7 +16,7 @@ from collections.abc import Callable
 
 from ccstatus import jump, probes
 from ccstatus.commands import CommandError, _lookup
-from ccstatus.jump import cycle, hints, trip
+from ccstatus.jump import hints, trip
 from ccstatus.model import attention, text
 from ccstatus.model.schema import Session
 from ccstatus.render.formats.tmux import escape_message
@@ -58,7 +58,7 @@ def _target(given: argparse.Namespace) -> Session | None:
     needy = list(filter(attention.needs_you, running))
     if not given.first:
         last_stop = trip.current_stop()
-        if session := cycle.next_stop(needy, cycle.in_front(needy, last_stop), probes.now_ms()):
+        if session := trip.next_stop(needy, trip.in_front(needy, last_stop), probes.now_ms()):
             return session
         if last_stop:
             return None

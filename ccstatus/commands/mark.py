@@ -14,7 +14,7 @@ import re
 
 from ccstatus import collect
 from ccstatus.commands import CommandError, _lookup
-from ccstatus.jump import cycle
+from ccstatus.jump import trip
 from ccstatus.model import attention, sessions
 from ccstatus.model.schema import Session, Snapshot
 from ccstatus.store import leftovers, marks
@@ -65,7 +65,7 @@ def _targets(snapshot: Snapshot, wanted: str | None, unread: bool) -> list[Sessi
     if wanted:
         return [_lookup.session(everyone, wanted)]
     if unread:
-        if here := cycle.in_front(snapshot["sessions"], ""):
+        if here := trip.in_front(snapshot["sessions"], ""):
             return [here]
         raise CommandError("you are in no session's pane; name a session")
     with_news = [s for s in everyone if s["need"] not in (None, "blocked") or s["may_be_blocked"]]

@@ -17,8 +17,7 @@ from ccstatus.commands import CommandError, _lookup, _table
 from ccstatus.jump import hints
 from ccstatus.model import text
 from ccstatus.model.schema import Session, Settings, Snapshot, Task
-from ccstatus.task_output import leftovers
-from ccstatus.task_output.status import Progress
+from ccstatus.task_output import Progress, leftovers
 
 _LINES = 10
 _INTERVAL_MS = 250

@@ -1,7 +1,9 @@
 """Takes the person to a session: its tmux pane, its terminal's window, or a command that leads there."""
 
 import contextlib
+import os
 import shlex
+import shutil
 import subprocess
 import sys
 from urllib.parse import quote
@@ -33,6 +35,22 @@ def go_to(session: Session) -> str:
         with contextlib.suppress(OSError):  # a read-only home does not undo the jump
             marks.see(session)
     return advice and f"{name} {advice}"
+
+
+def can_attach(session: Session) -> bool:
+    """Whether it runs in this machine's background, and is not open in a pane already."""
+    return bool(session["job_id"]) and not (session["host"] or session["window"])
+
+
+def attach(session: Session) -> str:
+    """Gives our terminal to `claude attach` until that detaches. Returns what went wrong, if anything."""
+    program = shutil.which("claude") or os.path.expanduser("~/.local/bin/claude")  # tmux's PATH may lack it
+    try:
+        argv = [program, "attach", hints.checked(session["job_id"] or "")]
+        done = subprocess.run(argv, env=os.environ | hints.profile(session), stderr=subprocess.PIPE)
+    except (CannotJump, OSError) as error:
+        return f"cannot run claude attach: {error}"
+    return f"claude attach: {programs.reason(done.returncode, done.stderr)}" if done.returncode else ""
 
 
 def _go(session: Session) -> Outcome:

@@ -1,4 +1,4 @@
-"""Remembers where a run of jumps began, and goes back there.
+"""A run of jumps: which session comes next, where the run began, and the way back there.
 
 A jump continues the run while the person is still where the last one left them.
 """
@@ -12,8 +12,9 @@ from ccstatus import __version__, paths, probes, store
 from ccstatus.jump import panes, tabs, windows
 from ccstatus.jump.hints import CannotJump
 from ccstatus.jump.terminal import Terminal
-from ccstatus.model.schema import Json
-from ccstatus.system import files, programs
+from ccstatus.model import fields, sessions
+from ccstatus.model.schema import Json, Session
+from ccstatus.system import files, process, programs, tmux
 
 RUN_MS = 30 * 60_000  # after this long in one place, the next jump begins a new run
 _ENTRY = "trip"
@@ -26,6 +27,10 @@ class Stop(NamedTuple):
     terminal: Terminal | None = None
     client: panes.Client | None = None  # as it was before the jump
     pane: str = ""
+
+
+REPEAT_MS = 30_000
+_ROUND = "jumps"
 
 
 def wait_for_turn() -> None:
@@ -122,3 +127,57 @@ def _is_at_stop(stop: Json, here: Json) -> bool:
         shown = [each.pane for each in clients if each.is_asking or each.name == stop["client"]]
         known.append(shown[:1] == [stop["pane"]])
     return bool(known) and all(known)
+
+
+def in_front(among: list[Session], last_stop: str) -> Session | None:
+    """The session that the person is in, if it is one of these. `last_stop` is `current_stop()`."""
+    asking = panes.asking_client()
+    for session in among:
+        if session["key"] == last_stop:
+            return session
+        if asking:
+            if sessions.is_in_pane(session, asking.socket, asking.pane):
+                return session
+        elif (pane := sessions.local_pane(session)) and _is_in_focused_terminal(pane["socket"], pane["id"]):
+            return session
+    return None
+
+
+def next_stop(needy: list[Session], current: Session | None, now: int) -> Session | None:
+    """The first after `current` that has not had its turn in this round. None if it is time to go back.
+
+    Questions that were seen come last, and begin no new round. The round is remembered because a jump may
+    reorder the list, or fail and leave the person in place.
+    """
+    start = needy.index(current) if current else 0
+    in_turn = sorted(needy[start:] + needy[:start], key=lambda session: session["need"] == "unanswered")
+    others = {_turn(session): session for session in in_turn if session is not current}
+    entry = store.get(_ROUND)
+    is_same_round = 0 <= now - fields.number(entry, "at") < REPEAT_MS
+    visited = [turn for turn in fields.text(entry, "visited").split() if turn in others and is_same_round]
+    if len(visited) == len(others):
+        if all(session["need"] == "unanswered" for session in others.values()):
+            return None
+        visited = []
+    stop = next(turn for turn in others if turn not in visited)
+    visited += [_turn(current), stop] if current else [stop]
+    with contextlib.suppress(OSError):  # then only the person's place decides
+        store.put(_ROUND, {"at": now, "visited": " ".join(visited)})
+    return others[stop]
+
+
+def _turn(session: Session) -> str:
+    return f"{session['key']}-{session['since']}"
+
+
+def _is_in_focused_terminal(socket: str | None, pane_id: str) -> bool:
+    """Whether a pane is in view, and the desktop does not say that another window has the focus."""
+    try:
+        if pane_id not in tmux.panes_in_view(socket):
+            return False
+        focused = windows.focused()
+        showing = [client for client in panes.clients(socket) if client.pane == pane_id]
+        owned = (window.id for client in showing for window in windows.owned_by(process.ancestry(client.pid)))
+        return focused is None or focused in owned
+    except (CannotJump, programs.Failed):
+        return False

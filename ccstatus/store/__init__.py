@@ -75,7 +75,9 @@ def current(scan: Scan, folder: str) -> dict[str, Json]:
             until = fields.number(entry, "until")
             if fields.number(entry, "version") > version(folder):
                 continue
-            if until > scan.now and not _has_lost_owner(scan, entry):
+            process = fields.child(entry, "owner")
+            is_local = process.get("machine") == probes.machine()  # only then can its end be told
+            if until > scan.now and (not is_local or scan.lives(fields.number(process, "pid"))):
                 scan.expire_at(until)
                 found[name] = entry
             else:
@@ -95,9 +97,3 @@ def first_run(now: int) -> int:
         except OSError:
             pass  # then every run is the first
     return at
-
-
-def _has_lost_owner(scan: Scan, entry: Json) -> bool:
-    """Whether the entry's process has ended. Only a run on its own machine can tell."""
-    process = fields.child(entry, "owner")
-    return process.get("machine") == probes.machine() and not scan.lives(fields.number(process, "pid"))

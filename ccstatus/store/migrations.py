@@ -25,12 +25,10 @@ def upgrade_marks(entries: dict[str, Json], found: list[Session]) -> None:
     for old_name, old in outdated.items():
         name, new = old_name, {**old, "question": old.get("turn")}
         if "pid" in old:
-            session = next(
-                (s for s in found if all(s.get(f) == old.get(f) for f in _VERSION_1_IDENTITY)), None
-            )
-            if not session:
+            owners = [s for s in found if all(s.get(f) == old.get(f) for f in _VERSION_1_IDENTITY)]
+            if not owners:
                 continue  # its host may be away
-            name, new = _keyed_mark(old, session)
+            name, new = _keyed_mark(old, owners[0])
         if name == old_name or name not in entries:
             entries[name] = new
             with contextlib.suppress(OSError):  # the entry still counts for this scan
@@ -84,8 +82,3 @@ def take_over_shown(name: str, limit: int) -> None:
 def is_first_machine() -> bool:
     """Whether this is where ccstatus first ran. A report that names no machine counts as from there."""
     return store.get("first-run").get("machine") in (None, probes.machine())
-
-
-def machine_in_report_names() -> tuple[str, ...]:
-    """What tells this machine's report files from others'. The first keeps the names of version 1."""
-    return () if is_first_machine() else (probes.machine(),)

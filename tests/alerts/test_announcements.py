@@ -287,15 +287,13 @@ def test_a_burst_is_announced_in_full_after_one_refresh(sandbox, alerts):
     assert alerts.failures() == {}
 
 
-def test_the_records_of_a_session_that_ended_go_with_the_next_announcement(sandbox, alerts):
-    shop = blocked(sandbox)
-    alerts.settle()
-    (record,) = alerts.sent()
-    assert json.loads(record.read_bytes())["version"] == 1
-    shop.exit()
-    blocked(sandbox, cwd="/home/dev/blog")
-    alerts.settle()
-    assert (len(alerts.sent()), record.exists()) == (1, False)
+@pytest.mark.parametrize(("later", "kept"), [(7200_000, True), (2000 + events.OLDEST_MS, False)])
+def test_the_record_of_a_session_that_is_gone_stays_until_its_event_is_too_old(later, kept):
+    now = probes.now_ms()
+    (event,) = events.standing([remote_session(since=now)], now)
+    records.add_sent([event], "command")
+    records.sweep([remote_session("s2")], now + later)
+    assert records.was_sent(event["key"], "command") == kept
 
 
 def test_a_bar_that_reads_other_roots_leaves_the_records_alone(sandbox, alerts):
@@ -313,19 +311,6 @@ def remote_session(id="s1", since=1000):
         sessions.key("devbox", id), "opencode", id, 4_000_000, "/src/shop", "blocked", since
     )
     return sessions.tidy(session | {"host": "devbox"}, hide_labels=False)
-
-
-@pytest.mark.parametrize(
-    ("in_sight", "later", "kept"),
-    [([], 7200_000, True), ([remote_session("s2")], 7200_000, False), ([], 2000 + events.OLDEST_MS, False)],
-    ids=["host-dropped-out", "host-lists-others", "a-week-later"],
-)
-def test_a_remote_record_outlasts_its_host_but_not_its_session(in_sight, later, kept):
-    now = probes.now_ms()
-    (event,) = events.standing([remote_session(since=now)], now)
-    records.add_sent([event], "command")
-    records.sweep(in_sight, now + later)
-    assert records.was_sent(event["key"], "command") == kept
 
 
 def test_every_record_of_a_session_that_is_out_of_reach_stays():

@@ -11,7 +11,7 @@ from ccstatus import collect, probes
 from ccstatus.commands import _main
 from ccstatus.model import sessions
 from ccstatus.reading import scan
-from ccstatus.task_output.status import Progress
+from ccstatus.task_output import Progress
 from tests.support import remotes
 from tests.support.mock_api import tool_call
 from tests.support.popup import Popup

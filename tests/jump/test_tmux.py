@@ -9,7 +9,7 @@ import pytest
 
 from ccstatus import collect, config
 from ccstatus import jump as jumping
-from ccstatus.jump import cycle, hints
+from ccstatus.jump import hints, trip
 from ccstatus.model import sessions
 from ccstatus.sources.remotes.host_file import MORE_PATH
 from tests.support.jumping import blocked_in
@@ -60,20 +60,20 @@ def test_questions_that_were_seen_come_last_and_once(sandbox):
         sessions.new_session(id, "claude", id, 1, "/", "idle", 0) | {"need": need}
         for id, need in zip("abc", ("blocked", "unanswered", "unanswered"), strict=True)
     )
-    assert cycle.next_stop([prompt, old, older], old, 1) is prompt
-    assert cycle.next_stop([old, older], None, 2) is older
-    assert cycle.next_stop([old, older], older, 3) is None
+    assert trip.next_stop([prompt, old, older], old, 1) is prompt
+    assert trip.next_stop([old, older], None, 2) is older
+    assert trip.next_stop([old, older], older, 3) is None
 
 
 def test_a_later_jump_or_a_new_prompt_starts_again(sandbox):
     first, second, third = (sessions.new_session(id, "claude", id, 1, "/", "blocked", 0) for id in "abc")
 
     def stop(now):
-        return cycle.next_stop([first, second, third], None, now)
+        return trip.next_stop([first, second, third], None, now)
 
-    assert [stop(1), stop(2), stop(2 + cycle.REPEAT_MS)] == [first, second, first]
+    assert [stop(1), stop(2), stop(2 + trip.REPEAT_MS)] == [first, second, first]
     first["since"] = 5
-    assert stop(3 + cycle.REPEAT_MS) is first
+    assert stop(3 + trip.REPEAT_MS) is first
     (sandbox.state_dir / "jumps.json").write_text('{"at": 1, "visited": 7}')
     assert stop(2) is first
 

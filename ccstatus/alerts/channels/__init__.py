@@ -3,7 +3,7 @@
     pending(plan)        a job, which may be empty, for each route that can be reached from here
     send(job, result)    does a job, and records what it has done; raises `programs.Failed` or OSError
 
-A refresh asks for the jobs, so a channel imports what runs programs only when it sends.
+A refresh asks for the jobs, so a channel in common use imports what runs programs only when it sends.
 """
 
 import importlib

@@ -9,6 +9,7 @@ from ccstatus.alerts.events import Event
 from ccstatus.alerts.plan import Job, Plan
 from ccstatus.model import attention
 from ccstatus.model.schema import Result, Session
+from ccstatus.system import programs, terminals, tmux
 
 
 def pending(plan: Plan) -> Iterator[Job]:
@@ -21,8 +22,6 @@ def send(job: Job, result: Result) -> None:
 
 
 def ring(found: list[Event], all_sessions: list[Session]) -> None:
-    from ccstatus.system import programs, terminals, tmux
-
     about = [session for event in found for session in event["sessions"]]
     devices = {terminals.device_of(session["pid"]) if store.owner(session) else "" for session in about}
     if "" in devices:

@@ -51,7 +51,10 @@ def is_reachable() -> bool:
 def _is_outdated(name: str, record: Json, plan: Plan) -> bool:
     """Whether a notification is over, or has failed. If not yet, tells the plan when to look again."""
     age = abs(plan.now - fields.number(record, "at"))
-    if _is_over(record, plan):
+    hosts = fields.child(record, "events")
+    # A host that does not answer has not said that its events have ended.
+    is_unknown = any(s["may_be_blocked"] and s["host"] and s["host"] in hosts.values() for s in plan.everyone)
+    if not is_unknown and not any(event["key"] in hosts for event in plan.news):
         due = plan.now + _NEW_MS - age
     elif os.path.exists(_error_file(name)):
         due = fields.number(record, "retry_at")
@@ -61,14 +64,6 @@ def _is_outdated(name: str, record: Json, plan: Plan) -> bool:
         return False
     plan.look_again(due)
     return due <= plan.now
-
-
-def _is_over(record: Json, plan: Plan) -> bool:
-    """Whether a notification's events have all ended. A host that does not answer has not said so."""
-    hosts = fields.child(record, "events")
-    if any(event["key"] in hosts for event in plan.news):
-        return False
-    return not any(s["may_be_blocked"] and s["host"] and s["host"] in hosts.values() for s in plan.everyone)
 
 
 def _notify(new: list[Event], result: Result) -> None:

@@ -1,6 +1,7 @@
 """Writes event files for Tabby's plugin `tabby-claude-status`, which takes them in order of their names."""
 
 import os
+import tempfile
 from collections.abc import Iterator
 
 from ccstatus import probes
@@ -43,8 +44,6 @@ def send(job: Job, result: Result) -> None:
 
 
 def _tell(before: Json, after: Json) -> None:
-    import tempfile
-
     if before.get("state") == after.get("state"):
         return
     mark = after or before

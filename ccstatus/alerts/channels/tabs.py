@@ -8,6 +8,7 @@ from ccstatus.alerts.plan import Job, Plan
 from ccstatus.model import attention, fields
 from ccstatus.model.schema import Json, Result, Session, Settings
 from ccstatus.render import theme
+from ccstatus.system import terminals
 
 _RENEW_PROGRESS_MS = 8000  # Ghostty drops a tab's progress after 15 s, and kitty after 60 s
 _PROGRESS = {"working": "3", "blocked": "4;100", "error": "2;100", "done": "1;100", "idle": ""}
@@ -29,8 +30,6 @@ def pending(plan: Plan) -> Iterator[Job]:
 
 
 def send(job: Job, result: Result) -> None:
-    from ccstatus.system import terminals
-
     def change(before: Json, after: Json) -> None:
         terminal = after or before
         if (commands := _commands(before, after)) and terminals.is_still_open(terminal):

@@ -11,12 +11,11 @@ from textual.binding import Binding, BindingType
 
 from ccstatus import jump
 from ccstatus.commands import mark, snooze
-from ccstatus.commands.panel import attach
 from ccstatus.commands.panel.handover import Handover, WaitEnded
 from ccstatus.commands.panel.keyboard import TAKE_BACK, Keyboard, TakenBack
 from ccstatus.commands.panel.overview import Overview
-from ccstatus.commands.panel.places import NUMBERED
 from ccstatus.commands.panel.screen_view import pane_of
+from ccstatus.commands.panel.session_list import NUMBERED
 from ccstatus.jump import hints, panes
 from ccstatus.model import attention, sessions
 from ccstatus.model.schema import Session
@@ -137,7 +136,7 @@ class Panel(App[None]):
         self._go_to(self._list.numbered(number))
 
     def _go_to(self, session: Session | None) -> None:
-        if session and attach.is_possible(session):
+        if session and jump.can_attach(session):
             self._keyboard.capture()
             self.run_worker(self._attach_to(session))
         elif session:
@@ -161,7 +160,7 @@ class Panel(App[None]):
         with contextlib.suppress(TakenBack):
             await self._keyboard.drop_until_pause()
             with self.suspend():
-                failure = attach.run(session)
+                failure = jump.attach(session)
         await self._take_keyboard(failure)
 
     # The hand-over
@@ -169,7 +168,7 @@ class Panel(App[None]):
     async def action_hand_over(self) -> None:
         if not (session := self._list.selected_session):
             return
-        if attach.is_possible(session):
+        if jump.can_attach(session):
             self._go_to(session)
         elif not pane_of(session):
             reason = sessions.DIED if session["need"] == "died" else "has no tmux pane here"

@@ -10,16 +10,14 @@ from ccstatus import probes
 from ccstatus.commands import _table
 from ccstatus.commands.panel.feed import Feed
 from ccstatus.commands.panel.handover import Handover
-from ccstatus.commands.panel.places import matches
 from ccstatus.commands.panel.preview import Label, Preview
 from ccstatus.commands.panel.screen_view import pane_of
-from ccstatus.commands.panel.session_list import SessionList
+from ccstatus.commands.panel.session_list import SessionList, matches
 from ccstatus.commands.panel.task_view import TaskView
 from ccstatus.model import attention, text
 from ccstatus.render import theme
-from ccstatus.task_output import leftovers
+from ccstatus.task_output import Progress, leftovers
 from ccstatus.task_output.activity import Activity
-from ccstatus.task_output.status import Progress
 
 _ROWS_OF_A_DIALOG = 20  # with fewer for its screen, a hand-over hides the list
 

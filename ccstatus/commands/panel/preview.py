@@ -6,7 +6,7 @@ from textual.app import ComposeResult
 from textual.containers import Vertical, VerticalScroll
 from textual.widgets import Static
 
-from ccstatus.commands.panel import attach
+from ccstatus import jump
 from ccstatus.commands.panel.screen_view import ScreenView, pane_of
 from ccstatus.jump import hints
 from ccstatus.model import sessions, text
@@ -73,7 +73,7 @@ class Preview(Vertical):
     def _why_no_screen(self, session: Session) -> str:
         if session["need"] == "died":
             return hints.how_to_resume(session)
-        if attach.is_possible(session):
+        if jump.can_attach(session):
             return "It runs in the background. a opens it here."
         if session["host"]:
             return f"It runs on {session['host']}. Enter shows the way there."

@@ -15,7 +15,7 @@ from ccstatus.jump import hints
 from ccstatus.model import sessions
 from ccstatus.model.schema import Result, Settings
 from ccstatus.render import theme, words
-from ccstatus.task_output.status import Progress
+from ccstatus.task_output import Progress
 
 _KEPT_LINES = 1000
 _INTERVAL_SECONDS = 1

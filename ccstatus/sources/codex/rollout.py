@@ -6,7 +6,7 @@ from ccstatus.model import fields, limits, replies, sessions, text
 from ccstatus.model.schema import EndedTask, Json, Task, Wait
 from ccstatus.reading import cursors
 from ccstatus.reading.scan import Saved
-from ccstatus.sources.codex import calls
+from ccstatus.sources.codex import calls, errors
 from ccstatus.sources.codex.calls import Call
 
 Turn = Literal["none", "open", "completed", "failed", "killed"]
@@ -114,8 +114,6 @@ class Summary(Saved):
 
     def _complete_turn(self, payload: Json, at: int) -> None:
         if payload.get("error"):
-            from ccstatus.sources.codex import errors
-
             self.set_turn("failed", at)
             self.error, self.resets_at = errors.describe(fields.child(payload, "error"), at)
             return

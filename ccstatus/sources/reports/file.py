@@ -8,7 +8,7 @@ from ccstatus.model.schema import Session
 from ccstatus.reading import jsonl
 from ccstatus.sources import validate
 from ccstatus.store import migrations
-from ccstatus.system import process
+from ccstatus.system import files, process
 
 
 class Report(TypedDict):
@@ -50,14 +50,8 @@ def report(given: validate.Fields, written_at: int) -> Report | None:
 
 def parse(content: bytes, written_at: int) -> Contents:
     """What a file says. One that names no machine is taken for the first machine's."""
-    found: Contents = {
-        "report": None,
-        "fault": None,
-        "pid": 0,
-        "is_ours": migrations.is_first_machine(),
-        "is_blank": not content.strip(b"\0 \n"),
-        "open_turn": "",
-    }
+    is_ours, is_blank = migrations.is_first_machine(), not content.strip(b"\0 \n")
+    found = Contents(report=None, fault=None, pid=0, is_ours=is_ours, is_blank=is_blank, open_turn="")
     try:
         given = validate.document(content, limits.SMALL_FILE_BYTES)
         if machine := given.label("machine"):
@@ -88,7 +82,7 @@ def read(session: Session) -> Report | None:
     path = store.path(_name(session))
     try:
         content = probes.read_start(path, limits.SMALL_FILE_BYTES)
-        return parse(content, probes.modified_ms(probes.stamp(path)))["report"]
+        return parse(content, files.modified_at(path))["report"]
     except OSError:
         return None
 
@@ -105,5 +99,6 @@ def write(complete: Report) -> None:
 def _name(session: Session) -> str:
     import hashlib
 
-    identity = ascii((session["agent"], session["id"], *migrations.machine_in_report_names())).encode()
+    machine = () if migrations.is_first_machine() else (probes.machine(),)  # the first has version 1's names
+    identity = ascii((session["agent"], session["id"], *machine)).encode()
     return f"reports/{hashlib.sha256(identity).hexdigest()[:24]}"
