@@ -63,7 +63,7 @@ def _command(pid: int) -> str:
 
 def _argument(word: str) -> str:
     """An argument as it is typed. It is masked by itself too, as our quotes could hide a secret's end."""
-    if " " not in word:
+    if not re.search(r"[\s;|&<>()]", word):
         return word
     flag = word[: word.index("=") + 1] if re.match(r"-[\w.-]+=", word) else ""
     return f"{flag}'{text.label(word.removeprefix(flag))}'"
