@@ -141,4 +141,4 @@ def _of_session(session: Session, now: int) -> Iterator[Event]:
         if task["status"] == "failed":
             key = f"{session['key']}-task_failed_{probes.digest(task['id'])[:8]}-{task['ended_at']}"
             seen = not task["unseen"]
-            yield event("task_failed", task["ended_at"], task["description"], seen=seen, key=key)
+            yield event("task_failed", task["ended_at"], words.task(task), seen=seen, key=key)

@@ -29,24 +29,28 @@ def current(
         # Another bar may have noticed the death already, and the person may have seen it there.
         is_known = marked.get(session["key"], Marks()).at > last_scan or store.get(_name(session))
         if not is_known and process.boot_time() <= last_scan:  # a reboot is no death
-            entries[_name(session)] = _record(session, last_scan, scan.now)
-    resumed = {(session["agent"], session["id"]) for session in live if not session["host"]}
+            twins = [
+                other["key"] for other in last_alive if other["id"] == session["id"] and other is not session
+            ]
+            entries[_name(session)] = _record(session, twins, last_scan, scan.now)
     died = []
     for name, entry in (entries | store.current(scan, _FOLDER)).items():
         if entry.get("machine") != probes.machine():
             continue
         session = _session(scan, entry)
         is_seen = marked.get(session["key"], Marks()).turn == session["since"]
-        if is_seen or (session["agent"], session["id"]) in resumed:
+        holders = {other["key"] for other in live if other["id"] == session["id"] and not other["host"]}
+        if is_seen or holders.difference(fields.text(entry, "twins").split()):  # another has resumed it
             store.remove(name)
         else:
             died.append(session)
     return died
 
 
-def _record(session: Session, alive_at: int, now: int) -> Json:
+def _record(session: Session, twins: list[str], alive_at: int, now: int) -> Json:
+    """`twins` are the keys of those that had the same session open already."""
     entry: Json = {field: session.get(field) for field in _KEPT_FIELDS}
-    entry |= {"short_name": names.storable(session), "alive_at": alive_at}
+    entry |= {"short_name": names.storable(session), "alive_at": alive_at, "twins": " ".join(twins)}
     entry |= {"machine": probes.machine(), "since": now, "until": now + marks.KEPT_WITHOUT_OWNER_MS}
     with contextlib.suppress(OSError):  # it still shows until the next scan
         store.put(_name(session), entry)

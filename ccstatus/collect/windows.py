@@ -123,7 +123,8 @@ def _ask(socket: str) -> tuple[dict[str, Window], set[str]]:
         "#{pane_id}\t#{pane_pid}\t#{pane_width}\t#{pane_height}\t"
         "#{window_id}\t#S:#I\t#{automatic-rename}\t#{pane_current_command}\t#{window_name}"
     )
-    commands = ["list-panes", "-a", "-F", layout], ["list-clients", "-F", tmux.PANE_IN_VIEW]
+    in_view = f"#{{?focus-events,{tmux.PANE_IN_VIEW},}}"  # without those, a hidden terminal has the focus too
+    commands = ["list-panes", "-a", "-F", layout], ["list-clients", "-F", in_view]
     windows: dict[str, Window] = {}
     viewed = set()
     for row in tmux.run(socket, *commands, timeout=_TIMEOUT_SECONDS).split("\n"):

@@ -10,6 +10,7 @@ from ccstatus import collect, probes
 from ccstatus.commands import CommandError
 from ccstatus.model import attention, sessions, text
 from ccstatus.model.schema import Result, Session, Task
+from ccstatus.render import words
 
 T = TypeVar("T")
 OwnedTask = tuple[Session, Task]
@@ -101,7 +102,7 @@ def _session_row(found: Session) -> Row:
 
 def _task_row(pair: OwnedTask) -> Row:
     owner, found = pair
-    return found["id"], sessions.shown_name(owner), f"{found['kind']}: {found['description']}"
+    return found["id"], sessions.shown_name(owner), f"{found['kind']}: {words.task(found)}"
 
 
 def _only(matches: list[T], everything: list[T], noun: str, wanted: str, row: Callable[[T], Row]) -> T:
@@ -112,7 +113,7 @@ def _only(matches: list[T], everything: list[T], noun: str, wanted: str, row: Ca
     if matches:
         heading = f'"{text.label(wanted)}" fits several {noun}s:' if wanted else f"say which {noun}:"
     else:
-        heading = f'no {noun} "{text.label(wanted)}"; these are running:'
+        heading = f'no {noun} "{text.label(wanted)}"; choose one of:'
     rows = [row(candidate) for candidate in matches or everything]
     ids, names = (max(len(cells[column]) for cells in rows) for column in (0, 1))
     lines = [f"{id:{ids}}  {name:{names}}  {rest}" for id, name, rest in rows]

@@ -32,14 +32,14 @@ class Row(NamedTuple):
     about: str = ""
     is_faint: bool = False
     is_status: bool = False  # `about` is the session's status, which has shorter wordings
-    aside: str = ""  # a folder or a command, which is cut before `about` is
+    aside: str = ""  # a folder or a command's description, which is cut before `about` is
     note: str = ""  # is cut last, and never on a row below a heading, where it may be a command to copy
 
 
 def summary(snapshot: Snapshot, icons: dict[str, str]) -> str:
     """Such as `2 of 7 sessions need you · 3 working · 4 tasks running`."""
     found = attention.everyone(snapshot)
-    number = attention.numbers(snapshot)
+    number = attention.numbers(snapshot) | {"snoozed": sum(bool(s["snoozed_until"]) for s in found)}
     needy = sum(map(attention.needs_you, found))
     who = f"{needy} of {words.plural(len(found), 'session')} {'needs' if needy == 1 else 'need'} you"
     if not needy:
@@ -175,10 +175,10 @@ class Table:
             yield Row(session, about=words.joined(activity.progress.done, activity.progress.in_hand))
 
     def _task_rows(self, session: Session, task: Task, state: str, since: int) -> Iterator[Row]:
-        about = words.joined(task["agent_type"] or "", task["description"], by=": ")
-        command = task["command"] if task["command"] and task["command"] != task["description"] else ""
+        about = task["command"] or words.joined(task["agent_type"] or "", task["description"], by=": ")
+        said = task["description"] if task["command"] not in (None, task["description"]) else ""
         name = f"  {self._ids[task['id']]}"
-        yield Row(session, task, name=name, state=state, age=self._age(since), about=about, aside=command)
+        yield Row(session, task, name=name, state=state, age=self._age(since), about=about, aside=said)
         activity = self._activities.get((session["key"], task["id"]), Activity())
         silence = "" if state == "failed" else activity.silence(self._now)
         if activity.text or silence:

@@ -45,7 +45,9 @@ def mark(session: Session, *, unread: bool) -> str:
     if session["need"] == "blocked":
         return f"{name} still waits for an answer; a snooze quiets it"
     if not unread:
-        return f"{name} is marked as seen"
+        return (
+            f"{name} {'is marked as seen' if session['need'] or session['may_be_blocked'] else 'has no news'}"
+        )
     everyone = attention.everyone(collect.result()["snapshot"])
     has_news = any(each["need"] for each in everyone if each["key"] == session["key"])
     return f"{name} is unread" if has_news else f"{name} has no news to bring back"

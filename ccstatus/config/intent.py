@@ -9,8 +9,12 @@ from ccstatus.model.schema import Settings
 _QUOTES = "\"'“”‘’„"
 _COMMENT_OR_QUOTED = re.compile(r"""#.*|("[^"\n]*"|'[^'\n]*')""")
 # A key, or else a quoted value, which is passed over.
-_KEY = re.compile(r"""(?:^|[{,.])[ \t]*(["']?)(\w[\w-]*)\1[ \t]*[=: ][ \t]*|"[^"\n]*"|'[^'\n]*'""", re.M)
-_LIST_ITEM = re.compile(rf"[{_QUOTES}]([^{_QUOTES}\n]*)[{_QUOTES}]?|([^\s,\[\]{_QUOTES}][^,\]\n]*)|(\])")
+_KEY = re.compile(
+    r"""(?:^|[{,.])[ \t]*(["']?)(\w[\w-]*)\1[ \t]*(?:\+=|[=: ])[ \t]*|"[^"\n]*"|'[^'\n]*'""", re.M
+)
+_LIST_ITEM = re.compile(
+    rf"[{_QUOTES}]([^{_QUOTES}\n]*)[{_QUOTES}]?|([^\s,\[\](){{}}{_QUOTES}][^,\])}}\n]*)|(\])"
+)
 # A setting that was written as a table, with the first key in it: `[ignore] paths`, `[notify] enabled`.
 _AS_TABLE = re.compile(r"^\[+(?:(ignore\w*|exclude)\]+\s*\w+|(notify)\]\s*enabled?)", re.M)
 _ON = ("true", "yes", "on", "1")

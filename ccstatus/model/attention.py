@@ -233,7 +233,7 @@ def numbers(snapshot: Snapshot) -> dict[str, int]:
     needs = [session["need"] for session in found]
     return {name: activities.count(name) for name in _COUNTED} | {
         "idle": sum(activity(s) == "idle" and not s["unseen"] for s in found),
-        "done": snapshot["counts"]["unseen"],
+        "done": sum(s["unseen"] and s["need"] != "task_failed" for s in found),
         "asking": needs.count("asks"),
         "unanswered": needs.count("unanswered"),
         "failed": sum(len(sessions.failed_tasks(session)) for session in found),

@@ -4,7 +4,10 @@ import re
 
 from ccstatus.model import text
 
-_MONEY = ("spend", "credit", "billing", "budget", "balance ", "quota", "extra usage", "disabled", "seat")
+_NEEDS_A_PERSON = "spend|credit|billing|budget|balance |quota|funds|extra usage|disabled|seat|admin|monthly"
+_PASSING_LIMIT = r"rate.?limit|too many requests|temporar|slow down|throttl|per min|^\W*$"
+_LASTING_LIMIT = "per day|daily|too large"
+_EXPIRED_LOGIN = "(login|oauth|(refresh|authentication) token).*(expired|revoked)"
 _PASSING_FAULTS = (500, 502, 503, 504)
 _JSON_MESSAGE = r'\{.{0,200}?"message" ?: ?"((?:[^"\\]|\\.)+)'
 _NOISE = (
@@ -16,24 +19,27 @@ _NOISE = (
 )
 
 
-def is_about_money(said: str) -> bool:
+def needs_a_person(said: str) -> bool:
     """Whether somebody has to pay or to allow more, so that neither waiting nor another try helps."""
-    return any(word in said.lower() for word in _MONEY)
+    return bool(re.search(_NEEDS_A_PERSON, said.lower()))
 
 
 def by_status(status: int, said: str) -> str:
-    """The general kind of an HTTP status, or nothing if only the error's words can tell."""
-    if is_about_money(said):
+    """The general kind of an HTTP status, if the error's words bear it out. Else nothing."""
+    words = own_words(said).lower()
+    if needs_a_person(words):
         return ""
-    if status in _PASSING_FAULTS:
-        return f"API error {status}"
-    return {429: "throttled", 529: "overloaded"}.get(status, "")
+    if status == 429 and re.search(_PASSING_LIMIT, words) and not re.search(_LASTING_LIMIT, words):
+        return "throttled"
+    if status == 401 and re.search(_EXPIRED_LOGIN, words):
+        return "login expired"
+    return f"API error {status}" if status in _PASSING_FAULTS else "overloaded" if status == 529 else ""
 
 
 def own_words(said: str) -> str:
     """The part of an agent's error that says what happened, without status, JSON and request ids."""
     said = text.label(said, 2000).replace(f" {text.LINE_BREAK} ", " ")
-    if message := re.search(_JSON_MESSAGE, said):
+    if (message := re.search(_JSON_MESSAGE, said)) and not re.search(r"\} \w", said):  # or a sentence goes on
         said = message[1].replace('\\"', '"').replace("\\n", " ")
     for noise in _NOISE:
         said = re.sub(noise, "", said)

@@ -20,6 +20,7 @@ _TO_THE_PERSON = (
     *("do you ", "would you ", "can you ", "could you ", "how should ", "what should ", "where should "),
 )
 _ANSWERS = ("yes", "no", "not")
+_ANSWERED = r"[^?]*\?\W* (?:yes|no)[.,:!]|(?:why|so what|what went) [^?]*\?\W* (?!(?:i|please) )[^?]+$"
 # A request without a question mark. `Let me know if…` only offers, so it is none.
 _REQUEST_WORDS = ("let me know", "tell me", "please", "i need", "reply", "your", "pick", "confirm")
 _REQUEST = (
@@ -77,6 +78,9 @@ def _closing_start(paragraphs: list[list[str]]) -> int:
     if last == 0 or _closing_question(paragraphs[last]):
         return last
     index = last - 1
+    asked = [line for line in paragraphs[index] if _is_option(line) and line.rstrip("*_ ").endswith("?")]
+    if asked and not _is_option(paragraphs[last][0]):  # a list of questions, and a remark on them
+        return index
     while index > 0 and _is_option(paragraphs[index][0]):
         index -= 1
     question = _closing_question(paragraphs[index])
@@ -110,7 +114,10 @@ def _question_start(line: str) -> int | None:
             is_quoted = prose.startswith(_CLOSING_QUOTES, index + 1)
             # A mark right after a URL may be part of it, unless the sentence reads as a question.
             in_url = character == "?" and "://" in prose[:index].rpartition(" ")[2].rpartition(")")[2]
-            if not is_quoted and (not in_url or prose[start:].lower().startswith(_QUESTION_WORDS)):
+            is_answered = re.match(_ANSWERED, prose[start:].lower().lstrip("*-• "))
+            if not (is_quoted or is_answered) and (
+                not in_url or prose[start:].lower().startswith(_QUESTION_WORDS)
+            ):
                 return start
     return None
 
@@ -136,6 +143,8 @@ def _hide_code(line: str) -> str:
 
 def _ends_sentence(line: str, index: int) -> bool:
     rest = line[index + 1 :].lstrip("?!*_)")
+    if line[_sentence_start(line, index) :].lower().startswith(_TO_THE_PERSON) and not rest[:1].isalnum():
+        return True  # whatever follows, such as an emoji or `npm`
     if line[:index].endswith(" "):  # as in French, but also in `a ? b : c` and `the ? key`
         return not rest or (rest[0] == " " and rest[1:2].isupper() and " : " not in rest.partition(". ")[0])
     return not rest or (rest[0] == " " and (not rest[1:2].islower() or rest.startswith(" or ")))

@@ -228,7 +228,11 @@ class _Fitter:
             if line:
                 between_icons = layout.wording == "icons" and index > len(entries)
                 beside_badge = self.view.has_badges and {line[-1][1], part[1]} & theme.BADGES.keys()
-                is_separated = layout.has_separators and not between_icons and not beside_badge
+                # With no age after it, a quoted command would seem to go on.
+                ends_a_label = (
+                    entries[:1] == line and ": " in line[0][0] and not _age(self.view, self.needy[0])
+                )
+                is_separated = (layout.has_separators or ends_a_label) and not (between_icons or beside_badge)
                 line.append((separator if is_separated else " ", ""))
             line.append(part)
         return line

@@ -68,6 +68,11 @@ def task_counts(tasks: list[Task]) -> str:
     )
 
 
+def task(about: Task) -> str:
+    """What a task is. Its command comes first, as the model's description of that is only a claim."""
+    return joined(*dict.fromkeys([about["command"] or "", about["description"]]), by="  # ")
+
+
 def failures(count: int) -> str:
     """Such as `1 task failed`, or nothing for none."""
     return f"{plural(count, 'task')} failed" if count else ""

@@ -39,8 +39,9 @@ def see(session: Session) -> None:
 
 
 def dismiss(session: Session) -> None:
-    """Puts all of a session's news away, and its question too."""
-    dismissed = {"dismissed": session["asked_at"]} if session["asked_at"] else {}
+    """Puts all of a session's news away. A question goes too, unless an alert has stood in front of it."""
+    is_shown = session["asked_at"] and session["need"] not in attention.ALERTS
+    dismissed = {"dismissed": session["asked_at"]} if is_shown else {}
     _put_seen(session, seen_now(session) | dismissed)
 
 

@@ -5,8 +5,9 @@ import os
 from ccstatus.system import process, programs
 
 # The one rule for where the person is: a client's active pane, unless the client is known to have lost the
-# focus. As a format, it gives that pane's id or nothing. tmux 3.2 has no flag for the focus.
-PANE_IN_VIEW = "#{?#{||:#{m:*focused*,#{client_flags}},#{m:3.2*,#{version}}},#{pane_id},}"
+# focus or is locked. As a format, it gives that pane's id or nothing. tmux 3.2 has no flag for the focus.
+_HAS_FOCUS = "#{||:#{m:*focused*,#{client_flags}},#{m:3.2*,#{version}}}"
+PANE_IN_VIEW = "#{?#{m:*suspended*,#{client_flags}},,#{?" + _HAS_FOCUS + ",#{pane_id},}}"
 SHELLS = ("sh", "bash", "dash", "zsh", "fish", "ksh", "tcsh", "nu")  # as `pane_current_command` names them
 
 

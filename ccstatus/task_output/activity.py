@@ -77,4 +77,5 @@ def _of_task(task: Task) -> Activity:
     lines = [line for line in (*output.read(task, _LAST_LINES), output.unfinished) if line.strip()]
     if lines[1:] and outputs.status_in(lines[-1].encode()):
         lines.pop()  # the command's own last words say more than its exit code
-    return Activity(text.label(lines[-1] if lines else ""), int(os.path.getmtime(task["output"]) * 1000))
+    written_at = int(os.path.getmtime(task["output"]) * 1000)
+    return Activity(text.label(lines[-1] if lines else ""), max(written_at, task["started_at"]))

@@ -2,8 +2,8 @@
 # shellcheck disable=SC2154
 # The part of ccstatus.tmux that puts the module on the status line.
 
-# The client's active pane, unless its terminal has lost the focus. system/tmux.py has the same format.
-pane_in_view='#{?#{||:#{m:*focused*,#{client_flags}},#{m:3.2*,#{version}}},#{pane_id},}'
+# The client's active pane, unless it is locked or has lost the focus. system/tmux.py has the same format.
+pane_in_view='#{?#{m:*suspended*,#{client_flags}},,#{?#{||:#{m:*focused*,#{client_flags}},#{m:3.2*,#{version}}},#{pane_id},}}'
 
 # Matches a format that shows ccstatus: through this plugin, or in a job of the person's own.
 shows_ccstatus='@ccstatus-(left|right)|[#][(]([^)]*ccstatus[^)]* --|[^ )]*ccstatus[)])'

@@ -178,7 +178,7 @@ def test_finished_turns_and_failed_tasks_are_announced_by_choice(sandbox, alerts
     alerts.configure(failed_tasks=True, finished=True)
     alerts.settle()
     assert alerts.messages() == [
-        "Claude task failed in shop: Build the site",
+        "Claude task failed in shop: make  # Build the site",
         "Claude finished in shop: Done.",
     ]
 
@@ -229,7 +229,9 @@ def test_twelve_tasks_that_fail_together_are_twelve_events(sandbox, alerts):
     alerts.settle()
     shop.clear()
     alerts.settle()
-    assert sorted(alerts.messages()) == sorted(f"Claude task failed in shop: Build {n}" for n in range(12))
+    assert sorted(alerts.messages()) == sorted(
+        f"Claude task failed in shop: make  # Build {n}" for n in range(12)
+    )
 
 
 def stop_at_limit(sandbox, name, resets_at):

@@ -96,7 +96,8 @@ def test_a_burst_is_one_message_and_one_call_for_the_marks(sandbox, alerts):
     server.attach()
     panes = [server.new_pane() for _ in range(5)]
     for number, pane in enumerate(panes):
-        blocked(sandbox, cwd=f"/home/dev/shop{number}", pid=pane.pid)
+        client = sandbox.client("busy", f"/home/dev/shop{number}", pid=pane.pid)
+        client.ask("Bash", {"command": "deploy"}, age=10 - number)
     calls = fake_program(sandbox, "tmux", f'exec {server.binary} "$@"')
     alerts.settle()
     assert "message: 5 sessions need you: shop0, shop1, shop2 and 2 more" in server("show-messages")

@@ -58,6 +58,13 @@ def test_a_death_goes_for_good(sandbox, client, settle):
     assert not list(sandbox.state_dir.glob("died/*"))
 
 
+def test_a_client_that_had_the_session_open_already_has_not_resumed_it(sandbox, client):
+    sandbox.client("idle", sessionId=client.session_id)
+    snapshot()
+    client.kill()
+    assert died() == died() == ["my api"]
+
+
 def test_a_clean_exit_an_idle_client_and_a_stale_entry_are_no_deaths(sandbox, client):
     idle = sandbox.client("idle")
     snapshot()

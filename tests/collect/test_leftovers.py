@@ -96,6 +96,25 @@ def test_a_server_counts_from_the_end_of_the_turn_until_its_own(sandbox, shop, l
     assert not list(sandbox.state_dir.glob("leftovers/*/*"))
 
 
+@pytest.mark.parametrize(("folder", "found"), [("shop/data", ["sleep 700"]), ("shopping", [])])
+def test_a_server_that_has_lost_its_environment_is_known_by_its_folder(sandbox, left, folder, found):
+    shop = sandbox.client("busy", str(sandbox.home / "shop"))
+    leave(sandbox, shop, f"mkdir -p {folder}; cd {folder}; env -i sleep 700 &")
+    wait_for_process("sleep", "700")
+    assert commands(left()) == found
+
+
+def test_a_shell_command_that_starts_no_turn_is_followed_by_a_look(sandbox, left):
+    shop = sandbox.client("idle")
+    shop.transcript.reply()
+    assert left() == []
+    shop.set_status("busy")
+    serve(sandbox, shop)
+    left()
+    rest(shop)
+    assert commands(left()) == ["sleep 700"]
+
+
 @pytest.mark.parametrize("ending", ["exit", "kill"])
 def test_it_outlasts_its_session_and_then_the_cache(sandbox, shop, left, ending):
     pid = serve(sandbox, shop)
@@ -294,6 +313,8 @@ def test_hide_labels_hides_the_title_in_the_name_of_a_session_that_has_ended(san
         ["serve", "--password", "hunter2 hunter2"],
         ["serve", "--password=x hunter2"],
         ["curl", "-H", "Authorization: Bearer hunter2hunter2"],
+        ["serve", "--token", "a1;hunter2"],
+        ["serve", "--password", "a(hunter2"],
     ],
 )
 def test_quoting_uncovers_no_secret(monkeypatch, words):

@@ -36,19 +36,19 @@ def test_it_begins_with_who_needs_you_and_says_what_each_wants_or_does(sandbox):
         "4 of 5 sessions need you · 1 working · 5 tasks running",
         "⚠ shop blocked 4m approve Bash: deploy staging",
         "Fix the cart · /home/dev/shop",
-        "ID shell 12m Serve the shop · npm run dev",
+        "ID shell 12m npm run dev · Serve the shop",
         "> GET /cart/39 200 7 ms",
         "? blog asking 1m Should I publish them?",
         "Draft the release notes · /home/dev/blog",
         "k1 task 2m tickets/export",
         "✓ docs done 9m I will tell you what it finds.",
         "Watch the link checker · /home/dev/docs",
-        "ID monitor 9m Broken links · tail -f links.log",
+        "ID monitor 9m tail -f links.log · Broken links",
         "✓ infra done 1m All 212 rules are sound.",
         "Audit the firewall rules · /home/dev/infra",
         "▶ api working 7m Write: db/index.sql",
         "Speed up the search · /home/dev/api",
-        "ID shell 7m Run the load test · make load-test",
+        "ID shell 7m make load-test · Run the load test",
         "ID subagent 7m general-purpose: Review the query planner",
         "> Read: /home/dev/api/planner.py · silent for 7m",
     ]
@@ -58,11 +58,11 @@ def test_every_kind_of_task_has_its_row(sandbox):
     sandbox.enter_context(scene.busy_afternoon(sandbox.claude_dir))
     rows = {line.partition(" ")[2] for line in listed(sandbox)}
     assert rows >= {
-        "shell 12m Serve the shop · npm run dev",
+        "shell 12m npm run dev · Serve the shop",
         "workflow 21m Check every region",
         "subagent 7m general-purpose: Review the query planner",
         "task 2m tickets/export",
-        "monitor 9m Broken links · tail -f links.log",
+        "monitor 9m tail -f links.log · Broken links",
     }
 
 
@@ -112,7 +112,7 @@ def test_output_that_cannot_be_read_is_left_out(sandbox):
     output = log.output(log.shell("Build", "make"))
     output.unlink(missing_ok=True)
     os.mkfifo(output)
-    assert listed(sandbox)[-1].endswith("Build · make")
+    assert listed(sandbox)[-1].endswith("make · Build")
 
 
 @pytest.mark.parametrize(
@@ -131,7 +131,7 @@ def test_a_failed_task_is_listed_with_its_last_line(sandbox, printed, shown):
     log.output(task).write_text(printed)
     log.finish(task, "failed")
     log.reply()
-    assert without_ids(listed(sandbox))[-2:] == ["ID failed 2m Build the site · make", f"> {shown}"]
+    assert without_ids(listed(sandbox))[-2:] == ["ID failed 2m make · Build the site", f"> {shown}"]
 
 
 def test_with_no_session(sandbox):

@@ -44,6 +44,21 @@ def test_it_never_clears_a_prompt(sandbox):
     assert sandbox.run("mark").stderr == "ccstatus mark: there is no news on the line\n"
 
 
+def test_a_question_behind_an_error_stays_owed(sandbox, client):
+    client.transcript.reply("Shall I?")
+    client.transcript.finish(client.transcript.shell())
+    client.transcript.api_error(500)
+    assert (mark(sandbox), sandbox.line()) == ("shop is marked as seen", "1 unanswered · 1 stopped")
+    assert (mark(sandbox), sandbox.line()) == ("shop is marked as seen", "1 stopped")
+    assert mark(sandbox, "shop") == "shop has no news"
+
+
+def test_a_turn_with_a_failed_task_is_not_counted_as_done(sandbox, client):
+    client.transcript.finish(client.transcript.shell(), "failed")
+    client.transcript.reply()
+    assert sandbox.line("--template", "[✓{done}][✗{failed}]") == "✗1"
+
+
 def test_a_session_at_work_has_nothing_to_bring_back(sandbox):
     sandbox.client("busy")
     assert mark(sandbox, "shop", "--unread") == "shop has no news to bring back"

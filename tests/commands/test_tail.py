@@ -73,7 +73,7 @@ def test_a_wrong_count_is_refused(sandbox):
     [
         ((), "say which task:"),
         (("b1",), '"b1" fits several tasks:'),
-        (("x",), 'no task "x"; these are running:'),
+        (("x",), 'no task "x"; choose one of:'),
     ],
 )
 def test_an_unclear_id_lists_the_candidates(sandbox, shop, typed, heading):
@@ -82,8 +82,8 @@ def test_an_unclear_id_lists_the_candidates(sandbox, shop, typed, heading):
     assert (done.returncode, done.stdout) == (1, "")
     assert done.stderr.splitlines() == [
         f"ccstatus tail: {heading}",
-        f"  {TASK}  shop  shell: Build the site",
-        "  b19999999  shop  shell: Serve",
+        f"  {TASK}  shop  shell: make site  # Build the site",
+        "  b19999999  shop  shell: make site  # Serve",
     ]
 
 

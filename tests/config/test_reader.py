@@ -184,6 +184,9 @@ def test_labels_are_hidden_if_that_was_meant(content):
     [
         'ignore = "client-*"',
         "ignore = [client-*]",
+        'ignore = ("client-*")',
+        "ignore = {client-*}",
+        'ignore += ["client-*"]',
         "ignore = client-*\nshow_idle = true",
         "ignore: [“client-*”]",
         'ignore = ["client-*", ""]',

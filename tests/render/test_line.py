@@ -70,6 +70,11 @@ def test_a_long_prompt_takes_the_room_that_there_is():
     assert draw([session("blocked", label="x" * 100)]) == f"⚠ shop: {'x' * 100} 4m"
 
 
+def test_a_new_prompts_command_does_not_run_into_what_follows():
+    found = [session("blocked", label="approve Bash: deploy staging", since=NOW), session("done", "docs")]
+    assert draw([*found, session("working")], max_width=34) == "⚠ shop: deploy staging · ✓ docs ▶1"
+
+
 EVERYTHING = [
     session("blocked", "login"),
     died("api"),

@@ -147,6 +147,23 @@ def test_without_a_bar_in_tmux_a_turn_that_ends_in_view_is_seen(sandbox, tmux_bi
 
 
 @pytest.mark.slow
+@pytest.mark.parametrize("focus_events", ["off", "on"])
+def test_a_client_that_is_locked_or_tells_no_focus_sees_nothing(
+    sandbox, tmux_binary, monkeypatch, focus_events
+):
+    config = f"set -g focus-events {focus_events}; set -g lock-command 'sleep 600'"
+    server = Tmux(sandbox, tmux_binary, config=config)
+    monkeypatch.setenv("PATH", server.env["PATH"])
+    monkeypatch.setattr("ccstatus.collect.windows._TIMEOUT_SECONDS", 60)
+    server.attach()
+    wait_for(lambda: "focused" in server("list-clients", "-F", "#{client_flags}"))
+    if focus_events == "on":
+        server("lock-session", "-t", "main")
+    sandbox.client("idle", pid=server.pane.pid).transcript.reply()
+    assert (only_session()["window"], only_session()["need"]) == ("main:0", "done")
+
+
+@pytest.mark.slow
 def test_a_turn_that_ends_in_view_leaves_no_scan_for_the_next_refresh(sandbox):
     server = Tmux(sandbox)
     server.attach()

@@ -38,6 +38,7 @@ def _orphans(
 
     # A look is due for a session that is new, has ended or has ended a turn, and for an orphan's children.
     rests: dict[str, int] = memory.setdefault("rests", {})  # when each was at rest, at its last look
+    rests.update((key, 0) for key, s in local.items() if s["state"] == "working" and key in rests)
     new_rests = {key: s["since"] for key, s in local.items() if s["state"] in ("idle", "error")}
     turns_ended = [origins[key] for key, since in new_rests.items() if rests.get(key, since) != since]
     first_seen = [origins[key] for key in origins.keys() - rests.keys()]

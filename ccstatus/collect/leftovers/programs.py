@@ -14,20 +14,20 @@ _SHELLS = ("sh", "bash", "dash", "zsh", "fish")
 _HELPERS = {
     *("tmux", "screen", "SCREEN", "zellij"),
     *("ssh-agent", "gpg-agent", "dirmngr", "keyboxd", "dbus-daemon", "dbus-launch", "gnome-keyring-daemon"),
-    *("xclip", "xsel", "wl-copy", "chrome_crashpad_handler"),
-    *("code", "code-insiders", "codium", "cursor", "zed", "zed-editor"),
-    *("sublime_text", "idea", "gvim", "emacs"),
+    *("xclip", "xsel", "wl-copy", "chrome_crashpad_handler", "at-spi-bus-launcher", "catatonit"),
+    *("code", "code-insiders", "codium", "cursor", "windsurf", "zed", "zed-editor"),
+    *("sublime_text", "idea", "pycharm", "webstorm", "gvim", "emacs"),
     *("watchman", "sccache", "adb", "eslint_d", "prettierd"),
 }
 # Programs that are helpers only with certain arguments. A line begins with the program's own name.
 _HELPER_LINES = r"""(?xs)
       ^git\b .* \b(fsmonitor--daemon | credential-cache--daemon | gc | maintenance)\b
     | ^ssh:\ .*\[mux\] | ^ssh\ (.*\ )?-[fnNqT]*M                          # a control master
-    | ^(firefox | chrome | chromium) (?!.*-headless)                      # a browser that the person sees
+    | ^(firefox | chrome | chromium | brave | msedge) (?!.*-headless)     # a browser that the person sees
     | ^(claude\ daemon | codex\ app-server | opencode\ serve\ --(service|stdio))
     # Build daemons
     | ^bazel\( | GradleDaemon | KotlinCompileDaemon | mvnd\.home | VBCSCompiler | /nodemode:
-    | /nx/.*/daemon/ | ^turbo\ .*daemon
+    | /nx/.*/daemon/ | ^(turbo|op)\ .*daemon | ^biome\ __run_server | ^rubocop\ --server
     # Scripts, among them our own workers and the shell that waits for a click on a notification
     | ^[Pp]ython\S* (\ -\w+)*\ (\S*[/.]|from\ |/[^-]*/bin/)? (ccstatus|ccstatus\.system|dmypy) (\ |$)
     | ^sh\ .*(notify-send\ --app-name=ccstatus | /xdg-open\ )

@@ -55,9 +55,15 @@ def _starter(pid: int, possible: list[Origin]) -> Origin | None:
     if candidate.uids().real != os.getuid() or candidate.terminal():
         return None
     environment = candidate.environ()
+    # redis, nginx and postgres write their title over their environment. Then only their folder tells.
+    folder = "" if "PATH" in environment else f"{candidate.cwd()}/"
     for origin in sorted(possible, key=lambda origin: -origin["start_order"]):
         values = set(map(environment.get, _SESSION_VARIABLES[origin["agent"]]))
-        if values & {origin["id"], str(origin["pid"])} and _NOT_A_COMMAND not in environment:
+        is_inside = folder.startswith(f"{origin['cwd']}/") and origin["cwd"] not in (
+            "",
+            os.path.expanduser("~"),
+        )
+        if (is_inside or values & {origin["id"], str(origin["pid"])}) and _NOT_A_COMMAND not in environment:
             return origin
     return None
 

@@ -43,8 +43,8 @@ _OURS = re.compile(
 _LOADED_OTHERWISE = re.compile(
     r"""^[ \t]*(?:set.*@plugin\s.*/ccstatus(?:\.git)?[#'"\s]|run.*/ccstatus\.tmux)""", re.MULTILINE
 )
-# What must stay last: the line that starts TPM, and the end of Oh my tmux's settings.
-_LAST_LINE = re.compile(r"""(?<!\\\n)^(?:run.*/tpm['"]?(?: +#.*)?|# EOF)[ \t\r]*$""", re.MULTILINE)
+# What must stay last: the line that starts TPM, if it is in no block, and the end of Oh my tmux's settings.
+_LAST_LINE = re.compile(r"""(?m)(?<!\\\n)^(?:run.*/tpm['"]?(?: +#.*)?|# EOF)[ \t\r]*$(?!\s*(?:\}|%endif))""")
 
 
 def find() -> Iterator[Step]:

@@ -90,6 +90,6 @@ def _details(session: Session, activity: Activity, now: int, hint: str) -> Text:
         parts += [Text(wait["label"], "bold"), Text(wait.get("description", ""))]
     if not session["waits"]:
         parts.append(Text(words.status(session, now) or activity.text))
-    parts += [Text(f"failed: {task['description']}") for task in sessions.failed_tasks(session)]
+    parts += [Text(f"failed: {words.task(task)}") for task in sessions.failed_tasks(session)]
     said = Text("\n").join(filter(None, parts))
     return Text("\n\n").join(filter(None, (said, Text(f"{session['cwd']}\n{hint}", "dim"))))

@@ -100,11 +100,9 @@ def _details(view: View, session: Session) -> list[tuple[str, int | None]]:
     rows: list[tuple[str, int | None]] = [(status, None)] if status else []
     rows += [(wait["label"], wait["since"]) for wait in session["waits"][1:]]
     for ended in sessions.failed_tasks(session):
-        rows.append(
-            (f"{view.icons['error']} {ended['kind']} failed: {ended['description']}", ended["ended_at"])
-        )
+        rows.append((f"{view.icons['error']} {ended['kind']} failed: {words.task(ended)}", ended["ended_at"]))
     for task in session["tasks"]:
-        rows.append((f"{view.icons['tasks']} {task['kind']}: {task['description']}", task["started_at"]))
+        rows.append((f"{view.icons['tasks']} {task['kind']}: {words.task(task)}", task["started_at"]))
     return rows
 
 

@@ -24,8 +24,6 @@ def describe(error: Json, at: int) -> tuple[str, int]:
             return "no credit", 0
         if "hit your usage limit" in message or "try again" in message.lower():
             return sessions.USAGE_LIMIT, _reset_time(message, at)
-    if status == 401 and "api key" not in message.lower():
-        return "login expired", 0
     kind = _KINDS.get(name) or errors.by_status(status, message)
     return kind or errors.own_words(message) or f"API error {status or ''}".rstrip(), 0
 

@@ -61,6 +61,12 @@ def test_any_file_comes_back_as_it_was(theirs):
     assert tmux_file._without_ours(once) == theirs
 
 
+@pytest.mark.parametrize(("opening", "closing"), [("%if 0", "%endif"), ("if false {", "}")])
+def test_our_lines_stay_out_of_a_block_around_tpm(opening, closing):
+    theirs = f"{opening}\nrun '~/.tmux/plugins/tpm/tpm'\n{closing}\n"
+    assert tmux_file._with_ours(theirs).startswith(theirs)
+
+
 def test_a_file_that_was_made_is_removed(run, conf):
     run("install")
     assert LOADS in conf.read_bytes()

@@ -240,7 +240,12 @@ def local(*moment):
         ("usage_limit_exceeded", "Try again later.", "usage limit", None),
         ("usage_limit_exceeded", "Quota exceeded. Check your plan.", "no credit", None),
         ({"response_too_many_failed_attempts": {"http_status_code": 429}}, "", "throttled", None),
-        ({"http_connection_failed": {"http_status_code": 401}}, "", "login expired", None),
+        (
+            {"http_connection_failed": {"http_status_code": 401}},
+            "Refresh token expired",
+            "login expired",
+            None,
+        ),
         ("usage_limit_exceeded", "You hit your spend cap.", "You hit your spend cap.", None),
         (
             {"http_connection_failed": {"http_status_code": 401}},

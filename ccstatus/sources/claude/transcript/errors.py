@@ -27,30 +27,30 @@ def describe(record: Json, said: str) -> tuple[str, int]:
         resets_at = resets_at or _reset_in_words(words, fields.timestamp(record))
         # A limit that resets may go on to offer more usage for money.
         cause = words.partition(" · ")[0].replace("out of extra usage", "") if resets_at else words
-        if errors.is_about_money(cause):
+        if errors.needs_a_person(cause):
             return errors.own_words(said), 0
         return sessions.USAGE_LIMIT, resets_at
     status = fields.number(record, "apiErrorStatus")
-    kind = _kind(codes, status, words.lower())
+    kind = _kind(codes, status, words)
     return kind or errors.own_words(said) or f"API error {status or ''}".rstrip(), 0
 
 
-def _kind(codes: list[str], status: int, words: str) -> str:
+def _kind(codes: list[str], status: int, said: str) -> str:
     """One of the general kinds, or nothing. Older clients give no code, only the words."""
+    words = said.lower()
     if "prompt_too_long" in codes or "prompt is too long" in words:
         return "" if "compaction" in words else "prompt too long"  # /compact itself has failed
     if "max_output_tokens" in codes:
         return "reply too long"
     if "billing_error" in codes or "credit balance is too low" in words:
         return "" if any(word in words for word in ("limit", "cap", "disabled")) else "no credit"
-    if "authentication_failed" in codes or status == 401 or "run /login" in words:
-        is_forbidden = status == 403 or "error: 403" in words
-        return "login expired" if not is_forbidden and ("expired" in words or "run /login" in words) else ""
-    if "overloaded_error" in codes or "overloaded" in words or "api error: 529" in words:
+    if "authentication_failed" in codes or "run /login" in words:
+        status = status or 401
+    elif "overloaded_error" in codes or "overloaded" in words or "api error: 529" in words:
         status = 529
     elif "rate_limit" in codes or "rate_limit_error" in words:
         status = 429
-    return errors.by_status(status, words)
+    return errors.by_status(status, said)
 
 
 def _reset_in_words(said: str, said_at: int) -> int:
