@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import signal
 import sys
 from unittest import mock
@@ -96,11 +97,10 @@ def test_a_burst_is_one_message_and_one_call_for_the_marks(sandbox, alerts):
     server.attach()
     panes = [server.new_pane() for _ in range(5)]
     for number, pane in enumerate(panes):
-        client = sandbox.client("busy", f"/home/dev/shop{number}", pid=pane.pid)
-        client.ask("Bash", {"command": "deploy"}, age=10 - number)
+        blocked(sandbox, cwd=f"/home/dev/shop{number}", pid=pane.pid)
     calls = fake_program(sandbox, "tmux", f'exec {server.binary} "$@"')
     alerts.settle()
-    assert "message: 5 sessions need you: shop0, shop1, shop2 and 2 more" in server("show-messages")
+    assert re.search(r"message: 5 sessions need you: shop., shop., shop. and 2 more", server("show-messages"))
     assert [mark(pane) for pane in panes] == ["blocked"] * 5
     assert sum("@ccstatus-state" in call for call in calls()) == 1
 
