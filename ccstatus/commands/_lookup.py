@@ -46,7 +46,7 @@ def session(among: list[Session], wanted: str) -> Session:
     def fits(each: Session) -> list[bool]:
         return [
             wanted in (sessions.shown_name(each), each["id"], each["key"], str(each["pid"])),
-            wanted == sessions.full_name(each),
+            wanted == sessions.shown_name(each, "name"),
             _folded(wanted) in map(_folded, _names(each)),
             *_loose_fits(wanted, each["id"], *_names(each), each["branch"], each["title"]),
         ]
@@ -87,7 +87,12 @@ def _loose_fits(wanted: str, id: str, *texts: str | None) -> list[bool]:
 
 
 def _names(found: Session) -> list[str]:
-    return [sessions.shown_name(found), sessions.full_name(found), found["short_name"], found["name"]]
+    return [
+        sessions.shown_name(found),
+        sessions.shown_name(found, "name"),
+        found["short_name"],
+        found["name"],
+    ]
 
 
 def _folded(name: str) -> str:

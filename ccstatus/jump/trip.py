@@ -84,7 +84,10 @@ def go_back() -> None:
         tabs.select(tabs.Tab(**tab))
         tabs.raise_application(tabs.Tab(**tab))
     if window:
-        windows.focus(window)
+        try:
+            windows.focus(window)
+        except programs.Failed as error:
+            raise CannotJump(f"the window where the jump began may have closed ({error})") from None
 
 
 def is_typed() -> bool:

@@ -1,7 +1,7 @@
 """Sessions and tasks as plain data: making them, tidying them, and naming them."""
 
 import os
-from typing import cast
+from typing import Literal, cast
 
 from ccstatus import probes
 from ccstatus.model import limits, text
@@ -151,15 +151,6 @@ def is_in_pane(session: Session, socket: str | None, pane_id: str) -> bool:
     return pane["socket"] == socket or None in (pane["socket"], socket)
 
 
-def full_name(session: Session) -> str:
-    """Its `name`, with its host if it has one."""
-    return _with_host(session["name"], session)
-
-
-def shown_name(session: Session | Leftover) -> str:
-    """What the line, the lists and the alerts call it."""
-    return _with_host(session["short_name"], session)
-
-
-def _with_host(name: str, session: Session | Leftover) -> str:
-    return f"{name}@{session['host']}" if session["host"] else name
+def shown_name(session: Session | Leftover, field: Literal["short_name", "name"] = "short_name") -> str:
+    """What the line, the lists and the alerts call it: that name, with its host if it has one."""
+    return f"{session[field]}@{session['host']}" if session["host"] else session[field]

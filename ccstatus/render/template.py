@@ -107,7 +107,7 @@ def _values(view: View) -> dict[str, Span]:
     }
     if alerts := list(filter(attention.alerting, needy)):
         values["alert"] = line.alert(view, alerts)
-        about["name"] = sessions.full_name(first)
+        about["name"] = sessions.shown_name(first, "name")
         about["label"] = sessions.reason(first)
         about["age"] = view.age(first["since"])
     return values | {name: (value or "", attention.role(first)) for name, value in about.items()}

@@ -164,6 +164,7 @@ def context(session: Session, now: int) -> list[str]:
     title, branch = session["title"], session["branch"]
     facts = [
         f"snoozed until {clock(until, now)}" if until else "",
+        "suspended" if session["held_up"] == "suspended" != attention.role(session) else "",
         f"wakes at {clock(wakes_at, now)}" if wakes_at and wakes_at > now else "",
         "" if session["agent"] == "claude" else session["agent"],
         title if title and not _is_in_name(title, name) else "",

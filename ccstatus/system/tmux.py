@@ -13,15 +13,13 @@ SHELLS = ("sh", "bash", "dash", "zsh", "fish", "ksh", "tcsh", "nu")  # as `pane_
 
 def program(socket: str | None) -> str:
     """The tmux to run: the one on PATH, or else the server's own, or else a package manager's."""
-    if _find_in(os.environ.get("PATH", os.defpath).split(":")):  # `get_exec_path` imports `warnings`
+    path = os.environ.get("PATH", os.defpath).split(":")  # `shutil.which` is too slow to import
+    if any(os.access(f"{folder}/tmux", os.X_OK) for folder in path):
         return "tmux"
     socket = socket or process.own_tmux_socket()
-    servers = process.program_listening_on(socket) if socket else ""
-    return servers if os.path.basename(servers) == "tmux" else _find_in(programs.PACKAGE_FOLDERS) or "tmux"
-
-
-def _find_in(folders: list[str]) -> str:
-    return next((f"{folder}/tmux" for folder in folders if os.access(f"{folder}/tmux", os.X_OK)), "")
+    candidates = [process.program_listening_on(socket) if socket else ""]
+    candidates += [f"{folder}/tmux" for folder in programs.PACKAGE_FOLDERS]
+    return next((each for each in candidates if each.endswith("/tmux") and os.access(each, os.X_OK)), "tmux")
 
 
 def run(socket: str | None, *commands: list[str], stdin: bytes = b"", timeout: float = 3) -> str:

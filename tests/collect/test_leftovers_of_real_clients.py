@@ -26,7 +26,7 @@ def test_a_server_outlasts_the_client_and_leaves_when_it_ends(sandbox, claude, e
     server = {"command": "sh", "args": ["-c", f"setsid {_DETACHED} exec sleep 802"]}
     shop = claude.start("--mcp-config", json.dumps({"mcpServers": {"silent": server}}))
     calls = [
-        tool_call("Bash", command="nohup sh -c 'echo up; exec sleep 700' &"),
+        tool_call("Bash", command="CLAUDE_PROJECT_DIR=. nohup sh -c 'echo up; exec sleep 700' &"),
         tool_call("Bash", command="sleep 701; echo 'all built'", run_in_background=True),
         tool_call("Bash", command=f"{claude.binary} daemon run >/dev/null 2>&1 &"),
     ]

@@ -96,3 +96,8 @@ def test_a_shortened_name_keeps_what_differs(names, cells, expected):
 )
 def test_a_shortened_name_fits(names, cells, ellipsis):
     assert all(text.width(text.shorten_name(name, names, cells, ellipsis)) <= cells for name in names)
+
+
+def test_a_prompt_whose_process_is_stopped_says_so():
+    stopped = session("blocked", held_up="suspended")
+    assert (words.state(stopped), words.context(stopped, NOW)) == ("blocked", ["suspended"])

@@ -17,8 +17,8 @@ _SESSION_VARIABLES = {
     "codex": ("CODEX_SESSION_ID", "CODEX_THREAD_ID"),
     "opencode": ("OPENCODE_SESSION_ID", "OPENCODE_PID"),
 }
-# Claude Code sets this for hooks, MCP servers and its status line, and not for the agent's commands.
-_NOT_A_COMMAND = "CLAUDE_PROJECT_DIR"
+# Claude Code sets one for hooks, MCP servers and its status line, and the other for the agent's commands.
+_OF_A_HOOK, _OF_A_COMMAND = "CLAUDE_PROJECT_DIR", "CLAUDE_CODE_EXECPATH"
 
 
 def orphans(origins: list[Origin], known: set[int]) -> dict[int, Orphan]:
@@ -55,6 +55,8 @@ def _starter(pid: int, possible: list[Origin]) -> Origin | None:
     if candidate.uids().real != os.getuid() or candidate.terminal():
         return None
     environment = candidate.environ()
+    if _OF_A_HOOK in environment and _OF_A_COMMAND not in environment:  # people export the former too
+        return None
     # redis, nginx and postgres write their title over their environment. Then only their folder tells.
     folder = "" if "PATH" in environment else f"{candidate.cwd()}/"
     for origin in sorted(possible, key=lambda origin: -origin["start_order"]):
@@ -63,7 +65,7 @@ def _starter(pid: int, possible: list[Origin]) -> Origin | None:
             "",
             os.path.expanduser("~"),
         )
-        if (is_inside or values & {origin["id"], str(origin["pid"])}) and _NOT_A_COMMAND not in environment:
+        if is_inside or values & {origin["id"], str(origin["pid"])}:
             return origin
     return None
 

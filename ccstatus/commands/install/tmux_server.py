@@ -21,12 +21,12 @@ def find() -> Iterator[Step]:
 
 
 def review() -> tuple[list[str], list[str]]:
-    """What doctor finds to work in a server that has the plugin, and what it finds amiss."""
+    """The keys that doctor finds to work in a server that has the plugin, and what it finds amiss."""
     if not any(step.state == "in place" for step in find()):
         return [], []
     findings = list(doctor.examine(check, Examination()))
     return (
-        [f"tmux: {finding.fact}" for finding in findings if not finding.advice],
+        [f"tmux: {finding.fact}" for finding in findings if finding.fact.startswith("prefix ")],
         [f"tmux: {finding.fact}. {finding.advice}" for finding in findings if finding.advice],
     )
 

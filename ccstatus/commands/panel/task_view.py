@@ -54,7 +54,7 @@ class TaskView(Vertical):
         facts = words.joined(
             f" {'after' if status else 'for'} {_table.duration(lasted)}",
             words.joined(task["kind"], task["id"]),
-            sessions.full_name(session),
+            sessions.shown_name(session, "name"),
             time.strftime("started %H:%M:%S", time.localtime(task["started_at"] / 1000)),
             by=f" {theme.ICONS[self._settings['icons']]['separator']} ",
         )
