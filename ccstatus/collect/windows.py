@@ -56,7 +56,7 @@ def find(scan: Scan, found: list[Session], memory: dict[str, Server]) -> tuple[d
     in_view = set()
     for socket, named in by_socket.items():
         server = memory.setdefault(socket, {"asked_for": set(), "failures": 0, "retry_at": 0, "windows": {}})
-        viewed = _update(scan, socket, server, _states(named))
+        viewed = _update(scan, socket, server, _states(scan, server, named))
         for pane_id, session in named:
             window = server["windows"].get(pane_id)
             if pane_id in server["windows"] and not _is_in(scan, session["key"], window):
@@ -70,11 +70,13 @@ def find(scan: Scan, found: list[Session], memory: dict[str, Server]) -> tuple[d
     return {key: window for key, window in windows.items() if key in in_panes}, in_view & in_panes
 
 
-def _states(named: list[tuple[str, Session]]) -> States:
+def _states(scan: Scan, server: Server, named: list[tuple[str, Session]]) -> States:
     """What tmux is asked again for. A turn that starts has no name on the line, and nothing to see."""
     states = {(session["key"], pane_id, "", 0) for pane_id, session in named}
     for pane_id, session in named:
-        if session["state"] != "working" or session["asked_at"] or sessions.failed_tasks(session):
+        window = server["windows"].get(pane_id)
+        has_stopped = session["state"] != "working" or session["asked_at"] or sessions.failed_tasks(session)
+        if has_stopped and (not window or _is_in(scan, session["key"], window)):
             states.add((session["key"], pane_id, session["state"], session["since"]))
     return states
 

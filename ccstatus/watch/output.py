@@ -1,5 +1,6 @@
 """Prints a stream of lines so that the bar draws the last one, and tells when nobody reads them."""
 
+import contextlib
 import fcntl
 import os
 import select
@@ -9,6 +10,7 @@ import time
 
 from ccstatus import probes, refresh
 from ccstatus.reading.scan import FOREVER
+from ccstatus.system import programs, tmux
 
 STDOUT = 1
 _TMUX_READS_WITHIN_MS = 100
@@ -45,6 +47,9 @@ class Output:
         if self.format == "tmux":
             may_be_skipped = self._text is None or (is_new and _in_one_second(self._printed_at, now))
             self._repeat_at = _next_second(now) if may_be_skipped else now + _TMUX_KEEP_ALIVE_MS
+            if may_be_skipped and self._text is not None and "TMUX" in os.environ:
+                with contextlib.suppress(programs.Failed):  # then the repeat shows it
+                    tmux.run(None, ["set-option", "-g", "@ccstatus_redraw", "1"])  # any option redraws
         self._text = text
         self._printed_at = now
         return self._repeat_at

@@ -7,6 +7,7 @@ import pytest
 
 from ccstatus import probes
 from ccstatus.watch.output import Output
+from tests.support.programs import fake_program
 
 HALF_AN_HOUR = 30 * 60_000
 
@@ -42,6 +43,15 @@ def test_tmux_gets_a_line_again_if_it_came_in_the_same_second_as_the_last(show):
     assert show("tmux", "a", 2020) == (2020 + HALF_AN_HOUR, "a\n")
     assert show("tmux", "b", 5300) == (5300 + HALF_AN_HOUR, "b\n")
     assert show("tmux", "c", 5600) == (6020, "c\n")
+
+
+def test_tmux_is_made_to_draw_such_a_line_at_once(sandbox, show, monkeypatch):
+    calls = fake_program(sandbox, "tmux", ":")
+    monkeypatch.setenv("PATH", sandbox.env["PATH"])
+    monkeypatch.setenv("TMUX", f"{sandbox.tmp}/socket,1,0")
+    for text, now in [("a", 1400), ("b", 5300), ("c", 5600), ("c", 6020)]:
+        show("tmux", text, now)
+    assert calls() == [["-u", "set-option", "-g", "@ccstatus_redraw", "1"]]
 
 
 def test_tmux_may_read_a_line_only_in_the_next_second(show):
