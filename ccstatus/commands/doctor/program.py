@@ -1,6 +1,6 @@
 """Checks ccstatus itself: its installation, settings, cache and last error."""
 
-import importlib
+import importlib.metadata
 import os
 import platform
 from collections.abc import Iterator
@@ -19,9 +19,10 @@ def check_installation(_: Examination) -> Iterator[Finding]:
     if launcher.is_file() and b"\nimport re\n" in launcher.read_bytes():
         advice = "Upgrade pip to 25.2 or later and install ccstatus again, or install it with uv."
         yield note("an old pip wrote the launcher, whose `import re` slows every refresh", advice)
-    for name in ("orjson", "platformdirs", "psutil"):
+    for name in ("cronsim", "orjson", "platformdirs", "psutil"):
         try:
-            yield ok(f"{name} {importlib.import_module(name).__version__}")
+            importlib.import_module(name)
+            yield ok(f"{name} {importlib.metadata.version(name)}")
         except ImportError:
             yield fault(f"{name} does not load", "Install ccstatus again, as after a Python upgrade.")
 

@@ -227,7 +227,7 @@ def test_the_last_error_is_a_note(sandbox):
     assert "secret" not in report
 
 
-@pytest.mark.parametrize("library", ["orjson", "platformdirs", "psutil"])
+@pytest.mark.parametrize("library", ["cronsim", "orjson", "platformdirs", "psutil"])
 def test_it_runs_to_the_end_without_a_library(sandbox, library):
     sandbox.client("busy").transcript.prompt("Ship it")
     (sandbox.tmp / f"{library}.py").write_text("raise ImportError")
