@@ -248,7 +248,7 @@ def test_a_long_list_scrolls_and_stays_where_it_is(sandbox, server):
     popup.keys("End")
     popup.wait_for_text("job 39.")
     popup.wheel_up_on("b00000038")
-    popup.wait_until_gone("job 39. ·")
+    popup.wait_until_gone("· job 39.")
     before = re.findall(r"job \d+\.", popup.screen())
     log.shell("One more")
     popup.wait_for_text("41 tasks running")

@@ -161,11 +161,11 @@ def test_titles_are_asked_for_less_often_while_nothing_happens(server, thread, m
         assert began + interval <= cache.load()["until"] <= probes.now_ms() + interval
 
 
-def test_the_first_releases_files_are_removed(sandbox, server, thread):
+def test_abandoned_records_are_removed(sandbox, server, thread):
     old = sandbox.state_dir / "codex-titles-1234abcd"
     old.parent.mkdir(parents=True, exist_ok=True)
     old.touch()
-    os.utime(old, (0, 0))
+    os.utime(old, (time.time() - 2 * 24 * 3600,) * 2)
     shown()
     assert not old.exists()
 
