@@ -56,7 +56,7 @@ def line(request: "Request", cached: "Cache") -> str:
         _update(cached)
         drawn = request["lines"].get(options["asking_session"])
         if drawn is None or not holds(drawn, cached):
-            drawn = draw(options, cached, lambda line: _fork_alerts(request, cached, line))
+            drawn = draw(options, cached, lambda now: _fork_alerts(request, cached, now))
             _save(request, cached, drawn)
         return drawn["text"]
     except Exception as error:
@@ -64,13 +64,14 @@ def line(request: "Request", cached: "Cache") -> str:
 
 
 def holds(drawn: "Line", cached: "Cache") -> bool:
-    return drawn["revision"] == cached["revision"] and drawn["since"] <= probes.now_ms() < drawn["until"]
+    is_in_time = drawn["since"] <= probes.now_ms() < min(drawn["until"], drawn["alerts_due"])
+    return is_in_time and drawn["revision"] == cached["revision"]
 
 
-def draw(options: "Options", cached: "Cache", start_alerts: "Callable[[Line], int]") -> "Line":
+def draw(options: "Options", cached: "Cache", start_alerts: "Callable[[int], int]") -> "Line":
     """Marks what the person is looking at as seen, renders the line, and starts the alerts.
 
-    `start_alerts` returns when to look at them again, and the line expires then.
+    `start_alerts` takes the time, and returns when to look at them again.
     """
     from ccstatus import collect, render
     from ccstatus.collect import visits
@@ -82,18 +83,24 @@ def draw(options: "Options", cached: "Cache", start_alerts: "Callable[[Line], in
         result = cache.result_of(cached)
     now = probes.now_ms()
     text, until = render.render(result["snapshot"], result["settings"], options, now)
-    drawn: Line = {"text": text, "revision": cached["revision"], "since": now, "until": until}
+    drawn: Line = {
+        "text": text,
+        "revision": cached["revision"],
+        "since": now,
+        "until": until,
+        "alerts_due": until,
+    }
     if not options["notify"]:
         return drawn
     try:
-        return {**drawn, "until": min(until, start_alerts(drawn))}
+        return {**drawn, "alerts_due": start_alerts(now)}
     except Exception as error:
         from ccstatus.system import last_error
 
         # The line is still right, so it stays, with the marker.
         snapshot = collect.with_failure(result["snapshot"], last_error.record(error))
         text, _ = render.render(snapshot, result["settings"], options, now)
-        return {**drawn, "text": text, "until": now + _RETRY_MS}
+        return {**drawn, "text": text, "alerts_due": now + _RETRY_MS}
 
 
 def marker(error: Exception, options: "Options", cached: "Cache") -> str:
@@ -133,15 +140,17 @@ def _save(request: "Request", cached: "Cache", drawn: "Line") -> None:
     cache.save_request(request)
 
 
-def _fork_alerts(request: "Request", cached: "Cache", drawn: "Line") -> int:
-    """A worker that is done saves the line with a longer life, which spares the bar a second look."""
+def _fork_alerts(request: "Request", cached: "Cache", now: int) -> int:
+    """A worker that is done gives the bar's latest line a longer life, which spares it a second look."""
     from ccstatus import alerts
 
     def prolong(due: int) -> None:
-        if holds(drawn, cached):
-            _save(request, cached, {**drawn, "until": min(drawn["until"], due)})
+        latest = cache.load_request(request["key"]) or request
+        drawn = latest["lines"].get(request["options"]["asking_session"])
+        if drawn and holds(drawn, cached) and due > drawn["alerts_due"]:
+            _save({**request, "lines": latest["lines"]}, cached, {**drawn, "alerts_due": due})
 
-    return alerts.dispatch(cached, drawn["since"], prolong)
+    return alerts.dispatch(cached, now, prolong)
 
 
 def _asking_session() -> str | None:

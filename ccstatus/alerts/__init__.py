@@ -4,27 +4,49 @@ Each of the `channels` compares the snapshot with the `records` of what has been
 that are left. The `worker` does them.
 """
 
+import contextlib
+import time
 from collections.abc import Callable
 
-from ccstatus import cache
+from ccstatus import cache, probes
 from ccstatus import collect as collect
 from ccstatus.alerts import channels, records
+from ccstatus.alerts.plan import RECHECK_MS
 from ccstatus.model.schema import Cache
+
+_SENDING_MS = 1000  # the time that a worker gets for a delayed alert, before a refresh looks at it
 
 
 def dispatch(cached: Cache, now: int, on_done: Callable[[int], None]) -> int:
-    """Forks a worker if there is anything to do. Returns when to look again, in case it fails.
+    """Forks a worker for what is due now, and one for what is due soon. Returns when to check on them.
 
-    The worker's last act is to call `on_done`, in its own process, with when to look again in truth.
+    The second costs less than another refresh, and is on time in a slow bar. A worker's last act is to
+    call `on_done`, in its own process, with when to look again in truth.
     """
+
+    def work() -> None:
+        from ccstatus.alerts import worker
+
+        on_done(worker.run(cached))
+
+    def work_when_due() -> None:
+        time.sleep(max(0, due - probes.now_ms()) / 1000)
+        cached.update(cache.load())
+        if cache.check(cached) == "stale":
+            collect.rebuild(cached, probes.now_ms())
+        work()
+
     jobs, due = channels.pending(cache.result_of(cached), now)
-    if not jobs:
-        return due
-    from ccstatus.alerts import worker
+    if jobs:
+        _fork("alerts", work)
+    if due <= now + RECHECK_MS:
+        _fork("alerts-delayed", work_when_due)
+        return due + _SENDING_MS
+    return now + RECHECK_MS if jobs else due
+
+
+def _fork(name: str, work: Callable[[], None]) -> None:
     from ccstatus.system import workers
 
-    try:
-        workers.fork(f"alerts-{records.environment()}", lambda: on_done(worker.run(cached)))
-    except OSError:
-        pass  # the state directory is full or read-only, so nothing could be recorded either
-    return min(due, now + worker.RECHECK_MS)
+    with contextlib.suppress(OSError):  # a state directory that is full or read-only could record nothing
+        workers.fork(f"{name}-{records.environment()}", work)

@@ -10,6 +10,8 @@ from ccstatus.model import attention, sessions
 from ccstatus.model.schema import Result
 from ccstatus.reading.scan import FOREVER
 
+RECHECK_MS = 3000  # after which a refresh looks at work that may have been left undone
+
 
 class Job:
     """The work for one route: events to announce, or `changes`, which is plain data of the channel's own."""

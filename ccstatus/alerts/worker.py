@@ -11,12 +11,11 @@ import time
 from ccstatus import cache, collect, probes
 from ccstatus.alerts import channels, records
 from ccstatus.alerts.events import Event
-from ccstatus.alerts.plan import Job
+from ccstatus.alerts.plan import RECHECK_MS, Job
 from ccstatus.model import attention, sessions
 from ccstatus.model.schema import Cache, Result
 from ccstatus.system import files, programs, tmux, workers
 
-RECHECK_MS = 3000  # after which a refresh looks at work that may have been left undone
 _POLL_MS = 250
 _REPEAT_MS = 1000  # before the same work is tried again
 _FINISH_SECONDS = 2

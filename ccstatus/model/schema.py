@@ -226,7 +226,8 @@ class Line(TypedDict):
     text: str
     revision: str
     since: int
-    until: int
+    until: int  # when its words change
+    alerts_due: int  # when to draw it again for the alerts' sake
 
 
 class Request(TypedDict):

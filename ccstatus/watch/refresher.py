@@ -36,7 +36,7 @@ class Refresher:
         except Exception as error:
             self._drawn = None
             return refresh.marker(error, self._options, cached), probes.now_ms() + _RETRY_MS
-        return self._drawn["text"], min(self._drawn["until"], cached["until"])
+        return self._drawn["text"], min(self._drawn["until"], self._drawn["alerts_due"], cached["until"])
 
     def paths(self) -> set[str]:
         """The files and folders that the line was made from."""
@@ -49,8 +49,8 @@ class Refresher:
         inputs = self._cached["inputs"].items()
         return {subject for (probe, subject, *_), answer in inputs if probe == "process" and answer}
 
-    def _start_alerts(self, drawn: Line) -> int:
-        return self.worker.step(cache.result_of(self._cached), drawn["since"])
+    def _start_alerts(self, now: int) -> int:
+        return self.worker.step(cache.result_of(self._cached), now)
 
     def _update_view(self) -> None:
         """While the file is missing or half written, what it said last stands."""

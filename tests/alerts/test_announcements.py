@@ -71,7 +71,7 @@ def test_a_worker_that_is_done_spares_the_bar_a_second_look(sandbox, alerts):
     alerts.settle()
     ((_, request),) = cache.saved_requests()
     (line,) = request["lines"].values()
-    assert line["until"] - line["since"] > worker.RECHECK_MS
+    assert line["alerts_due"] - line["since"] > worker.RECHECK_MS
 
 
 def test_a_death_is_announced_once_whatever_is_announced_after_it(sandbox, alerts):
@@ -132,6 +132,17 @@ def test_a_wait_that_is_answered_within_the_delay_is_not_announced(sandbox, aler
     assert alerts.decide() == (0, shop.entry["statusUpdatedAt"] + 600_000)
     shop.set_status("busy")
     assert alerts.decide(later=601) == NOTHING_TO_DO
+
+
+@pytest.mark.parametrize("is_answered", [False, True])
+def test_a_worker_waits_out_a_short_delay_with_no_further_refresh(sandbox, alerts, is_answered):
+    alerts.configure(delay=3)
+    shop = blocked(sandbox)
+    alerts.refresh()
+    if is_answered:
+        shop.set_status("busy")
+    alerts.wait_for_workers()
+    assert alerts.messages() == ([] if is_answered else [BLOCKED])
 
 
 def test_the_watcher_announces_when_the_delay_runs_out(sandbox, alerts):
