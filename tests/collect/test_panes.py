@@ -71,6 +71,17 @@ def test_a_background_session_has_the_pane_in_which_it_is_attached(sandbox, serv
     wait_for(lambda: panes() == {client.pid: None})
 
 
+def test_an_attach_is_found_though_no_refresh_saw_the_job_unwatched(sandbox, server):
+    client = sandbox.client("waiting", kind="bg", jobId="0c1ad0ad")  # the flag comes a moment after the entry
+    assert panes() == {client.pid: None}
+    client.update(unwatched=True)
+    (sandbox.home / "attach").write_text("echo attached; read -r _")
+    pane = server.new_pane("sh", "attach", "0c1ad0ad")
+    pane.wait_for_text("attached")
+    client.update(unwatched=None)
+    assert panes() == {client.pid: pane.id}
+
+
 class TestHelpers:
     def finish(self, sandbox, **options):
         snapshot()  # a turn that ends before the first run is no news

@@ -77,7 +77,7 @@ def claim_pane(scan: Scan, session: Session, entry: Entry) -> None:
     """Sets the pane that the session claims. `collect` checks the claim."""
     pid, started = entry.pid, entry.process_start
     if entry.in_background:  # its own variables are those of whoever started the daemon
-        pid = _attached_client(scan, entry.job_id) if entry.is_watched else 0
+        pid = _attached_client(scan, entry) if entry.is_watched else 0
         session["pane"] = process.pane(scan.variables(pid)) if pid else None
     elif not entry.in_terminal and not entry.by_sdk:
         return  # an editor's or an app's
@@ -94,11 +94,13 @@ def _launched_with(pid: int) -> dict[str, str]:
     return next((found for found in map(process.variables, process.ancestry(pid)) if "TMUX" in found), {})
 
 
-def _attached_client(scan: Scan, job_id: str) -> int:
-    """The pid of `claude attach JOB`, or 0. It is looked for when the job gains or loses a viewer."""
-    known = scan.memo(("attached", job_id), None, lambda: {"pid": _find_attached(job_id)})
-    if known["pid"] and not scan.lives(known["pid"]):
-        known["pid"] = _find_attached(job_id)
+def _attached_client(scan: Scan, entry: Entry) -> int:
+    """The pid of `claude attach JOB`, or 0. Until there is one, each rewrite of the entry brings a look."""
+    job = entry.job_id
+    known = scan.memo(("attached", job), None, lambda: {"pid": 0})
+    if not scan.lives(known["pid"]):
+        version = scan.stamp(entry.path()), known["pid"]
+        known["pid"] = scan.memo(("look for attached", job), version, lambda: _find_attached(job))
     return known["pid"] if scan.lives(known["pid"]) else 0
 
 

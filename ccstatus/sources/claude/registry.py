@@ -55,6 +55,9 @@ class Entry:
     def key(self) -> str:
         return sessions.key(self.pid_domain or probes.machine(), self.own_pid, self.process_start)
 
+    def path(self) -> str:
+        return f"{self.root}/sessions/{self.own_pid}.json"
+
     def is_foreign(self) -> bool:
         """Whether the pid is another machine's or container's, so that it says nothing here."""
         is_elsewhere = bool(self.pid_domain) and probes.machine() not in (self.pid_domain, "")
@@ -139,5 +142,5 @@ def _why_not_a_session(given: Json) -> str:
 
 def _freshness(entry: Entry) -> tuple[int, int]:
     """Ranks the later entry higher and, of two equal ones, the original above the copy."""
-    _, _, changed_ns, _ = probes.peek(f"{entry.root}/sessions/{entry.own_pid}.json") or (0, 0, 0, 0)
+    _, _, changed_ns, _ = probes.peek(entry.path()) or (0, 0, 0, 0)
     return entry.updated_at, -changed_ns
