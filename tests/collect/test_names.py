@@ -1,11 +1,12 @@
 """Short names: where they come from, and how namesakes are told apart."""
 
+import psutil
 import pytest
 
 from ccstatus.system import programs, tmux
 from tests.support.in_process import only_session, set_clock, snapshot
 from tests.support.programs import fake_program
-from tests.support.sandbox import require
+from tests.support.sandbox import require, wait_for
 from tests.support.tmux import Tmux
 
 
@@ -154,8 +155,10 @@ class TestInTmux:
         blog = sandbox.client("busy", "/home/dev/blog", pid=automatic.pid)
         assert names() == {billing.pid: "billing", blog.pid: "blog"}
         assert names("window") == {billing.pid: "main:1", blog.pid: "main:2"}
-        split = server("split-window", "-dP", "-F", "#{pane_pid}", "-t", named.id, "cat")
-        api = sandbox.client("busy", "/home/dev/api", pid=int(split))
+        split = server("split-window", "-dP", "-F", "#{pane_pid}", "-t", named.id, "env", "cat")
+        process = psutil.Process(int(split))
+        wait_for(lambda: process.name() == "cat" and process.environ())  # before that it has no TMUX_PANE
+        api = sandbox.client("busy", "/home/dev/api", pid=process.pid)
         assert names() == {billing.pid: "shop", blog.pid: "blog", api.pid: "api"}
 
     def test_a_programs_name_is_no_name(self, sandbox, server):
