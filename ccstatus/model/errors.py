@@ -36,6 +36,11 @@ def by_status(status: int, said: str) -> str:
     return f"API error {status}" if status in _PASSING_FAULTS else "overloaded" if status == 529 else ""
 
 
+def as_said(said: str, status: int) -> str:
+    """An error of no general kind: the agent's own words, or else its HTTP status."""
+    return own_words(said) or f"API error {status or ''}".rstrip()
+
+
 def own_words(said: str) -> str:
     """The part of an agent's error that says what happened, without status, JSON and request ids."""
     said = text.label(said, 2000).replace(f" {text.LINE_BREAK} ", " ")

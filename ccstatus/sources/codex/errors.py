@@ -25,7 +25,7 @@ def describe(error: Json, at: int) -> tuple[str, int]:
         if "hit your usage limit" in message or "try again" in message.lower():
             return sessions.USAGE_LIMIT, _reset_time(message, at)
     kind = _KINDS.get(name) or errors.by_status(status, message)
-    return kind or errors.own_words(message) or f"API error {status or ''}".rstrip(), 0
+    return kind or errors.as_said(message, status), 0
 
 
 def _reset_time(message: str, at: int) -> int:

@@ -34,8 +34,7 @@ def _of_host(scan: Scan, remote: Remote, started_at: dict[str, int]) -> list[Ses
             scan.problem(host_file.subject(host), f"cannot be recorded in {path}: {error.strerror}")
             return []
 
-    # A file of another shape, or for other settings, is from a fetcher that is about to end.
-    is_ours = latest.get("version") == store.version("remotes") and latest["remote"] == remote
+    is_ours = host_file.is_for(latest, remote)
     found: list[Session] = latest["sessions"] if is_ours else []
     unanswered = host_file.out_of_reach(found)
     if not fetcher_runs or not is_ours:

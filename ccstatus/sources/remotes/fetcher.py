@@ -30,8 +30,7 @@ class Fetcher:
         self._connection = Connection(remote, self._exit_unless_wanted)
         self._process_start = process.start_time(os.getpid())
         earlier = store.get(self._name, host_file.BYTES)  # what the last fetcher has left
-        is_ours = earlier.get("version") == store.version("remotes") and earlier["remote"] == remote
-        self._sessions: list[Session] = earlier["sessions"] if is_ours else []
+        self._sessions: list[Session] = earlier["sessions"] if host_file.is_for(earlier, remote) else []
         self._times = fields.child(earlier, "times")
         self._skew = 0
         self._failures = 0  # in a row

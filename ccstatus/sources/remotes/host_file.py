@@ -5,9 +5,9 @@ The host file is rewritten only when it changes. Its time says when the host las
 a few polls.
 """
 
-from ccstatus import probes
+from ccstatus import probes, store
 from ccstatus.model import limits, sessions
-from ccstatus.model.schema import Session
+from ccstatus.model.schema import Json, Remote, Session
 
 BYTES = 4 * limits.MIB
 FRESH_MS = 30_000
@@ -30,6 +30,11 @@ def worker(host: str) -> str:
 def subject(host: str) -> str:
     """The subject of a host's problems."""
     return f"remote {host}"
+
+
+def is_for(entry: Json, remote: Remote) -> bool:
+    """Whether a host's file has our shape and these settings. Else its fetcher is about to end."""
+    return entry.get("version") == store.version("remotes") and entry["remote"] == remote
 
 
 def out_of_reach(found: list[Session]) -> list[Session]:

@@ -32,7 +32,7 @@ def describe(record: Json, said: str) -> tuple[str, int]:
         return sessions.USAGE_LIMIT, resets_at
     status = fields.number(record, "apiErrorStatus")
     kind = _kind(codes, status, words)
-    return kind or errors.own_words(said) or f"API error {status or ''}".rstrip(), 0
+    return kind or errors.as_said(said, status), 0
 
 
 def _kind(codes: list[str], status: int, said: str) -> str:
