@@ -5,11 +5,9 @@ that are left. The `worker` does them.
 """
 
 import contextlib
-import time
 from collections.abc import Callable
 
-from ccstatus import cache, probes
-from ccstatus import collect as collect
+from ccstatus import cache
 from ccstatus.alerts import channels, records
 from ccstatus.alerts.plan import RECHECK_MS
 from ccstatus.model.schema import Cache
@@ -21,7 +19,7 @@ def dispatch(cached: Cache, now: int, on_done: Callable[[int], None]) -> int:
     """Forks a worker for what is due now, and one for what is due soon. Returns when to check on them.
 
     The second costs less than another refresh, and is on time in a slow bar. A worker's last act is to
-    call `on_done`, in its own process, with when to look again in truth.
+    call `on_done`, in its own process, with the time of the next work.
     """
 
     def work() -> None:
@@ -30,11 +28,9 @@ def dispatch(cached: Cache, now: int, on_done: Callable[[int], None]) -> int:
         on_done(worker.run(cached))
 
     def work_when_due() -> None:
-        time.sleep(max(0, due - probes.now_ms()) / 1000)
-        cached.update(cache.load())
-        if cache.check(cached) == "stale":
-            collect.rebuild(cached, probes.now_ms())
-        work()
+        from ccstatus.alerts import worker
+
+        on_done(worker.run_later(cached, due))
 
     jobs, due = channels.pending(cache.result_of(cached), now)
     if jobs:

@@ -96,10 +96,23 @@ def run(cached: Cache) -> int:
             if not worker.is_busy:
                 return due
             worker.pause()
-            if cache.check(cached) == "stale":
-                collect.rebuild(cached, probes.now_ms())
+            _update(cached)
     finally:
         worker.finish()  # on SIGTERM
+
+
+def run_later(cached: Cache, moment: int) -> int:
+    """As `run`, from that moment on. It takes up the bar's latest cache, which mostly spares it a scan."""
+    time.sleep(max(0, moment - probes.now_ms()) / 1000)
+    cached.update(cache.load())
+    _update(cached)
+    return run(cached)
+
+
+def _update(cached: Cache) -> None:
+    """Scans if an input has changed. Saving is left to the bars."""
+    if cache.check(cached) == "stale":
+        collect.rebuild(cached, probes.now_ms())
 
 
 def _is_attended(event: Event) -> bool:
