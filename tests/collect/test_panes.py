@@ -82,6 +82,24 @@ def test_an_attach_is_found_though_no_refresh_saw_the_job_unwatched(sandbox, ser
     assert panes() == {client.pid: pane.id}
 
 
+@pytest.mark.parametrize("refreshes_between", [False, True])
+def test_a_second_attach_is_found_after_the_first_has_ended(sandbox, server, refreshes_between):
+    (sandbox.home / "attach").write_text("echo attached; read -r _")
+    first = server.new_pane("sh", "attach", "0c1ad0ad")
+    first.wait_for_text("attached")
+    client = sandbox.client("waiting", kind="bg", jobId="0c1ad0ad")
+    assert panes() == {client.pid: first.id}
+    first.keys("Enter")
+    wait_for(lambda: not psutil.pid_exists(first.pid))
+    if refreshes_between:  # before the client has noticed
+        assert panes() == {client.pid: None}
+    client.update(unwatched=True)
+    second = server.new_pane("sh", "attach", "0c1ad0ad")
+    second.wait_for_text("attached")
+    client.update(unwatched=None)
+    assert panes() == {client.pid: second.id}
+
+
 class TestHelpers:
     def finish(self, sandbox, **options):
         snapshot()  # a turn that ends before the first run is no news

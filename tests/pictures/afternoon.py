@@ -15,9 +15,7 @@ time.sleep(600)
 def stage(sandbox):
     def session(name, title, status, minutes_ago):
         client = sandbox.client(status, str(sandbox.home / "code" / name))
-        client.set_status(status, age=minutes_ago * _MINUTE, name=title, nameSource="auto")
-        client.transcript.age = minutes_ago * _MINUTE
-        client.transcript.prompt(title)
+        client.begin(title, status, age=minutes_ago * _MINUTE)
         return client
 
     login = session("login", "Fix the redirect after login", "busy", 25)

@@ -127,6 +127,12 @@ class Client:
         }
         self.update(**usual | fields)
 
+    def begin(self, title: str, status: str, *, age: float) -> None:
+        """Got its first prompt, which is also its title, `age` seconds ago, and has had that status since."""
+        self.set_status(status, age=age, name=title, nameSource="auto")
+        self.transcript.age = age
+        self.transcript.prompt(title)
+
     def ask(self, tool: str, arguments: Json, *, age: float = 0) -> str:
         """Has been blocked on a tool call for `age` seconds. Returns the call's id."""
         usual_age, self.transcript.age = self.transcript.age, age

@@ -22,9 +22,7 @@ def busy_afternoon(root: Path, projects: Path = Path("/home/dev")) -> Iterator[d
 
         def session(folder: str, title: str, status: str, minutes_ago: int) -> Client:
             client = clients[folder] = alive.enter_context(Client(root, status, str(projects / folder)))
-            client.set_status(status, age=minutes_ago * _MINUTE, name=title, nameSource="auto")
-            client.transcript.age = minutes_ago * _MINUTE
-            client.transcript.prompt(title)
+            client.begin(title, status, age=minutes_ago * _MINUTE)
             return client
 
         shop = session("shop", "Fix the cart", "busy", 12)
