@@ -141,7 +141,7 @@ def _save(request: "Request", cached: "Cache", drawn: "Line") -> None:
 
 
 def _fork_alerts(request: "Request", cached: "Cache", now: int) -> int:
-    """A worker that is done gives the bar's latest line a longer life, which spares it a second look."""
+    """Starts the alerts in workers. One that is done prolongs the saved line, which spares a redraw."""
     from ccstatus import alerts
 
     def prolong(due: int) -> None:

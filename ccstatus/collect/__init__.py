@@ -9,7 +9,6 @@ from ccstatus import cache, config, paths, probes, sources, store
 from ccstatus.collect import deaths, leftovers, names, settings, visits, windows
 from ccstatus.model import limits, sessions, text
 from ccstatus.model.schema import Cache, Leftover, Memory, Problem, Result, Session, Snapshot
-from ccstatus.model.schema import Settings as Settings
 from ccstatus.reading.scan import Scan
 from ccstatus.store import marks
 

@@ -48,7 +48,7 @@ def current(
 
 
 def _record(session: Session, twins: list[str], alive_at: int, now: int) -> Json:
-    """`twins` are the keys of those that had the same session open already."""
+    """Stores a death. `twins` are the keys of those that had the same session open already."""
     entry: Json = {field: session.get(field) for field in _KEPT_FIELDS}
     entry |= {"short_name": names.storable(session), "alive_at": alive_at, "twins": " ".join(twins)}
     entry |= {"machine": probes.machine(), "since": now, "until": now + marks.KEPT_WITHOUT_OWNER_MS}

@@ -114,7 +114,7 @@ def is_pane_id(text: str) -> bool:
 
 
 def parent(pid: int) -> int | None:
-    """Raises OSError. On Linux psutil takes four times as long, which adds up in a search."""
+    """Its parent's pid. Raises OSError. On Linux psutil takes four times as long, which adds up."""
     return int(probes.process_status(pid)[1]) if sys.platform == "linux" else ask(pid, lambda p: p.ppid())
 
 

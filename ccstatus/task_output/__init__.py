@@ -26,7 +26,7 @@ def why_unreadable(error: OSError) -> str:
 
 
 class Progress:
-    """`session` and `task` are as last seen. `outcome` says how it ended, and is empty until then."""
+    """Follows a task through snapshots. `outcome` says how it ended, and is empty until then."""
 
     def __init__(self, session: Session, task: Task, now: int) -> None:
         self.session = session

@@ -21,7 +21,7 @@ class SessionProgress(NamedTuple):
 
 
 def read(session: Session, transcript: str) -> SessionProgress:
-    """Raises OSError."""
+    """Reads a session's progress from its transcript and its to-do files. Raises OSError."""
     from_transcript = _of_codex if session["agent"] == "codex" else _of_claude
     items, tokens = from_transcript(transcript, probes.stamp(transcript))
     if session["agent"] == "claude":

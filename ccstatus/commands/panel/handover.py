@@ -35,7 +35,7 @@ class WaitEnded(Ended):
 
 
 class Handover:
-    """`session` is as the person saw it on pressing the key."""
+    """Passes the person's keys to one pane. `session` is as they saw it on pressing the key."""
 
     def __init__(self, session: Session, view: ScreenView, keyboard: Keyboard, feed: Feed) -> None:
         self.session = session

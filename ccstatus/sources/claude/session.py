@@ -101,7 +101,7 @@ def report(scan: Scan, path: str, error: OSError) -> None:
 
 
 def _waits(scan: Scan, client: Client, found: dict[str, Agent] | None, hooked: list[Json]) -> list[Wait]:
-    """`found` is None if the files cannot be read."""
+    """What a blocked session asks. `found` is None if its files cannot be read."""
     from ccstatus.sources.claude.waits import Evidence
 
     evidence = Evidence(client)

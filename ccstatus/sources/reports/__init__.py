@@ -10,7 +10,6 @@ from ccstatus.sources.claude.registry import Entry
 from ccstatus.sources.claude.transcript import tasks
 from ccstatus.sources.claude.transcript.reader import Reader
 from ccstatus.sources.reports import file
-from ccstatus.sources.reports.file import Contents as Contents
 from ccstatus.sources.reports.file import Report
 from ccstatus.system import files, process
 

@@ -24,7 +24,7 @@ _JOBS = 100
 
 
 class Reader(Saved):
-    """`key` begins the keys of its cursors. What was written before `since` is an earlier process's."""
+    """Reads what one process has written from `since` on. `key` begins the keys of its cursors."""
 
     def __init__(self, key: tuple[str, ...], since: int = 0) -> None:
         self.key = key
