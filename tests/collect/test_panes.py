@@ -1,10 +1,12 @@
 """A pane belongs to the session that runs in it."""
 
+import os
 import sys
 
 import psutil
 import pytest
 
+from ccstatus.sources.claude import locate
 from tests.support.in_process import only_session, snapshot
 from tests.support.sandbox import wait_for
 from tests.support.tmux import Tmux
@@ -56,13 +58,24 @@ def test_a_terminal_inside_the_pane_counts_only_if_it_fills_it(sandbox, server, 
     assert panes() == {client.pid: pane.id if has_it else None}
 
 
-def test_a_background_session_has_the_pane_in_which_it_is_attached(sandbox, server):
-    client = sandbox.client("waiting", env=server.pane.env, kind="bg", jobId="0c1ad0ad", unwatched=True)
-    assert panes() == {client.pid: None}
+@pytest.fixture
+def job(sandbox):
+    """A job id that no other test has, since all search one process table."""
     (sandbox.home / "attach").write_text("echo attached; read -r _")
-    other, pane = (server.new_pane("sh", "attach", job) for job in ("ffffffff", "0c1ad0ad"))
-    for each in (other, pane):
-        each.wait_for_text("attached")
+    return os.urandom(4).hex()
+
+
+def attach(server, job):
+    pane = server.new_pane("sh", "attach", job)
+    pane.wait_for_text("attached")
+    return pane
+
+
+def test_a_background_session_has_the_pane_in_which_it_is_attached(sandbox, server, job):
+    client = sandbox.client("waiting", env=server.pane.env, kind="bg", jobId=job, unwatched=True)
+    assert panes() == {client.pid: None}
+    attach(server, "ffffffff")
+    pane = attach(server, job)
     client.update(unwatched=None)
     assert panes() == {client.pid: pane.id}
     assert sandbox.run("jump").returncode == 0
@@ -71,31 +84,42 @@ def test_a_background_session_has_the_pane_in_which_it_is_attached(sandbox, serv
     wait_for(lambda: panes() == {client.pid: None})
 
 
-def test_an_attach_is_found_though_no_refresh_saw_the_job_unwatched(sandbox, server):
-    client = sandbox.client("waiting", kind="bg", jobId="0c1ad0ad")  # the flag comes a moment after the entry
+def test_an_attach_is_found_though_no_refresh_saw_the_job_unwatched(sandbox, server, job):
+    client = sandbox.client("waiting", kind="bg", jobId=job)  # the flag comes a moment after the entry
     assert panes() == {client.pid: None}
     client.update(unwatched=True)
-    (sandbox.home / "attach").write_text("echo attached; read -r _")
-    pane = server.new_pane("sh", "attach", "0c1ad0ad")
-    pane.wait_for_text("attached")
+    pane = attach(server, job)
     client.update(unwatched=None)
     assert panes() == {client.pid: pane.id}
 
 
+def test_an_attach_is_found_though_the_job_never_said_unwatched(sandbox, server, job):
+    client = sandbox.client("waiting", kind="bg", jobId=job)
+    assert panes() == {client.pid: None}
+    pane = attach(server, job)
+    (journal := sandbox.claude_dir / "daemon/attach-journal").mkdir(parents=True)
+    (journal / "91ac3702.json").write_text("{}")
+    assert panes() == {client.pid: pane.id}
+
+
+def test_what_an_attach_has_forked_is_not_taken_for_it(sandbox, server, job):
+    (sandbox.home / "attach").write_text("sleep 0.05; (echo attached; read -r _); read -r _")
+    pane = attach(server, job)
+    assert len(psutil.Process(pane.pid).children()) == 1
+    assert locate._find_attached(job) == pane.pid
+
+
 @pytest.mark.parametrize("refreshes_between", [False, True])
-def test_a_second_attach_is_found_after_the_first_has_ended(sandbox, server, refreshes_between):
-    (sandbox.home / "attach").write_text("echo attached; read -r _")
-    first = server.new_pane("sh", "attach", "0c1ad0ad")
-    first.wait_for_text("attached")
-    client = sandbox.client("waiting", kind="bg", jobId="0c1ad0ad")
+def test_a_second_attach_is_found_after_the_first_has_ended(sandbox, server, job, refreshes_between):
+    first = attach(server, job)
+    client = sandbox.client("waiting", kind="bg", jobId=job)
     assert panes() == {client.pid: first.id}
     first.keys("Enter")
     wait_for(lambda: not psutil.pid_exists(first.pid))
     if refreshes_between:  # before the client has noticed
         assert panes() == {client.pid: None}
     client.update(unwatched=True)
-    second = server.new_pane("sh", "attach", "0c1ad0ad")
-    second.wait_for_text("attached")
+    second = attach(server, job)
     client.update(unwatched=None)
     assert panes() == {client.pid: second.id}
 

@@ -95,16 +95,18 @@ def _launched_with(pid: int) -> dict[str, str]:
 
 
 def _attached_client(scan: Scan, entry: Entry) -> int:
-    """The pid of `claude attach JOB`, or 0. Until there is one, each rewrite of the entry brings a look."""
+    """The pid of `claude attach JOB`, or 0. Until there is one, each sign of an attach brings a look."""
     job = entry.job_id
     known = scan.memo(("attached", job), None, lambda: {"pid": 0})
     if not scan.lives(known["pid"]):
-        version = scan.stamp(entry.path()), known["pid"]
-        known["pid"] = scan.memo(("look for attached", job), version, lambda: _find_attached(job))
+        # Now and then an entry never says `unwatched`. Then an attach shows only in the journal.
+        signs = scan.stamp(entry.path()), scan.names(f"{entry.root}/daemon/attach-journal"), known["pid"]
+        known["pid"] = scan.memo(("look for attached", job), signs, lambda: _find_attached(job))
     return known["pid"] if scan.lives(known["pid"]) else 0
 
 
 def _find_attached(job_id: str) -> int:
+    """The latest one. What it starts has the same arguments for a moment, so its children are left out."""
     import psutil
 
     def attaches(words: list[str]) -> bool:
@@ -112,7 +114,7 @@ def _find_attached(job_id: str) -> int:
             len(word) > 3 and job_id.startswith(word[:8]) for word in words[2:]
         )
 
-    found = psutil.process_iter(["uids", "cmdline", "create_time"])
-    ours = [each for each in found if each.info["uids"] and each.info["uids"].real == os.getuid()]
-    ours.sort(key=lambda each: each.info["create_time"] or 0, reverse=True)
-    return next((each.pid for each in ours if attaches(each.info["cmdline"] or [])), 0)
+    table = [each.info for each in psutil.process_iter(["pid", "ppid", "uids", "cmdline"])]
+    ours = [each for each in table if each["uids"] and each["uids"].real == os.getuid()]
+    parents = {each["pid"]: each["ppid"] for each in ours if attaches(each["cmdline"] or [])}
+    return max((pid for pid in parents if parents[pid] not in parents), key=process.start_order, default=0)
