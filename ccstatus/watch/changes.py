@@ -12,7 +12,7 @@ from ccstatus.watch.output import STDOUT
 if sys.platform == "linux":
     from ccstatus.watch.file_events import FileEvents
 
-_TICK_MS = 2000  # for what gives no event: a stopped process, a network drive, a change of the clock
+_TICK_MS = 5000  # for what gives no event: a stopped process, a network drive, a change of the clock
 _POLL_MS = 250  # the tick where files give no events at all
 _RENEW_SECONDS = 60  # after a mount or a move, the watches may be on the wrong files
 _MOST_PIDFDS = 200  # leaves descriptors for the scan
