@@ -100,11 +100,17 @@ def result_of(cached: "Cache") -> "Result":
 
 
 def save_progress(cached: "Cache") -> None:
+    """Overwrites in place, since a rename costs a flush. A torn file only means that bytes are read again."""
     positions = [
         (cursor["offset"], cursor["fingerprint"], cursor["stamp"], cursor["in_long_line"])
         for cursor in cached["cursors"].values()
     ]
-    _write(f"{file_path()}-progress", (cached["scan_id"], positions))
+    try:
+        with open(os.open(f"{file_path()}-progress", os.O_WRONLY | os.O_CREAT, 0o600), "wb") as file:
+            file.write(_encode((cached["scan_id"], positions)))
+            file.truncate()
+    except OSError:
+        pass  # a read-only home
 
 
 def load_request(key: str) -> "Request | None":
@@ -136,14 +142,18 @@ def _read(path: str) -> "Any":
     return marshal.loads(body) if body and checksum == zlib.crc32(body).to_bytes(4) else None
 
 
+def _encode(plain_data: "Any") -> bytes:
+    body = marshal.dumps(plain_data)
+    return zlib.crc32(body).to_bytes(4) + body
+
+
 def _write(path: str, plain_data: "Any") -> bool:
     from ccstatus.system import files
 
-    body = marshal.dumps(plain_data)
     if not os.path.exists(path):
         _remove_old_files(os.path.dirname(path))
     try:
-        files.replace(path, zlib.crc32(body).to_bytes(4) + body)
+        files.replace(path, _encode(plain_data))
     except OSError:
         return False
     return True

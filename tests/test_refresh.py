@@ -81,10 +81,22 @@ def test_ordinary_work_only_moves_the_cursor(sandbox, working):
     sandbox.line()
     working.transcript.tool("Bash", {"command": "ls"}, {"stdout": '"backgroundTaskId"'})
     before = cache_files(sandbox)
-    moving = ("reading", "reading.cursors", "system", "system.files")
+    moving = ("reading", "reading.cursors")
     assert imports(sandbox) - QUIET == {f"ccstatus.{name}" for name in moving}
     assert sum(written_since(sandbox, before).values()) < 200
     assert imports(sandbox) <= QUIET
+
+
+@pytest.mark.parametrize("tear", [lambda whole: whole[:9], lambda whole: whole + b"of a longer one"])
+def test_torn_progress_is_read_again_and_mended(sandbox, working, tear):
+    line = sandbox.line()
+    working.transcript.tool("Bash", {"command": "ls"}, {"stdout": "a.py"})
+    sandbox.line()
+    (progress,) = sandbox.state_dir.glob("*-progress")
+    whole = progress.read_bytes()
+    progress.write_bytes(tear(whole))
+    assert sandbox.line() == line
+    assert (progress.read_bytes(), progress.stat().st_mode & 0o777) == (whole, 0o600)
 
 
 def test_an_event_imports_no_heavy_module(sandbox, working):
