@@ -49,8 +49,9 @@ _VALUE = rf"""{_NO_SECRET}(?:{_quoted('"')}|{_quoted("'")}|(?<!["']){_BARE})"""
 
 # Names
 
+_NO_MODELS_TOKEN = "(?<!(?:max|pad|bos|eos|unk|sep|cls)[_-])(?<!mask[_-])"
 _NAME = (
-    r"(?:pass(?:word|wd|phrase|code|in|out)|secret|(?<!max[_-])token|credentials?|creds|authorization"
+    rf"(?:pass(?:word|wd|phrase|code|in|out)|secret|{_NO_MODELS_TOKEN}token|credentials?|creds|authorization"
     r"|(?:api|access|account|app|auth|client|encryption|licen[cs]e|master|priv|private|secret|signing"
     r"|subscription)[_-]?key|(?:store|key|db|ssh|smtp|admin|root|user|require)(?:pass|pwd?)|seed_phrase"
     r"|(?<![a-z])(?:pass|pwd?|auth|jwt|otp|mnemonic))(?:[_-]?(?:\d+|base|value|string|confirm(?:ation)?))?"
@@ -98,7 +99,15 @@ _KNOWN_KEY_WORDS = (
 _PROGRAM_WORDS = (
     *("mysql", "mariadb", "mongo", "redis-cli", "sqlcmd", "sshpass", " login ", "twine", "gh secret"),
     *("zip ", "7z ", "ldap", "openssl enc", "ssh-keygen", "cqlsh", "cypher-", "mosquitto_", "ipmitool"),
+    *("useradd", "usermod", "security ", "rar ", "snmp", "hash-password"),
 )
+_PLACE_WORDS = (
+    *("smbclient", "rpcclient", "lftp ", "xfreerdp"),
+    *("rabbitmqctl", "mc alias", "wpa_passphrase", "passwd -"),
+)
+_JOINED_P = "-p(?!rint|rune|ath|erm|latform|reserve)"  # as in -psecret
+_FLAG = r"-\w{1,8} (?:\d{1,2} )?"
+_WORD = r"[\w.@:/~$][\w.@:/~$-]{0,200} "  # a plain argument
 _READS_A_SECRET = "(?:sudo -S|--password-stdin|--with-token|secret (?:set|put) |vercel env add|chpasswd)"
 _READER_WORDS = ("sudo -s", "-stdin", "--with-token", "secret ", "env add", "chpasswd")
 
@@ -119,6 +128,11 @@ RULES: tuple[tuple[tuple[str, ...], str, str], ...] = (
         rf"(?=@(?!sha256:))|(?:{_IN_URL_WORD})+(?=[;|&<>](?:{_IN_URL}){{0,100}}@))",
     ),
     (("://",), "@", rf"(://){_KEY_LIKE}[\w-]{{20,}}(?=:?@)"),  # https://token@host
+    (  # sqlplus user/password@db
+        ("sqlplus ", "pdp "),
+        "@",
+        rf"""(\b(?:sqlplus(?: -\w+)?|expdp|impdp) {_OPENING}\w+/)(?!\$)(?:{_IN_URL_WORD}){{1,100}}(?=@)""",
+    ),
     (("@tcp(", "@unix("), "", rf"(\w:)(?!\$\w+@)(?:{_IN_URL_WORD}){{1,100}}(?=@(?:tcp|unix)\()"),  # Go's DSN
     (  # the address of a webhook or a bot
         ("hooks.slack.com", "/api/webhooks", "api.telegram.org"),
@@ -205,14 +219,27 @@ RULES: tuple[tuple[tuple[str, ...], str, str], ...] = (
     (("curl",), " -u ", rf"""( -u {_OPENING}){_KEY_LIKE}[\w-]{{16,}}(?=:(?![^\s"']))"""),  # curl -u key:
     (  # short options that take a password
         _PROGRAM_WORDS,
-        " --?[pabknw]| auth |vault ",
-        rf"""((?:{_option("mysql[a-z]*|mariadb(?:-dump)?|7z", "-p(?!rint|rune|ath|erm|latform|reserve)")}"""
-        rf"""|\bsshpass -p ?|\bvault login |{_option("(?:docker|podman|registry|az|oc) login", "-p ?")}"""
+        " --?[pabknwx]| auth |vault ",
+        rf"""((?:{_option("mysql[a-z]*|mariadb(?:-dump)?|7z|rar", _JOINED_P)}"""
+        rf"""|\bsshpass -p ?|\bvault login |{_option("(?:docker|podman|registry|az|oc|cf) login", "-p ?")}"""
         rf"""|{_option("twine|mongo[a-z]+|cqlsh|cypher-shell", "-p ?")}"""
         rf"""|{_option("sqlcmd|zip|unzip|mosquitto_.ub|ipmitool", "-P ?")}"""
         rf"""|{_option("ldap[a-z]+", "-w ")}|{_option("openssl enc", "-k ")}"""
         rf"""|{_option("ssh-keygen", "-[NP] ")}|{_option("redis-cli", "-a |AUTH ")}"""
+        rf"""|{_option("user(?:add|mod)|security [a-z]+-keychain", "-p ")}"""
+        rf"""|{_option("security add-[a-z]+-password", "-w ")}|{_option("snmp[a-z]+", "-[AX] ")}"""
+        rf"""|{_option("hash-password", "-p |--plaintext ")}"""
         rf"""|{_option("gh secret set", "-b |--body[ =]")}){_OPENING})(?!-|\d+:\d){_VALUE}""",
+    ),
+    (  # a password that only its place tells, as in `smbclient -U user%password`
+        _PLACE_WORDS,
+        "",
+        rf"""((?:(?:{_option("smbclient|rpcclient", "-U ?")}|{_option("lftp", "-u ")})"""
+        rf"""{_OPENING}[\w.@\\/-]+[%,]|{_option("xfreerdp3?", "/p:")}{_OPENING}"""
+        rf"""|\b(?:rabbitmqctl (?:add_user|change_password) {_WORD}|mc alias set {_WORD}{_WORD}{_WORD}"""
+        rf"""|wpa_passphrase {_WORD}|openssl passwd (?:-salt {_WORD}|-(?:\d|apr1) ){{1,2}}"""
+        rf"""|htpasswd (?=(?:{_FLAG}){{0,3}}-\w*b)(?:{_FLAG}){{1,4}}(?:{_WORD}){{1,2}}"""
+        rf"""(?!{_WORD}[^\s;|&<>↵])){_OPENING}))(?!-){_VALUE}""",
     ),
     (  # echo x | sudo -S
         _READER_WORDS,
