@@ -17,7 +17,9 @@ from ccstatus.model.schema import Json, Session
 from ccstatus.system import files, process, programs, tmux
 
 RUN_MS = 30 * 60_000  # after this long in one place, the next jump begins a new run
+REPEAT_MS = 30_000  # a jump within this time goes on with the same round of sessions
 _ENTRY = "trip"
+_ROUND = "jumps"
 _LOCK_TIMEOUT = 5  # seconds
 
 
@@ -27,10 +29,6 @@ class Stop(NamedTuple):
     terminal: Terminal | None = None
     client: panes.Client | None = None  # as it was before the jump
     pane: str = ""
-
-
-REPEAT_MS = 30_000
-_ROUND = "jumps"
 
 
 def wait_for_turn() -> None:

@@ -256,6 +256,8 @@ _ALL_WORDS = {word for words, _, _ in RULES for word in words}
 def mask(text: str) -> str:
     lowered = text.lower()
     found = {word for word in _ALL_WORDS if word in lowered}
+    if not found:
+        return text
     for words, rough_pattern, pattern in RULES:
         if not found.isdisjoint(words) and re.search(rough_pattern, lowered):
             text = re.sub(pattern, rf"\1{MASK}", text, flags=re.ASCII)

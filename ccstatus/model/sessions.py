@@ -109,7 +109,7 @@ def tidy(raw: Session, hide_labels: bool) -> Session:
 
 def _cleaned(value: object, field: str) -> object:
     """A deep copy of plain data in which all text is clean, masked and cut to its limit."""
-    if isinstance(value, str):
+    if value and isinstance(value, str):
         if field in _PATH_FIELDS:
             return text.clean(value[: limits.PATH_CHARACTERS])
         return text.unmasked_label(value) if field in _EXACT_FIELDS else text.label(value)
