@@ -5,6 +5,7 @@ one job at a time acts on a route, however many bars run.
 """
 
 import functools
+import sys
 import threading
 import time
 
@@ -34,6 +35,8 @@ class Worker:
         """Starts what there is to do, and never waits. Returns when to take the next step."""
         self._threads = [thread for thread in self._threads if thread.is_alive()]
         jobs, due = channels.pending(result, now)
+        if workers.is_dismissed():  # asked only now, since `uninstall` removes the lock before the records
+            sys.exit()
         for job in jobs:
             work, tried_at = self._tried.get(job.route, ("", 0))
             if work != job.work or abs(now - tried_at) >= _REPEAT_MS:

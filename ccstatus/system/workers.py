@@ -23,6 +23,11 @@ def lock_path(name: str) -> str:
     return f"{paths.state_directory()}/workers/{name}-{probes.digest(probes.machine())}.lock"
 
 
+def is_dismissed() -> bool:
+    """Whether we are a worker whose lock file has been removed, which asks it to end."""
+    return is_worker and not os.fstat(LOCK).st_nlink
+
+
 def ensure(name: str, module: str, *arguments: str) -> bool:
     """Calls a module's `run` in a new interpreter. False if that worker runs already. Raises OSError."""
     lock = files.try_lock(lock_path(name))

@@ -46,8 +46,8 @@ def _load() -> None:
 
 def _unload() -> None:
     _run_plugin("unload")
-    # Both would tell a later refresh that the panes still have their marks.
-    for pattern in ("mirrored/panes-*", f"{cache.PREFIX}*-request-*"):
+    # A waiting worker would mark the panes again. The other two would say that they still have their marks.
+    for pattern in ("workers/alerts-*", "mirrored/panes-*", f"{cache.PREFIX}*-request-*"):
         for path in Path(paths.state_directory()).glob(pattern):
             path.unlink(missing_ok=True)
 

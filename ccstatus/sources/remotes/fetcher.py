@@ -112,8 +112,8 @@ class Fetcher:
             self._sessions = contents.sessions
 
     def _exit_unless_wanted(self) -> None:
-        lock = os.fstat(workers.LOCK)
-        is_asked = lock.st_nlink and abs(time.time() - lock.st_mtime) < UNASKED_SECONDS
+        asked_at = os.fstat(workers.LOCK).st_mtime
+        is_asked = not workers.is_dismissed() and abs(time.time() - asked_at) < UNASKED_SECONDS
         is_upgraded = cache.code_version() != cache.LOADED_VERSION
         is_configured = self._remote in reader.load()["remote"]
         if is_upgraded or not (is_asked and is_configured and os.path.exists(self._path)):

@@ -1,5 +1,6 @@
 """`install` and `uninstall` beside a real tmux and the real Claude Code."""
 
+import fcntl
 import json
 import os
 import shutil
@@ -61,6 +62,19 @@ def test_a_running_server_gains_the_module_and_is_left_as_it_was(sandbox, tmux_b
         sandbox.output(CCSTATUS, "uninstall", "--yes", env=server.env)
         terminal.wait_until_gone("⚠")
         assert everything(server) == before
+
+
+def test_a_worker_that_waits_to_announce_does_not_mark_a_pane_again(sandbox):
+    server = Tmux(sandbox)
+    server.attach()
+    sandbox.output(CCSTATUS, "install", "--yes", env=server.env)
+    pane = server.new_pane()
+    sandbox.client("busy", pid=pane.pid).ask("Bash", {"command": "deploy"})
+    path = wait_for(lambda: next(sandbox.state_dir.glob("workers/alerts-delayed-*"), None))
+    with path.open() as lock:
+        sandbox.output(CCSTATUS, "uninstall", "--yes", env=server.env)
+        fcntl.flock(lock, fcntl.LOCK_EX)  # waits for the worker's end
+    assert pane.format("#{@ccstatus-state}") == ""
 
 
 @pytest.mark.parametrize(
