@@ -23,6 +23,7 @@ if TYPE_CHECKING:
 
 PREFIX = "cache-v2-"
 PLACES = ("HOME", "XDG_CONFIG_HOME", "CLAUDE_CONFIG_DIR", "CODEX_HOME")  # variables that say what to read
+PLACES_AND_STATE = (*PLACES, "XDG_STATE_HOME")  # another run needs these to share our sessions and marks
 _PACKAGE = os.path.dirname(__file__)
 _ABANDONED_MS = 7 * 24 * 3600_000
 _IN_USE_MS = 60_000  # a host's file that is this new is about to be rewritten by its fetcher

@@ -117,7 +117,7 @@ claude plugin install ccstatus@ccstatus
 
 def _service_environment() -> dict[str, str]:
     """The folders that this shell names. With another state folder, a service would repeat every alert."""
-    names = [name for name in (*cache.PLACES, "XDG_STATE_HOME") if name != "HOME"]
+    names = [name for name in cache.PLACES_AND_STATE if name != "HOME"]
     return {name: os.environ[name] for name in names if os.environ.get(name)}
 
 

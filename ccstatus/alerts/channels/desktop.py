@@ -96,7 +96,7 @@ def _show(about: list[Event], new: list[Event]) -> None:
         stays=any(event["kind"] not in ("finished", "task_failed") for event in about),
         group="summary" if is_summary else about[0]["key"].rpartition("-")[0],
         jump_to="--first" if is_summary else about[0]["sessions"][0]["key"],
-        variables=(*cache.PLACES, "XDG_STATE_HOME"),
+        variables=cache.PLACES_AND_STATE,
         error_file=_error_file(name),
     )
     records.add_sent(new, _ROUTE)

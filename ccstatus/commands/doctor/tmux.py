@@ -17,7 +17,6 @@ from ccstatus.render.line import DEFAULT_WIDTH
 from ccstatus.system import installation, programs, tmux
 
 _LONGEST_INTERVAL_SECONDS = 5
-_PLACES = (*cache.PLACES, "XDG_STATE_HOME")
 _NOT_FOUND = 127
 
 
@@ -174,7 +173,7 @@ def _server_environment() -> dict[str, str]:
 
 def _compare(theirs: Snapshot, ours: Snapshot, environment: dict[str, str]) -> Finding:
     """Compares two snapshots. Sessions come and go, so a difference counts only if a variable explains it."""
-    differing = [name for name in _PLACES if environment.get(name) != os.environ.get(name)]
+    differing = [name for name in cache.PLACES_AND_STATE if environment.get(name) != os.environ.get(name)]
     missed = _local_ids(ours) - _local_ids(theirs)
     if differing and missed:
         fact = f"in tmux, ccstatus misses {len(missed)} of the sessions above"
