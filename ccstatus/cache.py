@@ -101,7 +101,7 @@ def result_of(cached: "Cache") -> "Result":
 
 
 def save_progress(cached: "Cache") -> None:
-    """Overwrites in place, since a rename costs a flush. A torn file only means that bytes are read again."""
+    """Saves the cursors' positions. In place, as a rename costs a flush and a torn file only a reread."""
     positions = [
         (cursor["offset"], cursor["fingerprint"], cursor["stamp"], cursor["in_long_line"])
         for cursor in cached["cursors"].values()

@@ -35,7 +35,8 @@ class Worker:
         """Starts what there is to do, and never waits. Returns when to take the next step."""
         self._threads = [thread for thread in self._threads if thread.is_alive()]
         jobs, due = channels.pending(result, now)
-        if workers.is_dismissed():  # asked only now, since `uninstall` removes the lock before the records
+        # Stop if dismissed. This follows `pending`, since `uninstall` removes the lock before the records.
+        if workers.is_dismissed():
             sys.exit()
         for job in jobs:
             work, tried_at = self._tried.get(job.route, ("", 0))

@@ -49,7 +49,7 @@ _VALUE = rf"""{_NO_SECRET}(?:{_quoted('"')}|{_quoted("'")}|(?<!["']){_BARE})"""
 
 # Names
 
-_NO_MODELS_TOKEN = "(?<!(?:max|pad|bos|eos|unk|sep|cls)[_-])(?<!mask[_-])"
+_NO_MODELS_TOKEN = "(?<!(?:max|pad|bos|eos|unk|sep|cls)[_-])(?<!mask[_-])"  # as in --pad_token
 _NAME = (
     rf"(?:pass(?:word|wd|phrase|code|in|out)|secret|{_NO_MODELS_TOKEN}token|credentials?|creds|authorization"
     r"|(?:api|access|account|app|auth|client|encryption|licen[cs]e|master|priv|private|secret|signing"
@@ -106,7 +106,7 @@ _PLACE_WORDS = (
     *("rabbitmqctl", "mc alias", "wpa_passphrase", "passwd -"),
 )
 _JOINED_P = "-p(?!rint|rune|ath|erm|latform|reserve)"  # as in -psecret
-_FLAG = r"-\w{1,8} (?:\d{1,2} )?"
+_FLAG = r"-\w{1,8} (?:\d{1,2} )?"  # as in -b or -C 10
 _WORD = r"[\w.@:/~$][\w.@:/~$-]{0,200} "  # a plain argument
 _READS_A_SECRET = "(?:sudo -S|--password-stdin|--with-token|secret (?:set|put) |vercel env add|chpasswd)"
 _READER_WORDS = ("sudo -s", "-stdin", "--with-token", "secret ", "env add", "chpasswd")

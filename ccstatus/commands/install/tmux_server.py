@@ -46,7 +46,7 @@ def _load() -> None:
 
 def _unload() -> None:
     _run_plugin("unload")
-    # A waiting worker would mark the panes again. The other two would say that they still have their marks.
+    # Dismiss the workers, which would mark the panes again. Then drop what says that they are marked.
     for pattern in ("workers/alerts-*", "mirrored/panes-*", f"{cache.PREFIX}*-request-*"):
         for path in Path(paths.state_directory()).glob(pattern):
             path.unlink(missing_ok=True)

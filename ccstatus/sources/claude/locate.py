@@ -106,7 +106,7 @@ def _attached_client(scan: Scan, entry: Entry) -> int:
 
 
 def _find_attached(job_id: str) -> int:
-    """The latest one. What it starts has the same arguments for a moment, so its children are left out."""
+    """The pid of the job's latest attach, or 0. Its children have the same arguments for a moment."""
     import psutil
 
     def attaches(words: list[str]) -> bool:
